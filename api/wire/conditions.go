@@ -1,0 +1,46 @@
+package wire
+
+// Conditions of a VRG, which the dr-cluster operator reports.
+const (
+	ConditionDataReady                = "DataReady"
+	ConditionDataProtected            = "DataProtected"
+	ConditionClusterDataReady         = "ClusterDataReady"
+	ConditionClusterDataProtected     = "ClusterDataProtected"
+	ConditionNoClusterDataConflict    = "NoClusterDataConflict"
+	ConditionDestinationInfoAvailable = "DestinationInfoAvailable"
+	ConditionHooksReady               = "HooksReady"
+
+	ReasonReplicating       = "Replicating"
+	ReasonHookFailed        = "HookFailed"
+	ReasonPeerClassNotFound = "PeerClassNotFound"
+)
+
+// ConditionPeerClassesDiscovered is True on a DRPolicy once its peerClasses, even if none, come from both clusters.
+const ConditionPeerClassesDiscovered = "PeerClassesDiscovered"
+
+// Conditions that drlatch adds to a DRPC, after those that Ramen's API names.
+const (
+	ConditionPeerClassesCurrent = "PeerClassesCurrent"
+	ConditionWorksApplied       = "WorksApplied"
+	ConditionSpecImplemented    = "SpecImplemented"
+	ConditionMaintenanceModes   = "MaintenanceModes"
+)
+
+// Reasons of a DRPC's conditions, beyond those that Ramen's API names.
+const (
+	ReasonError              = "Error"
+	ReasonDeletionHeld       = "DeletionHeld"
+	ReasonNoPVCs             = "NoPVCs"
+	ReasonCurrent            = "Current"
+	ReasonSchemeLatched      = "SchemeLatched"
+	ReasonStaleIdentifiers   = "StaleIdentifiers"
+	ReasonClassNotOffered    = "ClassNotOffered"
+	ReasonRefused            = "Refused"
+	ReasonNotImplemented     = "NotImplemented"
+	ReasonLastPrimaryUnknown = "LastPrimaryUnknown"
+	ReasonConsensusReached   = "ConsensusReached"
+	ReasonConsensusPending   = "ConsensusPending"
+)
+
+// DecisionRetained is the reason of a placement decision that keeps the old site's workload during a failover.
+const DecisionRetained = "RetainedForFailover"
