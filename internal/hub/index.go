@@ -1,0 +1,106 @@
+// Package hub answers questions about a hub's objects from the cache.
+package hub
+
+import (
+	"context"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+// Cache indexes, for client.MatchingFields.
+const (
+	// ByPolicy finds DRPCs by the name of their DRPolicy.
+	ByPolicy = "policy"
+	// ByPlacement finds DRPCs by the name of their Placement or PlacementRule. Use it with client.InNamespace.
+	ByPlacement = "placement"
+	// ByCluster finds DRPolicies by a cluster that they list.
+	ByCluster = "cluster"
+	// ByDRPC finds works and views by their DRPC's "namespace/name".
+	ByDRPC = "drpc"
+	// ByDRCluster finds works and views by their DRCluster's name.
+	ByDRCluster = "drcluster"
+)
+
+// Index is a cache index over one kind.
+type Index struct {
+	object client.Object
+	name   string
+	values client.IndexerFunc
+}
+
+// NewIndex describes an index over the object's kind.
+func NewIndex[T client.Object](object T, name string, values func(T) []string) Index {
+	return Index{object: object, name: name, values: func(o client.Object) []string {
+		typed, _ := o.(T)
+
+		return values(typed)
+	}}
+}
+
+// PolicyIndexes are ByPolicy, ByPlacement and ByCluster, which the webhooks and the reconcilers share.
+func PolicyIndexes() []Index {
+	return []Index{
+		NewIndex(&ramen.DRPlacementControl{}, ByPolicy, func(drpc *ramen.DRPlacementControl) []string {
+			return []string{drpc.Spec.DRPolicyRef.Name}
+		}),
+		NewIndex(&ramen.DRPlacementControl{}, ByPlacement, func(drpc *ramen.DRPlacementControl) []string {
+			return []string{drpc.Spec.PlacementRef.Name}
+		}),
+		NewIndex(&ramen.DRPolicy{}, ByCluster, func(policy *ramen.DRPolicy) []string { return policy.Spec.DRClusters }),
+	}
+}
+
+// OwnerIndexes are ByDRPC and ByDRCluster, which only the reconcilers need.
+func OwnerIndexes() []Index {
+	return []Index{
+		{&workv1.ManifestWork{}, ByDRPC, drpcOf},
+		{&workv1.ManifestWork{}, ByDRCluster, drClusterOf},
+		{&view.ManagedClusterView{}, ByDRPC, drpcOf},
+		{&view.ManagedClusterView{}, ByDRCluster, drClusterOf},
+	}
+}
+
+// AddIndexes registers the indexes whose kinds the cluster serves.
+func AddIndexes(ctx context.Context, mgr manager.Manager, indexes ...Index) error {
+	for _, index := range indexes {
+		served, err := kube.Serves(mgr.GetClient(), index.object)
+		if err != nil {
+			return err
+		}
+
+		if !served {
+			continue
+		}
+
+		if err := mgr.GetFieldIndexer().IndexField(ctx, index.object, index.name, index.values); err != nil {
+			return fmt.Errorf("indexing %T by %s: %w", index.object, index.name, err)
+		}
+	}
+
+	return nil
+}
+
+func drpcOf(object client.Object) []string {
+	if key, ok := ocm.DRPCOf(object); ok {
+		return []string{key.String()}
+	}
+
+	return nil
+}
+
+func drClusterOf(object client.Object) []string {
+	if name := object.GetAnnotations()[wire.AnnotationDRClusterName]; name != "" {
+		return []string{name}
+	}
+
+	return nil
+}

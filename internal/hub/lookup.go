@@ -1,0 +1,53 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+// Config reads the hub's RamenConfig. The error for a missing ConfigMap satisfies apierrors.IsNotFound.
+func Config(ctx context.Context, c client.Reader, ramenNamespace string) (*ramen.RamenConfig, error) {
+	key := client.ObjectKey{Namespace: ramenNamespace, Name: wire.HubConfigMap}
+
+	var configMap corev1.ConfigMap
+	if err := c.Get(ctx, key, &configMap); err != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s: %w", key, err)
+	}
+
+	config, err := ramenconfig.Parse(configMap.Data[wire.ConfigKey])
+	if err != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s: %w", key, err)
+	}
+
+	return config, nil
+}
+
+// PoliciesOf returns the DRPolicies that list the cluster, deleting ones included.
+func PoliciesOf(ctx context.Context, c client.Reader, cluster string) ([]ramen.DRPolicy, error) {
+	var policies ramen.DRPolicyList
+	if err := c.List(ctx, &policies, client.MatchingFields{ByCluster: cluster}); err != nil {
+		return nil, fmt.Errorf("listing the DRPolicies of cluster %s: %w", cluster, err)
+	}
+
+	return policies.Items, nil
+}
+
+// DRPCsOf returns the DRPCs that use the policy. There can be thousands, so they are the cache's own: do not change them.
+func DRPCsOf(ctx context.Context, c client.Reader, policy string) ([]ramen.DRPlacementControl, error) {
+	var drpcs ramen.DRPlacementControlList
+
+	err := c.List(ctx, &drpcs, client.MatchingFields{ByPolicy: policy},
+		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	if err != nil {
+		return nil, fmt.Errorf("listing the DRPCs of DRPolicy %s: %w", policy, err)
+	}
+
+	return drpcs.Items, nil
+}

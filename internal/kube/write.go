@@ -1,0 +1,85 @@
+package kube
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Patch calls edit, which changes object, and writes the difference, if any. A merge patch keeps the fields that our
+// types lack, and its optimistic lock keeps a decision made from a stale cache from undoing a newer write.
+func Patch(ctx context.Context, c client.Client, object client.Object, edit func()) error {
+	patch := difference(object, edit)
+	if patch == nil {
+		return nil
+	}
+
+	return c.Patch(ctx, object, patch)
+}
+
+// PatchStatus is Patch for the status subresource.
+func PatchStatus(ctx context.Context, c client.Client, object client.Object, edit func()) error {
+	patch := difference(object, edit)
+	if patch == nil {
+		return nil
+	}
+
+	return c.Status().Patch(ctx, object, patch)
+}
+
+func difference(object client.Object, edit func()) client.Patch {
+	before, _ := object.DeepCopyObject().(client.Object)
+
+	edit()
+
+	if equality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
+
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
+// Delete deletes the object that was read, never a later one of the same name, and only once.
+func Delete(ctx context.Context, c client.Client, object client.Object) error {
+	if Deleting(object) {
+		return nil
+	}
+
+	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+}
+
+// Find gets an object, and returns nil if there is none.
+func Find[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, c client.Reader, namespace, name string, opts ...client.GetOption) (P, error) {
+	object := P(new(T))
+
+	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object, opts...)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+
+	return object, nil
+}
+
+// Deleting reports whether the object is waiting for its finalizers.
+func Deleting(object metav1.Object) bool {
+	return object.GetDeletionTimestamp() != nil
+}
+
+// Stale reports whether a write failed only because the cache was behind. The watch then brings the newer object.
+func Stale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// Met reports whether a condition is True and was evaluated at this generation.
+func Met(conditions []metav1.Condition, conditionType string, generation int64) bool {
+	condition := meta.FindStatusCondition(conditions, conditionType)
+
+	return condition != nil && condition.Status == metav1.ConditionTrue && condition.ObservedGeneration == generation
+}

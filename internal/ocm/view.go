@@ -1,0 +1,75 @@
+package ocm
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/kube"
+)
+
+// NewView returns a view, not yet stored, of one object on a cluster.
+func NewView(
+	cluster, name string, annotations map[string]string, kind schema.GroupVersionKind, object client.ObjectKey,
+) *view.ManagedClusterView {
+	return &view.ManagedClusterView{
+		ObjectMeta: newMeta(cluster, name, annotations),
+		Spec: view.Spec{Scope: view.Scope{
+			Group:     kind.Group,
+			Version:   kind.Version,
+			Kind:      kind.Kind,
+			Namespace: object.Namespace,
+			Name:      object.Name,
+		}},
+	}
+}
+
+// EnsureView creates the view if there is none, and returns what is stored. A view of something else is replaced, not
+// edited: nothing in its status would tell the old object's result from the new one's.
+func EnsureView(ctx context.Context, c client.Client, want *view.ManagedClusterView) (*view.ManagedClusterView, error) {
+	stored, err := kube.Find[view.ManagedClusterView](ctx, c, want.Namespace, want.Name)
+	if err == nil && stored != nil && !SameScope(stored, want) {
+		stored, err = nil, kube.Delete(ctx, c, stored)
+	}
+
+	switch {
+	case err != nil:
+	case stored == nil:
+		stored = want.DeepCopy()
+		err = c.Create(ctx, stored)
+	default:
+		err = kube.Patch(ctx, c, stored, func() { addMeta(&stored.ObjectMeta, &want.ObjectMeta) })
+	}
+
+	if err != nil {
+		return nil, fmt.Errorf("writing ManagedClusterView %s/%s: %w", want.Namespace, want.Name, err)
+	}
+
+	return stored, nil
+}
+
+// SameScope reports whether two views read the same object, however often.
+func SameScope(a, b *view.ManagedClusterView) bool {
+	scope := a.Spec.Scope
+	scope.UpdateIntervalSeconds = b.Spec.Scope.UpdateIntervalSeconds
+
+	return scope == b.Spec.Scope
+}
+
+// Available reports whether the hub hears from the cluster, which may be nil.
+func Available(cluster *clusterv1.ManagedCluster) bool {
+	return cluster != nil &&
+		meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
+}
+
+// ClusterAvailable is Available for a cluster's name.
+func ClusterAvailable(ctx context.Context, c client.Reader, name string) (bool, error) {
+	cluster, err := kube.Find[clusterv1.ManagedCluster](ctx, c, "", name, client.UnsafeDisableDeepCopy)
+
+	return Available(cluster), err
+}
