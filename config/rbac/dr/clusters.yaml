@@ -1,0 +1,1 @@
+# What the DRCluster and DRPolicy reconcilers need.
