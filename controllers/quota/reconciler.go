@@ -20,10 +20,13 @@ import (
 
 	"github.com/drlatch/drlatch/api/cns"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/usage"
 )
 
 type reconciler struct {
+	// cache is read directly: the client's lists would wait for every other account's writes.
+	cache  client.Reader
 	client client.Client
 	events events.EventRecorder
 	mode   Mode
@@ -34,11 +37,11 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reconcile.Result, error) {
 	inAccount := client.MatchingFields{accountIndex: account.String()}
 	var volumes cns.CNSVolumeInfoList
-	if err := r.client.List(ctx, &volumes, inAccount, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.cache.List(ctx, &volumes, inAccount, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing volumes: %w", err)
 	}
 	var usages cns.StoragePolicyUsageList
-	if err := r.client.List(ctx, &usages, inAccount); err != nil {
+	if err := r.cache.List(ctx, &usages, inAccount); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing usages: %w", err)
 	}
 
@@ -68,40 +71,25 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 }
 
 // correct writes the total and then the annotation, each only if it differs. They are two writes because the
-// status subresource drops changes to metadata.
+// status subresource drops changes to metadata. Both are locked, so a reservation that the syncer has just made is
+// never overwritten.
 func (r *reconciler) correct(ctx context.Context, u *cns.StoragePolicyUsage, total usage.Total) error {
-	if want := total.Record(u.Status.QuotaUsage); want != u.Status.QuotaUsage {
-		was, patch := u.Status.QuotaUsage.Used, lockedPatch(u)
-		u.Status.QuotaUsage = want
-		if err := r.client.Status().Patch(ctx, u, patch); err != nil {
-			return err
-		}
-		log.FromContext(ctx).V(1).Info("Recorded snapshot usage", "usage", u.Name, "was", was, "used", want.Used)
-	}
-	if !total.DriftOf(u).Flag {
-		return nil
-	}
-
-	patch := lockedPatch(u)
-	if total.Flagged() {
-		metav1.SetMetaDataAnnotation(&u.ObjectMeta, cns.AnnotationMissingSnapshotCapacity, "true")
-	} else {
-		delete(u.Annotations, cns.AnnotationMissingSnapshotCapacity)
-	}
-	if err := r.client.Patch(ctx, u, patch); err != nil {
+	err := kube.PatchStatus(ctx, r.client, u, func() { u.Status.QuotaUsage = total.Record(u.Status.QuotaUsage) })
+	if err != nil || !total.DriftOf(u).Flag {
 		return err
 	}
-	if total.Flagged() {
+	if !total.Flagged() {
+		return kube.Patch(ctx, r.client, u, func() { delete(u.Annotations, cns.AnnotationMissingSnapshotCapacity) })
+	}
+
+	err = kube.Patch(ctx, r.client, u, func() {
+		metav1.SetMetaDataAnnotation(&u.ObjectMeta, cns.AnnotationMissingSnapshotCapacity, wire.True)
+	})
+	if err == nil {
 		r.events.Eventf(u, nil, corev1.EventTypeWarning, wire.ReasonSnapshotSizeUnknown, "Annotate",
 			"The total may be wrong: %s", describeUnknown(total))
 	}
-	return nil
-}
-
-// lockedPatch fails if the usage has changed since it was read, so that a reservation that the syncer has just made
-// is never overwritten.
-func lockedPatch(u *cns.StoragePolicyUsage) client.Patch {
-	return client.MergeFromWithOptions(u.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	return err
 }
 
 func (r *reconciler) reportDrift(u *cns.StoragePolicyUsage, total usage.Total, drift usage.Drift) {

@@ -35,7 +35,13 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 		return err
 	}
 
-	r := &reconciler{client: mgr.GetClient(), events: mgr.GetEventRecorder("drlatch-quota"), mode: mode, ledger: newLedger()}
+	r := &reconciler{
+		cache:  mgr.GetCache(),
+		client: mgr.GetClient(),
+		events: mgr.GetEventRecorder("drlatch-quota"),
+		mode:   mode,
+		ledger: newLedger(),
+	}
 	exported := &collector{ledger: r.ledger}
 	if versions.Quota != "" {
 		if _, err := mgr.GetCache().GetInformer(ctx, &cns.StoragePolicyQuota{}); err != nil {

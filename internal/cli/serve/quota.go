@@ -5,10 +5,27 @@ import (
 
 	"github.com/spf13/pflag"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drlatch/drlatch/controllers/quota"
+	"github.com/drlatch/drlatch/internal/kube"
 )
 
-type quotaOptions struct{}
+type quotaOptions struct {
+	mode quota.Mode
+}
 
-func (o *quotaOptions) addFlags(*pflag.FlagSet) {}
+func (o *quotaOptions) addFlags(flags *pflag.FlagSet) {
+	o.mode = quota.Enforce
+	flags.Var(&o.mode, "quota-mode", "enforce corrects snapshot usages; report only shows their drift, by event and metric")
+}
 
-func (o *options) setupQuota(context.Context, ctrl.Manager) error { return nil }
+func (o *options) setupQuota(ctx context.Context, mgr ctrl.Manager) error {
+	versions, err := kube.RegisterCNS(mgr.GetConfig(), mgr.GetScheme())
+	if err != nil {
+		return err
+	}
+
+	mgr.GetLogger().Info("Following snapshot usage", "version", versions.Usage, "mode", o.quota.mode)
+
+	return quota.Setup(ctx, mgr, versions, o.quota.mode)
+}
