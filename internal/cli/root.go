@@ -2,30 +2,72 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/serve"
+	"github.com/drlatch/drlatch/internal/cli/version"
+)
+
+// kubectl finds a plugin, and the program that completes it, by these file names.
+const (
+	pluginName    = "kubectl-drlatch"
+	completerName = "kubectl_complete-drlatch"
 )
 
 // Main runs the command in os.Args and returns its exit code.
 func Main() int {
+	root := newRoot(os.Args[0], os.Args[1:])
+
+	err := root.ExecuteContext(ctrl.SetupSignalHandler())
+	if err == nil {
+		return 0
+	}
+
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "drlatch:", console.Escape(strings.TrimRight(line, "\n")))
+	}
+
+	// A command chooses its own exit code by returning an error that has one.
+	var coded interface{ ExitCode() int }
+	if errors.As(err, &coded) {
+		return coded.ExitCode()
+	}
+
+	return 1
+}
+
+func newRoot(program string, args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "drlatch",
 		Short:         "Guard and drive RamenDR disaster recovery",
+		Version:       version.Current().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serve.NewCommand())
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, command.CommandPath())
+	})
+	root.AddCommand(
+		serve.NewCommand(),
+		version.NewCommand(),
+	)
 
-	if err := root.ExecuteContext(ctrl.SetupSignalHandler()); err != nil {
-		fmt.Fprintln(os.Stderr, "drlatch:", err)
-
-		return 1
+	switch strings.TrimSuffix(filepath.Base(program), ".exe") {
+	case completerName:
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	case pluginName:
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl drlatch"}
 	}
 
-	return 0
+	root.SetArgs(args)
+
+	return root
 }

@@ -1,0 +1,117 @@
+package console
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// ErrDeclined is returned when the user does not agree to go on.
+var ErrDeclined = errors.New("nothing was changed: answer y to go on, or pass --yes")
+
+// Confirm asks a question, and returns ErrDeclined for anything but a yes. No input at all is not a yes.
+func (s *Session) Confirm(ctx context.Context, question string) error {
+	s.write(Escape(question) + " [y/N] ")
+
+	answers := make(chan string, 1)
+
+	go func() {
+		answer, _ := bufio.NewReader(s.command.InOrStdin()).ReadString('\n')
+		answers <- answer
+	}()
+
+	var answer string
+
+	select {
+	case answer = <-answers:
+	case <-ctx.Done():
+	}
+
+	if !s.Terminal() || !strings.HasSuffix(answer, "\n") {
+		s.Blank()
+	}
+
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return ErrDeclined
+	}
+
+	return nil
+}
+
+const (
+	shortestPause = 200 * time.Millisecond
+	// pauseFactor keeps polling to a fraction of the hub's time, which a whole site's failover needs for itself.
+	pauseFactor = 5
+)
+
+// Poll calls done until it says so, or the context ends. It outlasts a hub that is briefly away, but gives up at once
+// if it is refused.
+func Poll(ctx context.Context, done func() (bool, error)) error {
+	var lastErr error
+
+	for {
+		start := time.Now()
+
+		finished, err := done()
+		if finished || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+			return err
+		}
+
+		if ctx.Err() == nil {
+			lastErr = err
+		}
+
+		select {
+		case <-ctx.Done():
+			return stopped(ctx, lastErr)
+		case <-time.After(max(shortestPause, pauseFactor*time.Since(start))):
+		}
+	}
+}
+
+func stopped(ctx context.Context, lastErr error) error {
+	why := "interrupted"
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		why = "timed out"
+	}
+
+	if lastErr != nil {
+		return fmt.Errorf("%s (%s)", why, lastErr.Error())
+	}
+
+	return errors.New(why)
+}
+
+// WithTimeout applies a --timeout flag, whose zero means no limit.
+func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+
+	return context.WithTimeout(ctx, timeout)
+}
+
+// Steps prints each new state of something that is being waited for, with the time since the wait began.
+type Steps struct {
+	printer *Printer
+	start   time.Time
+	last    string
+}
+
+// Steps starts the clock.
+func (p *Printer) Steps() *Steps {
+	return &Steps{printer: p, start: time.Now()}
+}
+
+// Show prints the state unless it is the last one printed.
+func (s *Steps) Show(state string) {
+	if state != s.last {
+		s.last = state
+		s.printer.Indented(fmt.Sprintf("%6s  ", time.Since(s.start).Round(time.Second)), Plain.Is(state))
+	}
+}

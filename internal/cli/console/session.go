@@ -1,0 +1,165 @@
+// Package console is what the kubectl plugin's commands share: reaching a cluster, printing, asking and waiting.
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/internal/kube"
+)
+
+// defaultRequestTimeout keeps a command from hanging on a hub that accepts connections and never answers.
+const defaultRequestTimeout = 30 * time.Second
+
+// Session is one run of a command against a cluster.
+type Session struct {
+	*Printer
+
+	Client client.Client
+	Config *rest.Config
+	// Namespace comes from --namespace, or else from the context.
+	Namespace string
+
+	command *cobra.Command
+}
+
+// Connect gives a command kubectl's flags for choosing a cluster, and makes it call run once connected.
+func Connect(command *cobra.Command, run func(ctx context.Context, s *Session, args []string) error) *Connection {
+	c := &Connection{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	c.addFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		session, err := c.open(command, defaultRequestTimeout)
+		if err != nil {
+			return err
+		}
+
+		return session.Explain(run(command.Context(), session, args))
+	}
+
+	return c
+}
+
+// Connection holds the flags that choose a cluster.
+type Connection struct {
+	rules     *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+}
+
+func (c *Connection) addFlags(command *cobra.Command) {
+	// Help shows the flags in daily use. The rest work as they do in kubectl.
+	standard := pflag.NewFlagSet("", pflag.ContinueOnError)
+	clientcmd.BindOverrideFlags(&c.overrides, standard, clientcmd.RecommendedConfigOverrideFlags(""))
+	standard.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+
+	for name, usage := range map[string]string{"context": "kubeconfig context to use", "namespace": "namespace (default: the context's)"} {
+		flag := standard.Lookup(name)
+		flag.Hidden, flag.Usage = false, usage
+	}
+
+	command.Flags().AddFlagSet(standard)
+	command.Flags().StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "kubeconfig file to use")
+	c.completeFlags(command)
+}
+
+func (c *Connection) loader() clientcmd.ClientConfig {
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
+}
+
+func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Session, error) {
+	loader := c.loader()
+
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+
+	config.QPS = -1
+	config.WarningHandler = rest.NewWarningWriter(command.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
+
+	if !command.Flags().Changed(clientcmd.FlagTimeout) {
+		config.Timeout = timeout
+	}
+
+	s := &Session{Printer: NewPrinter(command.OutOrStdout()), Config: config, command: command}
+	if s.Namespace, _, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+
+	if s.Client, err = client.New(config, client.Options{Scheme: kube.NewScheme(), FieldOwner: "kubectl-drlatch"}); err != nil {
+		return nil, s.Explain(err)
+	}
+
+	return s, nil
+}
+
+// Explain turns a failure to use the cluster into one line that says what to do. Other errors pass unchanged.
+func (s *Session) Explain(err error) error {
+	var (
+		noKind      *meta.NoKindMatchError
+		unreachable *url.Error
+	)
+
+	switch {
+	case errors.As(err, &noKind):
+		return fmt.Errorf("the cluster at %s has no CRD for %s: choose the right cluster with --context, or install the CRD",
+			s.Config.Host, noKind.GroupKind)
+	case errors.As(err, &unreachable) && !errors.Is(err, context.Canceled):
+		return fmt.Errorf("cannot reach the cluster at %s: %w", s.Config.Host, unreachable.Err)
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("the cluster at %s does not accept your credentials: log in again", s.Config.Host)
+	case apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "admission webhook"):
+		return fmt.Errorf("no permission: %w", err)
+	default:
+		return err
+	}
+}
+
+// Drlatch spells a drlatch command for the user to run against the same cluster.
+func (s *Session) Drlatch(args ...string) string {
+	return s.spell(s.command.Root().DisplayName(), args)
+}
+
+// Kubectl spells a kubectl command for the user to run against the same cluster.
+func (s *Session) Kubectl(args ...string) string {
+	return s.spell("kubectl", args)
+}
+
+func (s *Session) spell(program string, args []string) string {
+	words := []string{program}
+	for _, arg := range args {
+		words = append(words, shellQuote(arg))
+	}
+
+	for _, name := range []string{"kubeconfig", clientcmd.FlagContext, clientcmd.FlagClusterName, clientcmd.FlagAPIServer} {
+		if flag := s.command.Flag(name); flag.Changed {
+			words = append(words, "--"+name, shellQuote(flag.Value.String()))
+		}
+	}
+
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
