@@ -1,0 +1,49 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// Main is a package's TestMain: it starts a sandbox, calls setup, runs the tests and returns the exit code.
+// The run fails if Check does, even when every test passed. A failed run keeps its logs and says where.
+func Main(m *testing.M, options Options, setup func(context.Context, *Sandbox) error) int {
+	ctx := context.Background()
+	s, err := Start(ctx, options)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		return 1
+	}
+
+	code := 1
+	if err = setup(ctx, s); err == nil {
+		code = m.Run()
+	}
+	if err = errors.Join(err, s.Check()); err != nil || code != 0 {
+		code = 1
+		err = errors.Join(err, s.keepLogs())
+	}
+	if err = errors.Join(err, s.Stop()); err != nil {
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		return 1
+	}
+	return code
+}
+
+func (s *Sandbox) keepLogs() error {
+	dir, err := os.MkdirTemp("", "drlatch-logs-")
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, operator := range s.operators {
+		fmt.Fprintf(os.Stderr, "--- end of drlatch's log on %s\n%s\n", operator.cluster.Name, lastLines(operator.Log(), 20))
+	}
+	fmt.Fprintln(os.Stderr, "--- all logs are kept in", filepath.Join(dir, "logs"))
+	return os.Rename(s.Logs, filepath.Join(dir, "logs"))
+}
