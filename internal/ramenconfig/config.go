@@ -4,13 +4,19 @@ package ramenconfig
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/yamlfile"
 )
+
+// MaxBytes is the most that a ConfigMap can hold.
+const MaxBytes = 1 << 20
+
+// ErrEmpty is returned for a text with no settings. Taking it for the defaults would withdraw every profile.
+var ErrEmpty = errors.New(wire.ConfigKey + " is missing or empty")
 
 // Defaults returns what Ramen assumes for each key that the configuration leaves out.
 func Defaults() *ramen.RamenConfig {
@@ -26,14 +32,63 @@ func Defaults() *ramen.RamenConfig {
 
 // Parse reads the text of a ConfigMap's wire.ConfigKey, over the defaults.
 func Parse(text string) (*ramen.RamenConfig, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, errors.New(wire.ConfigKey + " is missing or empty")
+	source, err := Read(text)
+	if err != nil {
+		return nil, err
 	}
 
-	config := Defaults()
-	if err := yaml.Unmarshal([]byte(text), config); err != nil {
-		return nil, fmt.Errorf("%s: %w", wire.ConfigKey, err)
+	return source.Config, nil
+}
+
+// Source is a configuration with the document that it was read from.
+type Source struct {
+	Config   *ramen.RamenConfig
+	Document yamlfile.Document
+}
+
+// Read is Parse for those who report on the text. Its error is ErrEmpty, or wraps a *yamlfile.Error.
+func Read(text string) (Source, error) {
+	document, err := onlyDocument(text)
+	if err != nil {
+		return Source{}, fmt.Errorf("%s: %w", wire.ConfigKey, err)
 	}
 
-	return config, nil
+	if document.JSON == nil {
+		return Source{}, ErrEmpty
+	}
+
+	source := Source{Config: Defaults(), Document: document}
+
+	// This is Ramen's own decoder: it takes a key in any case, and a number where a string belongs.
+	if err := yaml.Unmarshal(document.JSON, source.Config); err != nil {
+		return Source{}, fmt.Errorf("%s: %w", wire.ConfigKey, source.misfit(err))
+	}
+
+	return source, nil
+}
+
+func onlyDocument(text string) (yamlfile.Document, error) {
+	var only yamlfile.Document
+
+	if len(text) > MaxBytes {
+		return only, &yamlfile.Error{Cause: fmt.Sprintf("larger than the limit of %d MiB", MaxBytes>>20)}
+	}
+
+	for document, err := range yamlfile.Documents([]byte(text)) {
+		if err != nil {
+			return only, err
+		}
+
+		if only.JSON != nil {
+			return only, &yamlfile.Error{Line: document.Locator().Line("", 0), Cause: "a second document, which Ramen would ignore"}
+		}
+
+		only = document
+	}
+
+	if len(only.JSON) > 2*MaxBytes {
+		return only, &yamlfile.Error{Cause: fmt.Sprintf("aliases expand it past the limit of %d MiB", 2*MaxBytes>>20)}
+	}
+
+	return only, nil
 }
