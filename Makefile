@@ -1,0 +1,71 @@
+# `make` lists the targets. They need only Go; micromamba, if it is on PATH, makes the first run much faster.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE ?= drlatch:dev
+ARCH ?= $(shell go env GOARCH)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PACKAGES ?= ./...
+
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+
+export VERSION
+export LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
+
+.DELETE_ON_ERROR:
+.PHONY: help build demo sandbox test race soak bench lint generate check-generated dist image clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/drlatch
+	go build -ldflags '$(LDFLAGS)' -o bin/drlatch ./cmd/drlatch
+
+demo sandbox: %:
+	@go build -buildvcs=false -ldflags '-s -w' -o bin/tour ./test/sandbox/tour
+	@exec bin/tour $@
+demo: ## Take a checked tour of the product, against real API servers
+sandbox: ## Run a hub and two managed clusters until Ctrl-C
+
+# Go's test cache cannot see the binary that the sandbox runs, hence -count=1.
+test: ## Run every test
+	go test -count=1 -timeout=20m $(PACKAGES)
+
+race: ## Run every test, and drlatch itself, under the race detector
+	GOFLAGS=-race go test -count=1 -timeout=60m -p=1 $(PACKAGES)
+
+soak: ## Run the long set of fault tests
+	DRLATCH_SOAK=1 go test -count=1 -timeout=60m ./test/e2e/faults
+
+bench: ## Measure the hub at scale
+	go test -run='^$$' -bench=. -benchtime=1x -timeout=60m ./test/scale
+
+lint: $(GOLANGCI_LINT) check-generated ## Run go vet and golangci-lint, and check the generated files
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+generate: ## Regenerate deep copies, CRDs, webhook configurations and the chart's copies of config/
+	go tool controller-gen object paths=./api/...
+	hack/generate-crds.sh config/crd
+	go generate ./...
+
+check-generated: ## Fail if `make generate` changes anything
+	@hack/check-generated.sh $(MAKE) --no-print-directory generate
+
+dist: ## Build an archive for each of PLATFORMS, and their checksums, in dist/
+	hack/dist.sh $(PLATFORMS)
+
+image: ## Build the container image IMAGE with buildah
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o bin/image/drlatch ./cmd/drlatch
+	buildah build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --file Containerfile --tag $(IMAGE) bin/image
+
+clean: ## Remove what was built
+	rm -rf bin dist
+
+$(GOLANGCI_LINT):
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix "$(abspath $(@D)/..)" --override-channels --channel conda-forge \
+		golangci-lint=$(GOLANGCI_LINT_VERSION)
+else
+	GOBIN="$(abspath $(@D))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
