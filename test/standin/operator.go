@@ -1,0 +1,229 @@
+package standin
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+)
+
+const (
+	vrgFinalizer          = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
+	claimFinalizer        = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+	archivedAnnotation    = "volumereplicationgroups.ramendr.openshift.io/vr-archived"
+	keepClaimsAnnotation  = "drplacementcontrol.ramendr.openshift.io/do-not-delete-pvc"
+	submarinerAnnotation  = "drplacementcontrol.ramendr.openshift.io/is-submariner-enabled"
+	volSyncKeySuffix      = "-vs-secret"
+	operatorConfigMapName = "ramen-dr-cluster-operator-config"
+
+	dataReady            = "DataReady"
+	dataProtected        = "DataProtected"
+	clusterDataReady     = "ClusterDataReady"
+	clusterDataProtected = "ClusterDataProtected"
+)
+
+var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
+
+// operator stands in for Ramen's dr-cluster operator: it reports on VRGs and DRClusterConfigs from the cluster's
+// real PVCs and classes, and keeps their metadata in S3.
+type operator struct {
+	client.Client
+	site          *Site
+	vrgs          queue
+	servedClasses []schema.GroupVersionKind
+}
+
+// claim is a PVC that a VRG selects, and how it is protected or why it cannot be.
+type claim struct {
+	*corev1.PersistentVolumeClaim
+	entry ramen.ProtectedPVC
+	err   error
+}
+
+func startOperator(c *crew, s *Site) error {
+	own, err := s.managed.as("system:serviceaccount:"+s.ramenNamespace+":ramen-dr-cluster-operator", "system:masters")
+	if err != nil {
+		return err
+	}
+	o := &operator{Client: own, site: s}
+	o.servedClasses = slices.DeleteFunc(slices.Clone(classKinds), func(k schema.GroupVersionKind) bool { return !s.managed.serves(k) })
+	o.vrgs = c.loop("dr-cluster operator", o.reconcileVRG)
+	configs := c.loop("cluster config", o.reconcileClusterConfig)
+	allVRGs := c.enqueueAll(o.vrgs, s.managed, &ramen.VolumeReplicationGroupList{})
+	allConfigs := c.enqueueAll(configs, s.managed, &ramen.DRClusterConfigList{})
+	byNamespace := func(_, obj client.Object) { o.enqueueProtectors(c.ctx, obj.GetNamespace()) }
+	errs := []error{
+		c.watch(s.managed, &ramen.DRClusterConfig{}, enqueue(configs)),
+		c.watch(s.managed, &ramen.VolumeReplicationGroup{}, func(old, vrg client.Object) {
+			if specChanged(old, vrg) || !maps.Equal(old.GetAnnotations(), vrg.GetAnnotations()) {
+				o.vrgs.Add(client.ObjectKeyFromObject(vrg))
+			}
+		}),
+		c.watch(s.managed, &corev1.PersistentVolumeClaim{}, byNamespace),
+		c.watch(s.managed, &corev1.Pod{}, byNamespace),
+		c.watch(s.managed, metadataOf(secretKind), func(_, secret client.Object) {
+			if name, ok := strings.CutSuffix(secret.GetName(), volSyncKeySuffix); ok {
+				o.vrgs.Add(client.ObjectKey{Namespace: secret.GetNamespace(), Name: name})
+			}
+		}),
+		c.watch(s.managed, &corev1.ConfigMap{}, func(old, configMap client.Object) {
+			if configMap.GetName() == operatorConfigMapName {
+				allVRGs(old, configMap)
+			}
+		}),
+	}
+	for _, kind := range o.servedClasses {
+		errs = append(errs, c.watch(s.managed, object(kind), allVRGs), c.watch(s.managed, object(kind), allConfigs))
+	}
+	return errors.Join(errs...)
+}
+
+func (o *operator) enqueueProtectors(ctx context.Context, namespace string) {
+	var list ramen.VolumeReplicationGroupList
+	_ = o.site.managed.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) // It fails only when stopping.
+	for i := range list.Items {
+		if vrg := &list.Items[i]; slices.Contains(protectedNamespaces(vrg), namespace) {
+			o.vrgs.Add(client.ObjectKeyFromObject(vrg))
+		}
+	}
+}
+
+func protectedNamespaces(vrg *ramen.VolumeReplicationGroup) []string {
+	if list := vrg.Spec.ProtectedNamespaces; list != nil && len(*list) > 0 {
+		return *list
+	}
+	return []string{vrg.Namespace}
+}
+
+func (o *operator) reconcileVRG(ctx context.Context, key client.ObjectKey) error {
+	vrg := &ramen.VolumeReplicationGroup{}
+	if err := o.Get(ctx, key, vrg); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if deleting(vrg) {
+		return o.finalize(ctx, vrg)
+	}
+	if err := addFinalizer(ctx, o, vrg, vrgFinalizer); err != nil {
+		return err
+	}
+	before := vrg.Status.DeepCopy()
+	var err error
+	switch {
+	case len(vrg.Status.Conditions) == 0:
+		initialize(vrg)
+		o.vrgs.Add(key)
+	case vrg.Spec.ReplicationState == ramen.Primary:
+		err = o.asPrimary(ctx, vrg)
+	case vrg.Spec.ReplicationState == ramen.Secondary:
+		err = o.asSecondary(ctx, vrg)
+	default:
+		report(vrg, condition(dataReady, false, "Error", "invalid replicationState "+string(vrg.Spec.ReplicationState)))
+	}
+	if equality.Semantic.DeepEqual(before, &vrg.Status) {
+		return err
+	}
+	vrg.Status.LastUpdateTime = metav1.Now()
+	return errors.Join(err, o.Status().Update(ctx, vrg))
+}
+
+func initialize(vrg *ramen.VolumeReplicationGroup) {
+	for _, kind := range []string{dataReady, dataProtected, clusterDataReady, clusterDataProtected} {
+		report(vrg, metav1.Condition{Type: kind, Status: metav1.ConditionUnknown, Reason: "Initializing"})
+	}
+	report(vrg, condition("NoClusterDataConflict", true, "NoConflictDetected", "No resource conflict"))
+}
+
+// report sets conditions, stamps all of them with the current generation, and derives the state.
+func report(vrg *ramen.VolumeReplicationGroup, conditions ...metav1.Condition) {
+	status := &vrg.Status
+	setConditions(&status.Conditions, vrg.Generation, conditions...)
+	status.ObservedGeneration, status.State = vrg.Generation, ramen.UnknownState
+	for i := range status.Conditions {
+		c := &status.Conditions[i]
+		c.ObservedGeneration = vrg.Generation
+		if c.Type == dataReady && c.Status == metav1.ConditionTrue {
+			status.State = ramen.SecondaryState
+			if vrg.Spec.ReplicationState == ramen.Primary {
+				status.State = ramen.PrimaryState
+			}
+		}
+	}
+}
+
+// claims lists the PVCs uncached, so that those just restored are among them.
+func (o *operator) claims(ctx context.Context, vrg *ramen.VolumeReplicationGroup) ([]claim, error) {
+	selector, err := metav1.LabelSelectorAsSelector(&vrg.Spec.PVCSelector)
+	if err != nil {
+		return nil, err
+	}
+	all, err := o.classes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var claims []claim
+	for _, namespace := range protectedNamespaces(vrg) {
+		var list corev1.PersistentVolumeClaimList
+		if err := o.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+			return nil, err
+		}
+		for _, pvc := range list.Items {
+			entry, err := protection(vrg, &pvc, all)
+			claims = append(claims, claim{&pvc, entry, err})
+		}
+	}
+	if vrg.Spec.Async != nil && mixesOffloading(claims, all) {
+		claims[0].err = errors.Join(claims[0].err, errors.New("some PVCs are offloaded and some are not"))
+	}
+	return claims, nil
+}
+
+func (o *operator) hasVolSyncKey(ctx context.Context, vrg *ramen.VolumeReplicationGroup) bool {
+	key := client.ObjectKey{Namespace: vrg.Namespace, Name: vrg.Name + volSyncKeySuffix}
+	return o.site.managed.cache.Get(ctx, key, metadataOf(secretKind)) == nil
+}
+
+func (o *operator) release(ctx context.Context, c claim) error {
+	return client.IgnoreNotFound(patch(ctx, o, c.PersistentVolumeClaim, func() {
+		controllerutil.RemoveFinalizer(c, claimFinalizer)
+		delete(c.Annotations, archivedAnnotation)
+	}))
+}
+
+// finalize keeps a primary's PVCs and purges its objects from every store, so a dead store holds the deletion.
+// A secondary's VolSync destinations are deleted.
+func (o *operator) finalize(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
+	if !controllerutil.ContainsFinalizer(vrg, vrgFinalizer) {
+		return nil
+	}
+	claims, err := o.claims(ctx, vrg)
+	if err != nil {
+		return err
+	}
+	primary := vrg.Spec.ReplicationState == ramen.Primary
+	deletesClaims := o.site.olderOperator.Load() && vrg.Annotations[keepClaimsAnnotation] != "true"
+	for _, c := range claims {
+		if err := o.release(ctx, c); err != nil {
+			return err
+		}
+		if primary && deletesClaims || !primary && isDestination(vrg, c) {
+			if err := o.Delete(ctx, c.PersistentVolumeClaim); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	if primary {
+		if err := o.inEveryStore(ctx, vrg, (*store).purge); err != nil {
+			return err
+		}
+	}
+	return removeFinalizer(ctx, o, vrg, vrgFinalizer)
+}

@@ -1,0 +1,139 @@
+package standin
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Site is the stand-ins of one managed cluster, and the faults that a test can give them.
+type Site struct {
+	name           string
+	ramenNamespace string
+	fleet          *crew
+	hub, managed   *cluster
+
+	failingViews, frozenViews, frozenWorks fault
+	failingFences, frozenStorage           fault
+	olderOperator                          atomic.Bool
+
+	delivered ledger[[]delivery]
+	deployed  ledger[[]ref]
+	enforced  ledger[[]prunable]
+
+	mu     sync.Mutex
+	agents *crew // nil while the site is dead
+}
+
+func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, config *rest.Config, ramenNamespace string) (*Site, error) {
+	managed, err := connect(fleet, config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{name: name, ramenNamespace: ramenNamespace, fleet: fleet, hub: hub, managed: managed}
+	if err := s.register(ctx); err != nil {
+		return nil, err
+	}
+	return s, startControllerManager(fleet, managed)
+}
+
+// Freeze stops everything that runs on the site. Its works and views keep their last status, and the hub still
+// takes it for available, as it does for the first minutes of an outage.
+func (s *Site) Freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.agents != nil {
+		s.agents.stop()
+		s.agents = nil
+	}
+}
+
+// Disconnect is Freeze, after which the hub notices that the site's lease has run out.
+func (s *Site) Disconnect(ctx context.Context) error {
+	s.Freeze()
+	return s.reportAvailability(ctx, metav1.ConditionUnknown, "ManagedClusterLeaseUpdateStopped")
+}
+
+// Reconnect brings back a frozen or disconnected site. As with a real one, it may count as available for a moment
+// before its views are fresh.
+func (s *Site) Reconnect(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.agents == nil {
+		c := newCrew(s.fleet.ctx, s.fleet.log.WithValues("cluster", s.name))
+		err := errors.Join(startWorkAgent(c, s), startViewAgent(c, s), startPolicyAgent(c, s),
+			startOperator(c, s), startStorage(c, s), startDeployer(c, s))
+		if err != nil {
+			c.stop()
+			return err
+		}
+		s.agents = c
+	}
+	return s.reportAvailability(ctx, metav1.ConditionTrue, "ManagedClusterAvailable")
+}
+
+// FailViews makes the views whose names contain part report a timeout and keep their old result, until undone.
+func (s *Site) FailViews(part string) (undo func()) { return s.failingViews.inject(part) }
+
+// FreezeViews leaves the status of the views whose names contain part as it is, until undone.
+func (s *Site) FreezeViews(part string) (undo func()) { return s.frozenViews.inject(part) }
+
+// FreezeWorks makes the work agent overlook the works whose names contain part, until undone.
+func (s *Site) FreezeWorks(part string) (undo func()) { return s.frozenWorks.inject(part) }
+
+// FreezeStorage leaves the NetworkFences and MaintenanceModes whose names contain part unanswered, until undone.
+func (s *Site) FreezeStorage(part string) (undo func()) { return s.frozenStorage.inject(part) }
+
+// FailFences makes the NetworkFences whose names contain part report Failed, until undone.
+func (s *Site) FailFences(part string) (undo func()) { return s.failingFences.inject(part) }
+
+// SetOlderOperator makes the dr-cluster operator behave as earlier releases do: deleting a primary VRG deletes its
+// PVCs, unless the VRG is annotated do-not-delete-pvc.
+func (s *Site) SetOlderOperator(older bool) { s.olderOperator.Store(older) }
+
+// fault is a set of name fragments that an agent treats specially.
+type fault struct {
+	mu      sync.Mutex
+	parts   []string
+	checked map[client.ObjectKey]queue // what to look at again when the set changes
+}
+
+func (f *fault) inject(part string) (undo func()) {
+	f.change(part, func() { f.parts = append(f.parts, part) })
+	return sync.OnceFunc(func() {
+		f.change(part, func() {
+			i := slices.Index(f.parts, part)
+			f.parts = slices.Delete(f.parts, i, i+1)
+		})
+	})
+}
+
+func (f *fault) change(part string, edit func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit()
+	for key, q := range f.checked {
+		if strings.Contains(key.Name, part) {
+			q.Add(key)
+			delete(f.checked, key)
+		}
+	}
+}
+
+// hits reports whether the fault applies to a key, and queues the key again when that may have changed.
+func (f *fault) hits(key client.ObjectKey, q queue) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.checked == nil {
+		f.checked = map[client.ObjectKey]queue{}
+	}
+	f.checked[key] = q
+	return slices.ContainsFunc(f.parts, func(part string) bool { return strings.Contains(key.Name, part) })
+}

@@ -1,0 +1,82 @@
+// Package standin holds stand-ins for the programs that drlatch talks to through API servers: Open Cluster
+// Management's work, view and policy agents, Ramen's dr-cluster operator, the storage system, an application
+// deployer, and the few controllers of Kubernetes that a bare API server lacks.
+//
+// They run in process against real API servers and report what the real programs are documented to report.
+// No volume data moves. They import nothing of the product, so that a wrong name there cannot pass a test.
+package standin
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+)
+
+// Options says where the stand-ins run. The configs are an administrator's, and the CRDs are installed already.
+type Options struct {
+	Hub      *rest.Config
+	Clusters map[string]*rest.Config
+	// RamenNamespace is where the dr-cluster operator reads its RamenConfig. The default is ramen-system.
+	RamenNamespace string
+	Log            logr.Logger
+}
+
+// Fleet is the running stand-ins of a hub and its managed clusters.
+type Fleet struct {
+	crew  *crew
+	sites map[string]*Site
+}
+
+// Start registers each cluster with the hub and runs the stand-ins until Stop. The context bounds only the start.
+func Start(ctx context.Context, opts Options) (*Fleet, error) {
+	if opts.RamenNamespace == "" {
+		opts.RamenNamespace = "ramen-system"
+	}
+	f := &Fleet{crew: newCrew(context.WithoutCancel(ctx), opts.Log), sites: map[string]*Site{}}
+	defer context.AfterFunc(ctx, f.crew.cancel)()
+	if err := f.start(ctx, opts); err != nil {
+		f.Stop()
+		return nil, fmt.Errorf("starting the stand-ins: %w", err)
+	}
+	return f, nil
+}
+
+func (f *Fleet) start(ctx context.Context, opts Options) error {
+	if len(opts.Clusters) == 0 {
+		return nil
+	}
+	hub, err := connect(f.crew, opts.Hub)
+	if err != nil {
+		return err
+	}
+	if err := serveWorkWebhook(f.crew, hub); err != nil {
+		return err
+	}
+	if err := startPropagator(f.crew, hub); err != nil {
+		return err
+	}
+	for name, config := range opts.Clusters {
+		site, err := newSite(ctx, f.crew, name, hub, config, opts.RamenNamespace)
+		if err != nil {
+			return fmt.Errorf("cluster %s: %w", name, err)
+		}
+		f.sites[name] = site
+		if err := site.Reconnect(ctx); err != nil {
+			return fmt.Errorf("cluster %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Site returns the stand-ins of one managed cluster, or nil if there is no such cluster.
+func (f *Fleet) Site(name string) *Site { return f.sites[name] }
+
+// Stop ends every stand-in and waits for it.
+func (f *Fleet) Stop() {
+	for _, site := range f.sites {
+		site.Freeze()
+	}
+	f.crew.stop()
+}

@@ -1,0 +1,158 @@
+package standin
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var (
+	viewKind = schema.GroupVersionKind{Group: "view.open-cluster-management.io", Version: "v1beta1", Kind: "ManagedClusterView"}
+)
+
+type viewScope struct {
+	Group     string `json:"apiGroup"`
+	Version   string `json:"version"`
+	Kind      string `json:"kind"`
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+type viewStatus struct {
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	Result     map[string]any     `json:"result,omitempty"`
+}
+
+// viewAgent stands in for the add-on that answers ManagedClusterViews. The real one reads every 30 s; this one
+// reads when the object changes, and a test that wants the lag freezes the view.
+type viewAgent struct {
+	site  *Site
+	crew  *crew
+	queue queue
+
+	mu      sync.Mutex
+	watched map[schema.GroupVersionKind]bool
+	targets map[client.ObjectKey]ref
+}
+
+func startViewAgent(c *crew, s *Site) error {
+	a := &viewAgent{site: s, crew: c, watched: map[schema.GroupVersionKind]bool{}, targets: map[client.ObjectKey]ref{}}
+	a.queue = c.loop("view agent", a.reconcile)
+	return c.watch(s.hub, metadataOf(viewKind), func(old, view client.Object) {
+		if view.GetNamespace() == s.name && specChanged(old, view) {
+			a.queue.Add(client.ObjectKeyFromObject(view))
+		}
+	})
+}
+
+func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
+	if a.site.frozenViews.hits(key, a.queue) {
+		return nil
+	}
+	obj := object(viewKind)
+	if err := a.site.hub.Get(ctx, key, obj); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var view struct {
+		Spec struct {
+			Scope viewScope `json:"scope"`
+		} `json:"spec"`
+		Status viewStatus `json:"status"`
+	}
+	if err := decode(obj, &view); err != nil {
+		return err
+	}
+	result, reason, readErr := a.read(ctx, key, view.Spec.Scope)
+	message := "Watching resources successfully"
+	if readErr == nil {
+		view.Status.Result = result.Object // A failure leaves the old result in place.
+	} else if message = readErr.Error(); reason == "GetResourceFailed" {
+		message = "failed to get resource with err: " + message
+	}
+	meta.SetStatusCondition(&view.Status.Conditions, condition("Processing", readErr == nil, reason, message))
+	if err := writeStatus(ctx, a.site.hub, obj, &view.Status); err != nil {
+		return err
+	}
+	if apierrors.IsNotFound(readErr) {
+		return nil // The watch tells when the object appears.
+	}
+	return readErr
+}
+
+func (a *viewAgent) read(ctx context.Context, view client.ObjectKey, scope viewScope) (*unstructured.Unstructured, string, error) {
+	target, reason, err := a.resolve(scope)
+	if err != nil {
+		return nil, reason, err
+	}
+	if a.site.failingViews.hits(view, a.queue) {
+		return nil, "GetResourceFailed", context.DeadlineExceeded
+	}
+	if err := a.follow(view, target); err != nil {
+		return nil, "GetResourceFailed", err
+	}
+	result := target.object()
+	if err := a.site.managed.Get(ctx, target.key, result); err != nil {
+		return nil, "GetResourceFailed", err
+	}
+	return result, "GetResourceProcessing", nil
+}
+
+func (a *viewAgent) resolve(scope viewScope) (target ref, reason string, err error) {
+	mapper := a.site.managed.RESTMapper()
+	target.gvk = schema.GroupVersionKind{Group: scope.Group, Version: scope.Version, Kind: scope.Kind}
+	switch {
+	case scope.Name == "":
+		return target, "ResourceNameInvalid", errors.New("the resource name is empty")
+	case scope.Resource != "":
+		if target.gvk, err = mapper.KindFor(schema.ParseGroupResource(scope.Resource).WithVersion("")); err != nil {
+			return target, "ResourceTypeInvalid", err
+		}
+	case scope.Kind == "" || scope.Version == "":
+		return target, "ResourceTypeInvalid", errors.New("the resource type is incomplete")
+	}
+	if target.gvk.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+		return target, "ResourceTypeInvalid", errors.New("viewing secrets is not allowed")
+	}
+	mapping, err := mapper.RESTMapping(target.gvk.GroupKind(), target.gvk.Version)
+	if err != nil {
+		return target, "ResourceGVKInvalid", err
+	}
+	target.key.Name = scope.Name
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		target.key.Namespace = scope.Namespace
+	}
+	return target, "", nil
+}
+
+// follow has a view answered again whenever its target changes.
+func (a *viewAgent) follow(view client.ObjectKey, target ref) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.targets[view] = target
+	if a.watched[target.gvk] {
+		return nil
+	}
+	err := a.crew.watch(a.site.managed, metadataOf(target.gvk), func(_, obj client.Object) {
+		a.refresh(ref{target.gvk, client.ObjectKeyFromObject(obj)})
+	})
+	a.watched[target.gvk] = err == nil
+	return err
+}
+
+func (a *viewAgent) refresh(changed ref) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for view, target := range a.targets {
+		if target == changed {
+			a.queue.Add(view)
+		}
+	}
+}
