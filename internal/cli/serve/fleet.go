@@ -2,8 +2,16 @@ package serve
 
 import (
 	"context"
+	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drlatch/drlatch/controllers/drcluster"
+	"github.com/drlatch/drlatch/controllers/drpolicy"
+	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/site"
 )
 
-func (o *options) setupFleet(context.Context, ctrl.Manager) error { return nil }
+func (*options) setupFleet(ctx context.Context, mgr ctrl.Manager) error {
+	return errors.Join(hub.AddIndexes(ctx, mgr, site.Index()), drcluster.Setup(ctx, mgr), drpolicy.Setup(mgr))
+}

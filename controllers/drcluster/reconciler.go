@@ -1,0 +1,118 @@
+// Package drcluster validates DRClusters, ships their DRClusterConfig, keeps views of their classes open, fences them,
+// puts their storage into maintenance modes, and retires them.
+package drcluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/site"
+)
+
+type reconciler struct {
+	client client.Client
+}
+
+// subject is what every step of a reconcile starts from.
+type subject struct {
+	// cluster is as it was read. It is nil once the DRCluster is gone.
+	cluster  *ramen.DRCluster
+	site     *site.Site
+	policies []ramen.DRPolicy
+	// works and views are those with the DRCluster's annotation.
+	works []workv1.ManifestWork
+	views []view.ManagedClusterView
+	// status is the next status, which each step adds its part to.
+	status *ramen.DRClusterStatus
+}
+
+// Reconcile brings one cluster's works, views and status up to date.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	s, err := r.gather(ctx, request.Name)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	leaving := s.cluster == nil || kube.Deleting(s.cluster)
+	switch {
+	case leaving && len(s.policies) == 0:
+		err = r.retire(ctx, s)
+	case s.cluster != nil:
+		err = r.maintain(ctx, s)
+	}
+	return ctrl.Result{}, err
+}
+
+func (r *reconciler) gather(ctx context.Context, name string) (*subject, error) {
+	cluster, err := kube.Find[ramen.DRCluster](ctx, r.client, "", name)
+	if err != nil {
+		return nil, fmt.Errorf("reading DRCluster %s: %w", name, err)
+	}
+	s := &subject{cluster: cluster}
+	if cluster != nil {
+		s.status = cluster.Status.DeepCopy()
+	}
+	if s.policies, err = hub.PoliciesOf(ctx, r.client, name); err != nil {
+		return nil, err
+	}
+	if s.works, s.views, err = owned(ctx, r.client, name); err != nil {
+		return nil, err
+	}
+	s.site, err = site.Read(ctx, r.client, name)
+	return s, err
+}
+
+// maintain runs every step whatever became of the one before: a site that is dead, misconfigured or being deleted must
+// still be fenced.
+func (r *reconciler) maintain(ctx context.Context, s *subject) error {
+	if !kube.Deleting(s.cluster) {
+		if err := hub.Claim(ctx, r.client, s.cluster, wire.FinalizerDRCluster); err != nil {
+			return unlessStale(err)
+		}
+	}
+	var errs []error
+	for _, step := range []func(context.Context, *subject) error{
+		r.fence, r.maintenanceModes, r.shipConfig, r.openViews, r.validate, r.holdDeletion, r.writeStatus,
+	} {
+		errs = append(errs, unlessStale(step(ctx, s)))
+	}
+	return errors.Join(errs...)
+}
+
+func (r *reconciler) writeStatus(ctx context.Context, s *subject) error {
+	return client.IgnoreNotFound(kube.PatchStatus(ctx, r.client, s.cluster, func() { s.cluster.Status = *s.status }))
+}
+
+// report sets a condition. A settled one that Ramen's hub worded differently is not rewritten.
+func (s *subject) report(conditionType string, report kube.Report) {
+	old := meta.FindStatusCondition(s.status.Conditions, conditionType)
+	settled := slices.Contains([]string{wire.ReasonSucceeded, wire.ReasonClean, wire.ReasonFenced}, report.Reason)
+	if settled && old != nil && old.Reason == report.Reason && old.ObservedGeneration == s.cluster.Generation {
+		report.Message = old.Message
+	}
+	report.Set(&s.status.Conditions, conditionType, s.cluster.Generation)
+}
+
+func says(status metav1.ConditionStatus, reason, message string) kube.Report {
+	return kube.Report{Status: status, Reason: reason, Message: message}
+}
+
+// unlessStale drops the error of a write that lost to a newer one, whose event is on its way.
+func unlessStale(err error) error {
+	if kube.Stale(err) {
+		return nil
+	}
+	return err
+}
