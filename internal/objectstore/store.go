@@ -1,0 +1,186 @@
+// Package objectstore talks to the S3 stores that RamenConfig's profiles name. It proves that a store works,
+// reads the copy of a VRG kept there, and copies an application's objects to a new store.
+//
+// Every call here can take seconds, so none belongs in admission or on a reconcile worker. Every error is a
+// *Failure in our own words, because a server's answer may quote the access key.
+package objectstore
+
+import (
+	"compress/gzip"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+const (
+	// answerTimeout bounds each step of a request, so that a store that hangs frees its caller.
+	answerTimeout = 10 * time.Second
+	// maxVRGBytes is far above the 1.5 MiB that etcd stores, and stops a gzip bomb.
+	maxVRGBytes = 32 << 20
+	// defaultRegion spares the client a location query, which many stores do not answer.
+	defaultRegion = "us-east-1"
+)
+
+// ErrNotFound means that the store answered, and does not hold the object.
+var ErrNotFound = errors.New("object not found")
+
+// Store is the bucket of one S3 profile.
+type Store struct {
+	profile   string
+	bucket    string
+	keys      ramenconfig.Keys
+	client    *minio.Client
+	transport *http.Transport
+}
+
+// New prepares a store without contacting it.
+func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
+	s := &Store{profile: profile.S3ProfileName, bucket: profile.S3Bucket, keys: keys}
+	if err := s3utils.CheckValidBucketName(s.bucket); err != nil {
+		return nil, s.fail(InvalidProfile, "s3Bucket %q is not a bucket name", s.bucket)
+	}
+	endpoint, ok := parseEndpoint(profile.S3CompatibleEndpoint)
+	if !ok {
+		return nil, s.fail(InvalidProfile, "s3CompatibleEndpoint is not of the form https://HOST[:PORT]")
+	}
+	if s.transport, ok = newTransport(profile.CACertificates); !ok {
+		return nil, s.fail(InvalidProfile, "caCertificates holds no PEM certificate")
+	}
+	region := profile.S3Region
+	if region == "" {
+		region = defaultRegion
+	}
+
+	var err error
+	s.client, err = minio.New(endpoint.Host, &minio.Options{
+		Creds:        credentials.NewStaticV4(string(keys.ID), string(keys.Secret), ""),
+		Secure:       endpoint.Scheme == "https",
+		Transport:    s.transport,
+		Region:       region,
+		BucketLookup: minio.BucketLookupPath,
+		MaxRetries:   1, // Callers retry, with a backoff that holds up nobody.
+	})
+	if err != nil {
+		return nil, s.fail(InvalidProfile, "s3CompatibleEndpoint has no valid host")
+	}
+	s.client.SetS3EnableDualstack(false)
+	return s, nil
+}
+
+func parseEndpoint(endpoint string) (*url.URL, bool) {
+	if !strings.Contains(endpoint, "://") {
+		endpoint = "https://" + endpoint
+	}
+	u, err := url.Parse(endpoint)
+	if err != nil {
+		return nil, false
+	}
+	web := u.Scheme == "https" || u.Scheme == "http"
+	return u, web && u.Host != "" && u.User == nil && u.RawQuery == "" && strings.Trim(u.Path, "/") == ""
+}
+
+func newTransport(caCertificates []byte) (*http.Transport, bool) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if len(caCertificates) > 0 {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		if !roots.AppendCertsFromPEM(caCertificates) {
+			return nil, false
+		}
+		config.RootCAs = roots
+	}
+	return &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
+		TLSClientConfig:       config,
+		TLSHandshakeTimeout:   answerTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+		IdleConnTimeout:       answerTimeout,
+		DisableCompression:    true, // A copy must be the stored bytes, whatever their Content-Encoding.
+	}, true
+}
+
+// Close drops the store's idle connections now. Otherwise they go after a few seconds.
+func (s *Store) Close() {
+	s.transport.CloseIdleConnections()
+}
+
+// Probe returns nil if the bucket exists and the keys may list it.
+func (s *Store) Probe(ctx context.Context) error {
+	// Listing comes first: the answer to a HEAD request has no body to say what was wrong.
+	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{MaxKeys: 1, Recursive: true}) {
+		return s.explain(object.Err)
+	}
+	return s.confirmEmpty(ctx)
+}
+
+// confirmEmpty checks a listing that gave nothing. Some stores list a missing bucket as empty, and the client
+// ends a listing in silence when its context does.
+func (s *Store) confirmEmpty(ctx context.Context) error {
+	exists, err := s.client.BucketExists(ctx, s.bucket)
+	switch {
+	case minio.ToErrorResponse(err).StatusCode == http.StatusForbidden:
+		return nil // These keys may list but not ask: the listing is all there is to go by.
+	case err != nil:
+		return s.explain(err)
+	case !exists:
+		return s.missingBucket()
+	}
+	return nil
+}
+
+// Prefix is where the dr-cluster operator keeps everything of one VRG.
+func Prefix(namespace, name string) string {
+	return namespace + "/" + name + "/"
+}
+
+// ReadVRG returns the copy of itself, status included, that a primary VRG last stored, or ErrNotFound.
+func (s *Store) ReadVRG(ctx context.Context, namespace, name string) (*ramen.VolumeReplicationGroup, error) {
+	key := Prefix(namespace, name) + "v1alpha1.VolumeReplicationGroup/a"
+	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, key, minio.GetObjectOptions{})
+	if isMissingObject(err) {
+		if err := s.confirmEmpty(ctx); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("S3 profile %q: %s: %w", s.profile, key, ErrNotFound)
+	}
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer func() { _ = body.Close() }()
+
+	vrg := &ramen.VolumeReplicationGroup{}
+	unzipped, err := gzip.NewReader(body)
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(unzipped, maxVRGBytes)).Decode(vrg)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, s.explain(ctx.Err())
+	case err != nil:
+		return nil, s.fail(StoreError, "%s is not a VRG in gzipped JSON of at most %d MiB", key, maxVRGBytes>>20)
+	}
+	return vrg, nil
+}
+
+func isMissingObject(err error) bool {
+	return minio.ToErrorResponse(err).Code == minio.NoSuchKey
+}
