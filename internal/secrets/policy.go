@@ -1,0 +1,163 @@
+package secrets
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+func (c *Courier) deliverByPolicy(ctx context.Context, parcel Parcel, clusters []string) (bool, error) {
+	r, err := c.ensurePolicy(ctx, parcel)
+	if err != nil {
+		return false, err
+	}
+	if err := c.place(ctx, r, clusters...); err != nil {
+		return false, err
+	}
+
+	delivered := true
+	for _, cluster := range clusters {
+		if !r.confirmedBy(cluster) {
+			delivered = false
+		} else if err := c.releaseWork(ctx, cluster, parcel); err != nil {
+			return false, err
+		}
+	}
+	return delivered, nil
+}
+
+func (c *Courier) ensurePolicy(ctx context.Context, parcel Parcel) (*route, error) {
+	r, err := c.findRoute(ctx, parcel.policy.Namespace, parcel.Target)
+	if err != nil {
+		return nil, err
+	}
+	if r == nil {
+		return c.createPolicy(ctx, parcel)
+	}
+
+	want := r.order
+	want.templates = parcel.templates
+	spec, err := want.spec()
+	if err != nil {
+		return nil, err
+	}
+	return r, kube.Patch(ctx, c.client, r.policy, func() {
+		parcel.mark(&r.policy.ObjectMeta)
+		// Upstream spells the same order differently, and a takeover has no reason to rewrite it.
+		if r.policy.Spec.Disabled || !maps.Equal(r.order.templates, parcel.templates) {
+			r.policy.Spec = spec
+		}
+	})
+}
+
+// createPolicy takes upstream's name, unless that is too long or names another Policy. Secret "vault" and Velero's
+// form of secret "ault" would share one, for instance.
+func (c *Courier) createPolicy(ctx context.Context, parcel Parcel) (*route, error) {
+	namespace, name := parcel.policy.Namespace, parcel.policy.Name
+	taken, err := kube.Find[governance.Policy](ctx, c.reader, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	if taken != nil && orderOf(taken).target != parcel.Target || len(namespace)+len(name) > maxPolicyName {
+		name = hashedPolicyName(namespace, "drlatch-", parcel.Target.String())
+	}
+
+	policy := &governance.Policy{ObjectMeta: newMeta(namespace, name)}
+	parcel.mark(&policy.ObjectMeta)
+	want := order{config: parcel.configName(name), compliance: mustHave, target: parcel.Target, templates: parcel.templates}
+	if policy.Spec, err = want.spec(); err != nil {
+		return nil, err
+	}
+	if err := c.client.Create(ctx, policy); err != nil {
+		return nil, err
+	}
+	return c.routeOf(ctx, policy)
+}
+
+func (p Parcel) mark(policy *metav1.ObjectMeta) {
+	metav1.SetMetaDataAnnotation(policy, wire.AnnotationPolicyTrigger, p.revision)
+	if p.owner == nil {
+		return
+	}
+	for key, value := range ocm.DRPCAnnotations(p.owner) {
+		metav1.SetMetaDataAnnotation(policy, key, value)
+	}
+	if !metav1.IsControlledBy(policy, p.owner) {
+		policy.OwnerReferences = ownedBy(p.owner)
+	}
+}
+
+func (c *Courier) heldByPolicy(ctx context.Context, cluster string) ([]Holding, error) {
+	if !c.governed {
+		return nil, nil
+	}
+	var rules governance.PlacementRuleList
+	if err := c.reader.List(ctx, &rules, client.InNamespace(c.namespace), client.MatchingFields{byCluster: cluster}); err != nil {
+		return nil, fmt.Errorf("listing the PlacementRules of cluster %s: %w", cluster, err)
+	}
+	var held []Holding
+	for i := range rules.Items {
+		policy, err := kube.Find[governance.Policy](ctx, c.reader, c.namespace, strings.TrimPrefix(rules.Items[i].Name, rulePrefix))
+		if err != nil {
+			return nil, err
+		}
+		if policy == nil {
+			continue
+		}
+		if r := (route{order: orderOf(policy), policy: policy}); r.order.compliance == mustHave && !r.order.forVolSync() {
+			held = append(held, Holding{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
+		}
+	}
+	return held, nil
+}
+
+// Concerned returns the clusters whose S3 secrets or removals may change with an object of one of the Kinds.
+// It runs in an event handler, so it never waits for a write.
+func (c *Courier) Concerned(ctx context.Context, object client.Object) ([]string, error) {
+	impatient := *c
+	impatient.reader = c.cache
+	return impatient.concerned(ctx, object)
+}
+
+func (c *Courier) concerned(ctx context.Context, object client.Object) ([]string, error) {
+	var clusters []string
+	name := object.GetName()
+	switch object := object.(type) {
+	case *governance.Policy:
+		found := orderOf(object)
+		if found.compliance == mustNotHave {
+			return []string{object.Annotations[wire.AnnotationDRClusterName]}, nil
+		}
+		// A removal waits for the delivery to leave its cluster.
+		removals, err := c.findRoutes(ctx, c.namespace, byRemoval, found.target.String())
+		if err != nil {
+			return nil, err
+		}
+		for _, removal := range removals {
+			clusters = append(clusters, removal.policy.Annotations[wire.AnnotationDRClusterName])
+		}
+	case *governance.PlacementRule:
+		if object.Namespace == c.namespace && strings.HasPrefix(name, rulePrefix) {
+			return clustersOf(object), nil
+		}
+	case *governance.PlacementBinding:
+		name = strings.TrimPrefix(name, bindingPrefix)
+	}
+	if object.GetNamespace() != c.namespace {
+		return clusters, nil
+	}
+	rule, err := kube.Find[governance.PlacementRule](ctx, c.reader, c.namespace, rulePrefix+name)
+	if rule == nil {
+		return clusters, err
+	}
+	return append(clusters, clustersOf(rule)...), nil
+}

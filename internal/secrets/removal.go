@@ -1,0 +1,104 @@
+package secrets
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+// A Policy that leaves a cluster leaves its secret there. A removal is a second Policy, for one secret on one
+// cluster, that says the secret must not exist. It lives until that cluster complies, however long it is away.
+
+func (c *Courier) removalName(cluster string, target client.ObjectKey) string {
+	return hashedPolicyName(c.namespace, "drlatch-remove-", cluster, target.String())
+}
+
+// recall takes a cluster off a route, which may be nil, and has the secret removed from it.
+func (c *Courier) recall(ctx context.Context, r *route, cluster string) error {
+	if !slices.Contains(r.clusters(), cluster) {
+		return nil
+	}
+	if err := c.recordRemoval(ctx, cluster, r.order.target); err != nil {
+		return err
+	}
+	return c.unplace(ctx, r, cluster)
+}
+
+// recordRemoval comes before the delivery goes, so that no crash can leave the secret with nothing to remember it.
+// It starts disabled, or the two policies would fight.
+func (c *Courier) recordRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
+	name := c.removalName(cluster, target)
+	spec, err := order{config: configPrefix + name, compliance: mustNotHave, target: target}.spec()
+	if err != nil {
+		return err
+	}
+	policy := &governance.Policy{ObjectMeta: newMeta(c.namespace, name), Spec: spec}
+	policy.Annotations = ocm.DRClusterAnnotations(cluster)
+	policy.Spec.Disabled = true
+	if err := client.IgnoreAlreadyExists(c.client.Create(ctx, policy)); err != nil {
+		return fmt.Errorf("removing secret %s from cluster %s: %w", target, cluster, err)
+	}
+	return nil
+}
+
+func (c *Courier) findRemoval(ctx context.Context, cluster string, target client.ObjectKey) (*governance.Policy, error) {
+	if !c.governed {
+		return nil, nil
+	}
+	return kube.Find[governance.Policy](ctx, c.reader, c.namespace, c.removalName(cluster, target))
+}
+
+func (c *Courier) cancelRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
+	policy, err := c.findRemoval(ctx, cluster, target)
+	if policy == nil {
+		return err
+	}
+	removal, err := c.routeOf(ctx, policy)
+	if err != nil {
+		return err
+	}
+	return c.deleteRoute(ctx, removal)
+}
+
+// Sweep carries a cluster's removals forward, those of VolSync keys included, and reports whether any is left.
+// With abandon, for a site that is gone for good, it drops them unanswered.
+func (c *Courier) Sweep(ctx context.Context, cluster string, abandon bool) (pending bool, err error) {
+	removals, err := c.findRoutes(ctx, c.namespace, byCluster, cluster)
+	if err != nil {
+		return false, err
+	}
+	for _, removal := range removals {
+		if abandon || removal.confirmedBy(cluster) {
+			err = c.deleteRoute(ctx, removal)
+		} else {
+			pending, err = true, c.enforce(ctx, removal, cluster)
+		}
+		if err != nil {
+			return false, fmt.Errorf("removing secret %s from cluster %s: %w", removal.order.target, cluster, err)
+		}
+	}
+	return pending, nil
+}
+
+// enforce sends a removal to its cluster, once OCM has taken the delivery away from it.
+func (c *Courier) enforce(ctx context.Context, removal *route, cluster string) error {
+	deliveries, err := c.findRoutes(ctx, "", byDelivery, removal.order.target.String())
+	if err != nil {
+		return err
+	}
+	for _, delivery := range deliveries {
+		if _, placed := delivery.verdict(cluster); placed || slices.Contains(delivery.clusters(), cluster) {
+			return nil
+		}
+	}
+	if err := c.place(ctx, removal, cluster); err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(kube.Patch(ctx, c.client, removal.policy, func() { removal.policy.Spec.Disabled = false }))
+}

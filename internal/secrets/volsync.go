@@ -1,0 +1,216 @@
+package secrets
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+const (
+	// A key is an identity and 512 random bits, as stunnel reads them.
+	volSyncIdentity = "volsyncramen:"
+	volSyncKeyBytes = 64
+)
+
+// EnsureVolSyncKey gives the clusters a DRPC's pre-shared key, and makes one if the DRPC has none. Once the carriers
+// are in place it reads only the cache.
+func (c *Courier) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
+	if len(clusters) == 0 {
+		return nil
+	}
+	target := volSyncTarget(drpc, vrgNamespace)
+	carried, err := c.findCarriers(ctx, drpc, target, clusters)
+	if err != nil {
+		return err
+	}
+	if c.transport == ByPolicy && carried.settledByPolicy(drpc, clusters) || c.transport == ByWork && carried.settledByWork(drpc, clusters) {
+		return nil
+	}
+
+	secret, err := c.ensureHubKey(ctx, drpc)
+	if err != nil {
+		return fmt.Errorf("keeping the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
+	}
+	_, err = c.Deliver(ctx, Parcel{
+		Target:    target,
+		data:      map[string][]byte{wire.KeyVolSync: secret.Data[wire.KeyVolSync]},
+		templates: map[string]string{wire.KeyVolSync: hubTemplate(secret, wire.KeyVolSync)},
+		revision:  secret.ResourceVersion,
+		policy:    client.ObjectKey{Namespace: drpc.Namespace, Name: volSyncPolicyName(drpc)},
+		owner:     drpc,
+	}, clusters...)
+	return err
+}
+
+// RemoveVolSyncKey deletes a DRPC's key from the hub and the clusters, and reports whether its carriers are gone.
+// Removals by Policy outlive the DRPC: Sweep finishes them.
+func (c *Courier) RemoveVolSyncKey(
+	ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string,
+) (gone bool, err error) {
+	target := volSyncTarget(drpc, vrgNamespace)
+	carried, err := c.findCarriers(ctx, drpc, target, clusters)
+	if err != nil {
+		return false, err
+	}
+	if carried.route == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }) {
+		return len(carried.works) == 0, nil
+	}
+
+	// The carriers go last: they are the only sign in the cache that there is a key.
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: drpc.Namespace, Name: wire.VolSyncHubSecretName(drpc.Name)}}
+	if err := client.IgnoreNotFound(c.direct.Delete(ctx, secret)); err != nil {
+		return false, fmt.Errorf("deleting the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
+	}
+	for _, work := range carried.works {
+		if err := kube.Delete(ctx, c.client, work); err != nil {
+			return false, err
+		}
+	}
+	if carried.route == nil {
+		return false, nil
+	}
+	for _, cluster := range carried.route.clusters() {
+		if err := c.recordRemoval(ctx, cluster, target); err != nil {
+			return false, err
+		}
+	}
+	err = c.deleteRoute(ctx, carried.route)
+	return err == nil && len(carried.works) == 0, err
+}
+
+func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {
+	return client.ObjectKey{Namespace: vrgNamespace, Name: wire.VolSyncSecretName(drpc.GetName())}
+}
+
+// volSyncPolicyName shortens a name as upstream does, so that its hub finds the Policy on the way back.
+func volSyncPolicyName(drpc metav1.Object) string {
+	const prefix, fewestDigits = "vs-secret-", 4
+
+	name, room := wire.VolSyncSecretName(drpc.GetName()), maxPolicyName-len(drpc.GetNamespace())
+	if len(name) <= room || room < len(prefix)+fewestDigits {
+		return name
+	}
+	sum := md5.Sum([]byte(name))
+	name = prefix + hex.EncodeToString(sum[:])
+	return name[:min(len(name), room)]
+}
+
+// carriers are what delivers one DRPC's key.
+type carriers struct {
+	route *route
+	works []*workv1.ManifestWork
+	// removing is whether a cluster is still being told to remove the key of an earlier DRPC.
+	removing bool
+}
+
+func (c *Courier) findCarriers(ctx context.Context, drpc client.Object, target client.ObjectKey, clusters []string) (carriers, error) {
+	r, err := c.findRoute(ctx, drpc.GetNamespace(), target)
+	if err != nil {
+		return carriers{}, err
+	}
+	found := carriers{route: r}
+	for _, cluster := range clusters {
+		work, err := c.findWork(ctx, cluster, target)
+		if err != nil {
+			return carriers{}, err
+		}
+		if work != nil {
+			// A DRPC of the same name in another namespace of the hub may claim the same VRG. Its key is not ours.
+			if owner, _ := ocm.DRPCOf(work); owner == client.ObjectKeyFromObject(drpc) {
+				found.works = append(found.works, work)
+			}
+		}
+		removal, err := c.findRemoval(ctx, cluster, target)
+		if err != nil {
+			return carriers{}, err
+		}
+		found.removing = found.removing || removal != nil
+	}
+	return found, nil
+}
+
+func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
+	r := f.route
+	if f.removing || len(f.works) > 0 || r == nil || r.binding == nil || r.policy.Spec.Disabled || !metav1.IsControlledBy(r.policy, drpc) {
+		return false
+	}
+	// A cluster that does not comply is the only sign that the hub's secret has been lost.
+	return !slices.ContainsFunc(clusters, func(cluster string) bool {
+		compliance, _ := r.verdict(cluster)
+		return compliance == governance.NonCompliant || !slices.Contains(r.clusters(), cluster)
+	})
+}
+
+func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
+	onRoute := slices.ContainsFunc(clusters, func(cluster string) bool { return slices.Contains(f.route.clusters(), cluster) })
+	if f.removing || onRoute || len(f.works) != len(clusters) {
+		return false
+	}
+	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {
+		orphans := work.Spec.DeleteOption != nil && work.Spec.DeleteOption.PropagationPolicy == workv1.DeletePropagationPolicyTypeOrphan
+		return orphans || work.Annotations[wire.AnnotationDRPCUID] != string(drpc.GetUID()) ||
+			!ocm.SameManifests(work.Spec.Workload.Manifests, f.works[0].Spec.Workload.Manifests)
+	})
+}
+
+// ensureHubKey keeps a key that this DRPC owns, whichever hub made it, and one that was restored from a backup,
+// which drops owners. Any other was left by an earlier DRPC of the same name, and is replaced.
+func (c *Courier) ensureHubKey(ctx context.Context, drpc metav1.Object) (*corev1.Secret, error) {
+	name := wire.VolSyncHubSecretName(drpc.GetName())
+	secret, err := kube.Find[corev1.Secret](ctx, c.direct, drpc.GetNamespace(), name)
+	if err != nil {
+		return nil, err
+	}
+	if secret == nil {
+		secret = &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:       drpc.GetNamespace(),
+				Name:            name,
+				Labels:          map[string]string{wire.LabelCreatedByRamen: wire.True, wire.LabelBackup: wire.LabelBackupValue},
+				OwnerReferences: ownedBy(drpc),
+			},
+			Data: newVolSyncKey(),
+		}
+		return secret, c.direct.Create(ctx, secret)
+	}
+
+	owned := metav1.IsControlledBy(secret, drpc)
+	restored := len(secret.OwnerReferences) == 0 && secret.Labels[wire.LabelRestored] != ""
+	return secret, kube.Patch(ctx, c.direct, secret, func() {
+		if !owned && !restored || len(secret.Data[wire.KeyVolSync]) == 0 {
+			secret.Data = newVolSyncKey()
+		}
+		if !owned {
+			secret.OwnerReferences = ownedBy(drpc)
+			metav1.SetMetaDataLabel(&secret.ObjectMeta, wire.LabelBackup, wire.LabelBackupValue)
+			delete(secret.Labels, wire.LabelRestored)
+		}
+	})
+}
+
+func newVolSyncKey() map[string][]byte {
+	key := make([]byte, volSyncKeyBytes)
+	_, _ = rand.Read(key) // It never fails: it ends the program instead.
+	return map[string][]byte{wire.KeyVolSync: hex.AppendEncode([]byte(volSyncIdentity), key)}
+}
+
+func ownedBy(drpc metav1.Object) []metav1.OwnerReference {
+	return []metav1.OwnerReference{{
+		APIVersion: ramen.GroupVersion.String(), Kind: "DRPlacementControl",
+		Name: drpc.GetName(), UID: drpc.GetUID(), Controller: new(true),
+	}}
+}

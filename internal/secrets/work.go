@@ -1,0 +1,92 @@
+package secrets
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+// workName gives each secret a work of its own, so that one that cannot be applied hides no other's confirmation.
+func workName(target client.ObjectKey) string {
+	return wire.WorkName("secret", target.Name, target.Namespace).Hashed
+}
+
+func (c *Courier) findWork(ctx context.Context, cluster string, target client.ObjectKey) (*workv1.ManifestWork, error) {
+	return kube.Find[workv1.ManifestWork](ctx, c.reader, cluster, workName(target))
+}
+
+func (c *Courier) deliverByWork(ctx context.Context, parcel Parcel, clusters []string) (bool, error) {
+	delivered := true
+	for _, cluster := range clusters {
+		want, err := newWork(parcel, cluster)
+		if err != nil {
+			return false, err
+		}
+		work, err := ocm.EnsureWork(ctx, c.client, want)
+		if err != nil {
+			return false, err
+		}
+		if kube.Deleting(work) || !ocm.Applied(work) {
+			delivered = false
+			continue
+		}
+
+		// The work owns the secret now, and a Policy that leaves a cluster removes nothing from it.
+		route, err := c.findRoute(ctx, parcel.policy.Namespace, parcel.Target)
+		if err != nil {
+			return false, err
+		}
+		if err := c.unplace(ctx, route, cluster); err != nil {
+			return false, err
+		}
+	}
+	return delivered, nil
+}
+
+func newWork(parcel Parcel, cluster string) (*workv1.ManifestWork, error) {
+	annotations := ocm.DRClusterAnnotations(cluster)
+	if parcel.owner != nil {
+		annotations = ocm.DRPCAnnotations(parcel.owner)
+		annotations[wire.AnnotationDRPCUID] = string(parcel.owner.GetUID())
+	}
+	annotations[wire.AnnotationSecret] = parcel.Target.String()
+
+	work, err := ocm.NewWork(cluster, workName(parcel.Target), annotations, &corev1.Secret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: parcel.Target.Namespace, Name: parcel.Target.Name},
+		Type:       corev1.SecretTypeOpaque,
+		Data:       parcel.data,
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Spelt out, so that it undoes the orphaning of a move to the other transport that was called off.
+	work.Spec.DeleteOption = &workv1.DeleteOption{PropagationPolicy: workv1.DeletePropagationPolicyTypeForeground}
+	return work, nil
+}
+
+// releaseWork deletes a secret's work and leaves the secret. The agent gives up ownership only while applying, so
+// deleting the work any sooner would take the secret with it.
+func (c *Courier) releaseWork(ctx context.Context, cluster string, parcel Parcel) error {
+	if work, err := c.findWork(ctx, cluster, parcel.Target); work == nil || kube.Deleting(work) {
+		return err
+	}
+	// That last apply must not put back a key that has been rotated since.
+	want, err := newWork(parcel, cluster)
+	if err != nil {
+		return err
+	}
+	want.Spec.DeleteOption.PropagationPolicy = workv1.DeletePropagationPolicyTypeOrphan
+	work, err := ocm.EnsureWork(ctx, c.client, want)
+	if err != nil || !ocm.Applied(work) {
+		return err
+	}
+	return kube.Delete(ctx, c.client, work)
+}
