@@ -2,13 +2,40 @@ package serve
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/spf13/pflag"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drlatch/drlatch/controllers/fanout"
+	"github.com/drlatch/drlatch/internal/secrets"
 )
 
-type fanoutOptions struct{}
+type fanoutOptions struct {
+	transport     secrets.Transport
+	probeInterval time.Duration
+}
 
-func (o *fanoutOptions) addFlags(*pflag.FlagSet) {}
+func (o *fanoutOptions) addFlags(flags *pflag.FlagSet) {
+	o.transport = secrets.Auto
+	flags.Var(&o.transport, "secret-transport",
+		"how secrets reach managed clusters; auto is policy where OCM's governance CRDs are installed")
+	flags.DurationVar(&o.probeInterval, "s3-probe-interval", time.Minute, "time between two checks of a cluster's S3 store")
+}
 
-func (o *options) setupFanout(context.Context, ctrl.Manager) (any, error) { return nil, nil }
+// setupFanout returns the courier, which the DRPC's reconciler shares for VolSync's keys.
+func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.Courier, error) {
+	if o.fanout.probeInterval < time.Second {
+		return nil, errors.New("--s3-probe-interval must be at least 1s")
+	}
+	courier, err := secrets.NewCourier(ctx, mgr, o.ramenNamespace, o.fanout.transport)
+	if err != nil {
+		return nil, err
+	}
+	mgr.GetLogger().Info("Delivering secrets", "transport", courier.Transport())
+
+	return courier, fanout.Setup(ctx, mgr, fanout.Options{
+		RamenNamespace: o.ramenNamespace, Courier: courier, ProbeInterval: o.fanout.probeInterval,
+	})
+}

@@ -1,0 +1,181 @@
+package fanout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/drlatch/drlatch/internal/objectstore"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+const (
+	copiesPerStore = 4
+	// copyTimeout ends an attempt that stalls in the middle of an object. The next goes on from there.
+	copyTimeout  = 10 * time.Minute
+	longestRetry = time.Minute
+	// hangMemory is how long a store that hangs is skipped, so that a thousand applications do not each wait for it.
+	hangMemory = 30 * time.Second
+)
+
+// task is one step's copying for one application.
+type task struct {
+	uid    types.UID
+	prefix string
+	step   ramenconfig.Step
+}
+
+// copier runs tasks in the background, each until it succeeds or is no longer wanted.
+type copier struct {
+	background func(func(context.Context)) context.CancelFunc
+	opener     objectstore.Opener
+	// wake is called after each attempt.
+	wake func(drpc client.ObjectKey)
+
+	mu    sync.Mutex
+	jobs  map[client.ObjectKey]*job
+	lanes map[string]*lane
+}
+
+type job struct {
+	task task
+	stop context.CancelFunc
+	done bool
+	err  error
+}
+
+// lane is what the copies to and from one store share.
+type lane struct {
+	slots     chan struct{}
+	hang      error
+	hangUntil time.Time
+}
+
+// result says how the task stands, and starts it in place of the DRPC's last one if it is new.
+func (c *copier) result(drpc client.ObjectKey, t task) (done bool, failure error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if running := c.jobs[drpc]; running != nil {
+		if reflect.DeepEqual(running.task, t) {
+			return running.done, running.err
+		}
+		running.stop()
+	}
+	started := &job{task: t}
+	started.stop = c.background(func(ctx context.Context) { c.run(ctx, drpc, started) })
+	c.jobs[drpc] = started
+	return false, nil
+}
+
+func (c *copier) forget(drpc client.ObjectKey) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if running := c.jobs[drpc]; running != nil {
+		running.stop()
+		delete(c.jobs, drpc)
+	}
+}
+
+func (c *copier) run(ctx context.Context, drpc client.ObjectKey, j *job) {
+	for retry := firstRetry; ; retry = min(2*retry, longestRetry) {
+		var err error
+		for _, target := range j.task.step.Targets {
+			err = errors.Join(err, c.fill(ctx, j.task.prefix, target, j.task.step.Sources))
+		}
+		if ctx.Err() != nil {
+			return
+		}
+
+		c.mu.Lock()
+		j.done, j.err = err == nil, err
+		c.mu.Unlock()
+		c.wake(drpc)
+		if err == nil || !sleep(ctx, retry) {
+			return
+		}
+	}
+}
+
+// fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
+// application's objects is enough, and a profile can be changed because its store has died.
+func (c *copier) fill(ctx context.Context, prefix, target string, sources []string) error {
+	slots := c.lane(target).slots
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+
+	held, err := c.list(ctx, target, prefix)
+	if err != nil {
+		return fmt.Errorf("the new store cannot be used: %w", err)
+	}
+	defer held.Close()
+
+	var found []objectstore.Listing
+	var unanswered error
+	for _, source := range sources {
+		listing, err := c.list(ctx, source, prefix)
+		if err != nil {
+			unanswered = errors.Join(unanswered, err)
+			continue
+		}
+		defer listing.Close()
+		if listing.Len() > 0 {
+			found = append(found, listing)
+		}
+	}
+	if len(found) == 0 && unanswered != nil {
+		return fmt.Errorf("no store that answers has its objects: %w", unanswered)
+	}
+
+	copied, err := objectstore.Fill(ctx, held, found)
+	if copied > 0 {
+		log.FromContext(ctx).Info("Copied an application's objects", "prefix", prefix, "profile", target, "objects", copied)
+	}
+	return err
+}
+
+func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.Listing, error) {
+	l := c.lane(profile)
+	c.mu.Lock()
+	hang, until := l.hang, l.hangUntil
+	c.mu.Unlock()
+	if time.Now().Before(until) {
+		return objectstore.Listing{}, hang
+	}
+
+	store, err := c.opener.Open(ctx, profile)
+	if err != nil {
+		return objectstore.Listing{}, err
+	}
+	listing, err := store.List(ctx, prefix)
+	if failure, ok := errors.AsType[*objectstore.Failure](err); ok && failure.Reason == objectstore.Timeout {
+		c.mu.Lock()
+		l.hang, l.hangUntil = err, time.Now().Add(hangMemory)
+		c.mu.Unlock()
+	}
+	return listing, err
+}
+
+func (c *copier) lane(profile string) *lane {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if c.lanes[profile] == nil {
+		c.lanes[profile] = &lane{slots: make(chan struct{}, copiesPerStore)}
+	}
+	return c.lanes[profile]
+}

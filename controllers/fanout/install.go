@@ -1,0 +1,126 @@
+package fanout
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+const (
+	olmGroup     = "operators.coreos.com"
+	volSyncAddOn = "volsync"
+)
+
+// agentRoles let OCM's work agent write the custom resources that the hub sends.
+func agentRoles() []any {
+	group := ramen.GroupVersion.Group
+	return []any{
+		agentRole("volrepgroup", group, "volumereplicationgroups"),
+		agentRole("mmode", group, "maintenancemodes"),
+		agentRole("drclusterconfig", group, "drclusterconfigs"),
+		agentRole("networkfence", "csiaddons.openshift.io", "networkfences"),
+		agentRole("recipe", group, "recipes"),
+	}
+}
+
+func agentRole(name, group, resource string) *rbacv1.ClusterRole {
+	return &rbacv1.ClusterRole{
+		TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   "open-cluster-management:klusterlet-work-sa:agent:" + name + "-edit",
+			Labels: map[string]string{wire.LabelAggregateToWork: wire.True},
+		},
+		Rules: []rbacv1.PolicyRule{{
+			APIGroups: []string{group},
+			Resources: []string{resource},
+			Verbs:     []string{"create", "get", "list", "update", "delete"},
+		}},
+	}
+}
+
+type subscription struct {
+	metav1.PartialObjectMetadata `json:",inline"`
+
+	Spec struct {
+		subscriptionSource `json:",inline"`
+
+		StartingCSV         string `json:"startingCSV"`
+		InstallPlanApproval string `json:"installPlanApproval"`
+	} `json:"spec"`
+}
+
+// subscriptionSource is the part of a Subscription that follows the config. The starting version does not: OLM
+// upgrades an installed operator by itself, and the cluster's catalog may not have the hub's version yet.
+type subscriptionSource struct {
+	Package          string `json:"name"`
+	Channel          string `json:"channel"`
+	Catalog          string `json:"source"`
+	CatalogNamespace string `json:"sourceNamespace"`
+}
+
+func sourceOf(manifest workv1.Manifest) subscriptionSource {
+	var decoded subscription
+	_ = json.Unmarshal(manifest.Raw, &decoded) // A malformed one differs from ours, and is replaced.
+	return decoded.Spec.subscriptionSource
+}
+
+// operatorInstall has OLM install the dr-cluster operator, with upstream's names and defaults.
+func operatorInstall(config *ramen.RamenConfig, ramenNamespace string) []any {
+	namespace, settings := ramenconfig.OperatorNamespace(config, ramenNamespace), config.DrClusterOperator
+
+	operator := subscription{PartialObjectMetadata: named(olmGroup+"/v1alpha1", "Subscription", namespace, "ramen-dr-cluster-subscription")}
+	operator.Spec.subscriptionSource = subscriptionSource{
+		Package:          cmp.Or(settings.PackageName, "ramen-dr-cluster-operator"),
+		Channel:          cmp.Or(settings.ChannelName, "alpha"),
+		Catalog:          cmp.Or(settings.CatalogSourceName, "ramen-catalog"),
+		CatalogNamespace: cmp.Or(settings.CatalogSourceNamespaceName, ramenNamespace),
+	}
+	operator.Spec.StartingCSV = cmp.Or(settings.ClusterServiceVersionName, "ramen-dr-cluster-operator.v0.0.1")
+	operator.Spec.InstallPlanApproval = "Automatic"
+
+	objects := []any{
+		named("v1", "Namespace", "", namespace),
+		agentRole("olm", olmGroup, "operatorgroups"),
+		named(olmGroup+"/v1", "OperatorGroup", namespace, "ramen-operator-group"),
+		operator,
+	}
+	if config.RamenOpsNamespace != "" {
+		objects = append(objects, named("v1", "Namespace", "", config.RamenOpsNamespace))
+	}
+	return objects
+}
+
+func named(apiVersion, kind, namespace, name string) metav1.PartialObjectMetadata {
+	return metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+	}
+}
+
+// ensureAddOn asks OCM to install VolSync. An add-on that exists is the administrator's to tune, and is never changed.
+func (r *reconciler) ensureAddOn(ctx context.Context, s *site) error {
+	if !r.addOns || s.config == nil || !s.config.Config.DrClusterOperator.DeploymentAutomationEnabled || kube.Deleting(s.drCluster) {
+		return nil
+	}
+	if addOn, err := kube.Find[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, s.name, volSyncAddOn); addOn != nil || err != nil {
+		return err
+	}
+	err := r.client.Create(ctx, &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{
+		Namespace: s.name, Name: volSyncAddOn, Labels: map[string]string{wire.LabelCreatedByRamen: wire.True},
+	}})
+	if err != nil {
+		return fmt.Errorf("adding VolSync to cluster %s: %w", s.name, err)
+	}
+	return nil
+}

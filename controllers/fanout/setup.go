@@ -1,0 +1,117 @@
+package fanout
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/objectstore"
+	"github.com/drlatch/drlatch/internal/secrets"
+)
+
+const workers = 4
+
+// Options configure the fan-out.
+type Options struct {
+	RamenNamespace string
+	Courier        *secrets.Courier
+	// ProbeInterval is the time between two probes of a store that works.
+	ProbeInterval time.Duration
+}
+
+// Setup adds the fan-out's controllers to the manager. Their probes and copies end with ctx.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	if err := addonv1alpha1.Install(mgr.GetScheme()); err != nil {
+		return err
+	}
+	addOns, err := kube.Serves(mgr.GetClient(), &addonv1alpha1.ManagedClusterAddOn{})
+	if err != nil {
+		return err
+	}
+
+	background := func(run func(context.Context)) context.CancelFunc {
+		ctx, cancel := context.WithCancel(ctx)
+		go run(ctx)
+		return cancel
+	}
+	progress := newProgress()
+	opener := objectstore.Opener{Reader: mgr.GetCache(), Namespace: options.RamenNamespace}
+	events := mgr.GetEventRecorder("drlatch")
+
+	r := &reconciler{
+		client: mgr.GetClient(), events: events, namespace: options.RamenNamespace, addOns: addOns,
+		courier: options.Courier, opener: opener, ledger: newLedger(), progress: progress,
+		prober: &prober{
+			background: background, interval: options.ProbeInterval, timeout: probeTimeout, probes: map[string]*probe{},
+			wake: func(cluster string) { progress.clusters.wake(client.ObjectKey{Name: cluster}, 0) },
+		},
+	}
+	m := &mover{
+		client: mgr.GetClient(), events: events, progress: progress,
+		copier: &copier{
+			background: background, opener: opener, jobs: map[client.ObjectKey]*job{}, lanes: map[string]*lane{},
+			wake: func(drpc client.ObjectKey) { progress.drpcs.wake(drpc, 0) },
+		},
+	}
+	w := &watcher{cache: mgr.GetCache(), ledger: r.ledger, progress: progress}
+
+	return errors.Join(
+		setupClusters(mgr, r, w),
+		setupMover(mgr, m, w),
+		ctrl.NewControllerManagedBy(mgr).Named("s3-secret-finalizers").
+			For(&corev1.Secret{}, builder.WithPredicates(predicate.NewPredicateFuncs(isDeleting))).
+			Complete(reconcile.Func(r.releaseSecret)),
+	)
+}
+
+func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
+	onSpec := builder.WithPredicates(specChanged)
+	b := ctrl.NewControllerManagedBy(mgr).Named("fanout").
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		For(&ramen.DRCluster{}).
+		Watches(&ramen.DRCluster{}, toClusters(w.peers), onSpec).
+		Watches(&ramen.DRPolicy{}, toClusters(members), onSpec).
+		Watches(&corev1.ConfigMap{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(isHubConfig))).
+		Watches(&corev1.Secret{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(mayHoldS3Keys))).
+		Watches(&clusterv1.ManagedCluster{}, toClusters(w.managedCluster), builder.WithPredicates(availabilityChanged)).
+		Watches(&workv1.ManifestWork{}, toClusters(w.workOwner)).
+		Watches(&workv1.ManifestWork{}, w.bookkeeper("work/"), onSpec).
+		Watches(&view.ManagedClusterView{}, w.bookkeeper("view/")).
+		WatchesRawSource(&w.progress.clusters)
+	for _, kind := range r.courier.Kinds() {
+		b = b.Watches(kind, toClusters(r.courier.Concerned))
+	}
+	if r.addOns {
+		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)
+	}
+	return b.Complete(r)
+}
+
+func setupMover(mgr ctrl.Manager, m *mover, w *watcher) error {
+	onSpec := builder.WithPredicates(specChanged)
+	return ctrl.NewControllerManagedBy(mgr).Named("s3-profile-change").
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		For(&ramen.DRPlacementControl{}, builder.WithPredicates(predicate.NewPredicateFuncs(w.mayBeMoving))).
+		Watches(&ramen.DRCluster{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfCluster), onSpec).
+		Watches(&ramen.DRPolicy{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfPolicy), onSpec).
+		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC), builder.WithPredicates(w.vrgChanged())).
+		Watches(&view.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC),
+			builder.WithPredicates(predicate.NewPredicateFuncs(w.ownerIsMoving))).
+		WatchesRawSource(&w.progress.drpcs).
+		Complete(m)
+}

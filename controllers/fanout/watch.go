@@ -1,0 +1,175 @@
+package fanout
+
+import (
+	"context"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+// watcher turns events into the keys that they concern.
+type watcher struct {
+	cache    client.Reader
+	ledger   *ledger
+	progress *progress
+}
+
+func toClusters(concerned func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		clusters, err := concerned(ctx, object)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Finding the clusters that an object concerns", "object", client.ObjectKeyFromObject(object))
+		}
+		requests := make([]reconcile.Request, len(clusters))
+		for i, cluster := range clusters {
+			requests[i].Name = cluster
+		}
+		return requests
+	})
+}
+
+func (w *watcher) all(ctx context.Context, _ client.Object) ([]string, error) {
+	var clusters ramen.DRClusterList
+	err := w.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
+	names := make([]string, len(clusters.Items))
+	for i := range clusters.Items {
+		names[i] = clusters.Items[i].Name
+	}
+	return names, err
+}
+
+func (w *watcher) peers(ctx context.Context, cluster client.Object) ([]string, error) {
+	policies, err := hub.PoliciesOf(ctx, w.cache, cluster.GetName())
+	return membersOf(policies), err
+}
+
+func members(_ context.Context, object client.Object) ([]string, error) {
+	policy, _ := object.(*ramen.DRPolicy)
+	return policy.Spec.DRClusters, nil
+}
+
+func (w *watcher) managedCluster(_ context.Context, cluster client.Object) ([]string, error) {
+	w.progress.wakeMovesOn(cluster.GetName())
+	return []string{cluster.GetName()}, nil
+}
+
+func addOnCluster(_ context.Context, addOn client.Object) ([]string, error) {
+	if addOn.GetName() != volSyncAddOn {
+		return nil, nil
+	}
+	return []string{addOn.GetNamespace()}, nil
+}
+
+// workOwner wakes a cluster for its own works, and for any other while it is being retired.
+func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, error) {
+	cluster := work.GetNamespace()
+	if work.GetName() == wire.ClusterWork || work.GetAnnotations()[wire.AnnotationDRClusterName] == cluster {
+		return []string{cluster}, nil
+	}
+	if work.GetLabels()[wire.LabelCreatedByRamen] != wire.True && work.GetName() != wire.ClusterConfigWork {
+		return nil, nil
+	}
+	drCluster, err := kube.Find[ramen.DRCluster](ctx, w.cache, "", cluster, client.UnsafeDisableDeepCopy)
+	if err != nil || drCluster != nil && !kube.Deleting(drCluster) {
+		return nil, err
+	}
+	return []string{cluster}, nil
+}
+
+// bookkeeper keeps the ledger for works or for views.
+func (w *watcher) bookkeeper(kind string) handler.EventHandler {
+	record := func(q queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
+		if w.ledger.record(object.GetNamespace(), kind+object.GetName(), vrgs) {
+			q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}})
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { record(q, e.Object, vrgsOf(e.Object)) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { record(q, e.ObjectNew, vrgsOf(e.ObjectNew)) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { record(q, e.Object, nil) },
+	}
+}
+
+// specChanged also passes an object that was deleted and made again while the watch was down. That arrives as an
+// update, perhaps at the same generation.
+var specChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+}}
+
+var availabilityChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, _ := e.ObjectOld.(*clusterv1.ManagedCluster)
+	after, _ := e.ObjectNew.(*clusterv1.ManagedCluster)
+	return ocm.Available(before) != ocm.Available(after)
+}}
+
+func isDeleting(object client.Object) bool { return kube.Deleting(object) }
+
+func isHubConfig(configMap client.Object) bool { return configMap.GetName() == wire.HubConfigMap }
+
+// mayHoldS3Keys skips the tokens and certificates that share Ramen's namespace.
+func mayHoldS3Keys(object client.Object) bool {
+	secret, _ := object.(*corev1.Secret)
+	return secret.Type == corev1.SecretTypeOpaque || len(secret.Data[wire.KeyAccessKeyID]) > 0
+}
+
+func (w *watcher) mayBeMoving(drpc client.Object) bool {
+	return drpc.GetAnnotations()[wire.AnnotationS3Filling] != "" || w.progress.isMoving(client.ObjectKeyFromObject(drpc))
+}
+
+func (w *watcher) ownerIsMoving(object client.Object) bool {
+	drpc, ok := ocm.DRPCOf(object)
+	return ok && w.progress.isMoving(drpc)
+}
+
+// vrgChanged passes a work that is new, that names other profiles than it did, or whose application is moving.
+func (w *watcher) vrgChanged() predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return specChanged.Update(e) &&
+			(w.ownerIsMoving(e.ObjectNew) || !slices.Equal(profilesIn(vrgsOf(e.ObjectOld)), profilesIn(vrgsOf(e.ObjectNew))))
+	}}
+}
+
+func ownerDRPC(_ context.Context, object client.Object) []reconcile.Request {
+	if drpc, ok := ocm.DRPCOf(object); ok {
+		return []reconcile.Request{{NamespacedName: drpc}}
+	}
+	return nil
+}
+
+func (w *watcher) drpcsOfCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
+	policies, err := hub.PoliciesOf(ctx, w.cache, cluster.GetName())
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Finding the applications of a cluster", "cluster", cluster.GetName())
+	}
+	var requests []reconcile.Request
+	for i := range policies {
+		requests = append(requests, w.drpcsOfPolicy(ctx, &policies[i])...)
+	}
+	return requests
+}
+
+func (w *watcher) drpcsOfPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
+	drpcs, err := hub.DRPCsOf(ctx, w.cache, policy.GetName())
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Finding the applications of a policy", "policy", policy.GetName())
+	}
+	requests := make([]reconcile.Request, len(drpcs))
+	for i := range drpcs {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&drpcs[i])
+	}
+	return requests
+}
