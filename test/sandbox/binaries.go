@@ -24,47 +24,54 @@ const (
 // sourceVariable names the environment variable that picks "conda" or "modules" where both would work.
 const sourceVariable = "DRLATCH_SANDBOX_SOURCE"
 
+var controlPlane = []string{"etcd", "kube-apiserver", "kubectl"}
+
 // Assets returns the folder that holds etcd, kube-apiserver and kubectl, and fetches them on first use:
 // KUBEBUILDER_ASSETS if set, else conda-forge if micromamba is on PATH, else a build from pinned Go modules.
 func Assets(ctx context.Context, progress io.Writer) (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
-		if err := checkAssets(dir); err != nil {
+		if err := checkPrograms(dir, controlPlane); err != nil {
 			return "", fmt.Errorf("KUBEBUILDER_ASSETS is set, but %w", err)
 		}
 		return filepath.Abs(dir)
 	}
 
-	source := os.Getenv(sourceVariable)
-	if source == "" {
-		source = "modules"
-		if _, err := exec.LookPath("micromamba"); err == nil {
-			source = "conda"
-		}
-	}
-	switch source {
-	case "conda":
-		return cached(ctx, "conda-"+condaKubernetes, progress, installFromConda)
-	case "modules":
-		return cached(ctx, "modules-"+moduleKubernetes, progress, buildFromModules)
+	switch source := os.Getenv(sourceVariable); {
+	case source == "conda", source == "" && hasMicromamba():
+		return cached(ctx, "conda-"+condaKubernetes, controlPlane, func(prefix string) error {
+			fmt.Fprintf(progress, "Installing Kubernetes %s and etcd from conda-forge into %s (once).\n", condaKubernetes, prefix)
+			err := installFromConda(ctx, prefix, "kubernetes-server="+condaKubernetes, "kubernetes-client="+condaKubernetes, "etcd")
+			if err != nil {
+				return fmt.Errorf("%w\nSet %s=modules to build them with Go instead", err, sourceVariable)
+			}
+			return nil
+		})
+	case source == "modules", source == "":
+		return cached(ctx, "modules-"+moduleKubernetes, controlPlane, func(prefix string) error {
+			return buildFromModules(ctx, prefix, progress)
+		})
 	default:
 		return "", fmt.Errorf("%s is %q: use conda or modules", sourceVariable, source)
 	}
 }
 
-func checkAssets(dir string) error {
-	for _, name := range []string{"etcd", "kube-apiserver", "kubectl"} {
-		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
+func hasMicromamba() bool {
+	_, err := exec.LookPath("micromamba")
+	return err == nil
+}
+
+func checkPrograms(dir string, programs []string) error {
+	for _, name := range programs {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Mode()&0o111 == 0 {
 			return fmt.Errorf("%s holds no runnable %s", dir, name)
 		}
 	}
 	return nil
 }
 
-// fetcher fills prefix/bin with the control plane's programs.
-type fetcher func(ctx context.Context, prefix string, progress io.Writer) error
-
-// cached runs fetch once per user. The marker is written last, so an interrupted fetch starts again.
-func cached(ctx context.Context, name string, progress io.Writer, fetch fetcher) (string, error) {
+// cached has fetch put programs in prefix/bin, once per user, and returns that folder. The marker is written last,
+// so an interrupted fetch starts again.
+func cached(ctx context.Context, name string, programs []string, fetch func(prefix string) error) (string, error) {
 	cache, err := cacheDir()
 	if err != nil {
 		return "", err
@@ -73,31 +80,26 @@ func cached(ctx context.Context, name string, progress io.Writer, fetch fetcher)
 	bin, marker := filepath.Join(prefix, "bin"), filepath.Join(prefix, "complete")
 
 	return bin, locked(ctx, prefix+".lock", func() error {
-		if _, err := os.Stat(marker); err == nil && checkAssets(bin) == nil {
+		if _, err := os.Stat(marker); err == nil && checkPrograms(bin, programs) == nil {
 			return nil
 		}
 		if err := os.RemoveAll(prefix); err != nil {
 			return err
 		}
-		if err := fetch(ctx, prefix, progress); err != nil {
+		if err := fetch(prefix); err != nil {
 			return err
 		}
-		if err := checkAssets(bin); err != nil {
+		if err := checkPrograms(bin, programs); err != nil {
 			return err
 		}
 		return os.WriteFile(marker, nil, 0o600)
 	})
 }
 
-func installFromConda(ctx context.Context, prefix string, progress io.Writer) error {
-	fmt.Fprintf(progress, "Installing Kubernetes %s and etcd from conda-forge into %s (once).\n", condaKubernetes, prefix)
-	_, err := output(exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge",
-		"kubernetes-server="+condaKubernetes, "kubernetes-client="+condaKubernetes, "etcd"))
-	if err != nil {
-		return fmt.Errorf("%w\nSet %s=modules to build them with Go instead", err, sourceVariable)
-	}
-	return nil
+func installFromConda(ctx context.Context, prefix string, packages ...string) error {
+	args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	_, err := output(exec.CommandContext(ctx, "micromamba", append(args, packages...)...))
+	return err
 }
 
 func buildFromModules(ctx context.Context, prefix string, progress io.Writer) error {
@@ -147,7 +149,11 @@ func runWithProgress(cmd *exec.Cmd, name string, progress io.Writer) error {
 
 // Binary builds drlatch from this checkout and returns its path. Go leaves an up-to-date binary alone, so the
 // packages of one test run share a single link. GOFLAGS applies, -race included.
+// DRLATCH_SANDBOX_BINARY names one to use instead, such as a release's.
 func Binary(ctx context.Context) (string, error) {
+	if path := os.Getenv("DRLATCH_SANDBOX_BINARY"); path != "" {
+		return filepath.Abs(path)
+	}
 	root, err := Root(ctx)
 	if err != nil {
 		return "", err

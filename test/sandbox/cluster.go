@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/test/standin"
 )
 
 // Cluster is one real API server. It is also an uncached client of that server, acting as Admin.
@@ -24,8 +26,9 @@ type Cluster struct {
 	Name       string
 	Config     *rest.Config
 	Kubeconfig string
-	// S3 is the store at this cluster's site. The hub has none.
-	S3 *Store
+	// Site is a managed cluster's stand-ins, and S3 the store beside it. The hub has neither.
+	Site *standin.Site
+	S3   *Store
 
 	sandbox       *Sandbox
 	apiServer     *process
@@ -55,6 +58,21 @@ func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error 
 		return err
 	}
 	return c.EnsureNamespace(ctx, RamenNamespace)
+}
+
+// CutOff takes a managed cluster's whole site away, its store included, and lets the hub notice. The API server
+// stays up, so that a test can look at what the site was left with.
+func (c *Cluster) CutOff(ctx context.Context) error {
+	c.S3.Kill()
+	return c.Site.Disconnect(ctx)
+}
+
+// Restore undoes CutOff.
+func (c *Cluster) Restore(ctx context.Context) error {
+	if err := c.S3.Restore(ctx); err != nil {
+		return err
+	}
+	return c.Site.Reconnect(ctx)
 }
 
 // path names a file in the cluster's own state folder.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,7 +26,7 @@ func Main(m *testing.M, options Options, setup func(context.Context, *Sandbox) e
 	}
 	if err = errors.Join(err, s.Check()); err != nil || code != 0 {
 		code = 1
-		err = errors.Join(err, s.keepLogs())
+		err = errors.Join(err, s.KeepLogs(os.Stderr))
 	}
 	if err = errors.Join(err, s.Stop()); err != nil {
 		fmt.Fprintln(os.Stderr, "sandbox:", err)
@@ -34,7 +35,8 @@ func Main(m *testing.M, options Options, setup func(context.Context, *Sandbox) e
 	return code
 }
 
-func (s *Sandbox) keepLogs() error {
+// KeepLogs moves the logs out of Stop's way, and writes to w where they are and how drlatch's own end.
+func (s *Sandbox) KeepLogs(w io.Writer) error {
 	dir, err := os.MkdirTemp("", "drlatch-logs-")
 	if err != nil {
 		return err
@@ -42,8 +44,8 @@ func (s *Sandbox) keepLogs() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, operator := range s.operators {
-		fmt.Fprintf(os.Stderr, "--- end of drlatch's log on %s\n%s\n", operator.cluster.Name, lastLines(operator.Log(), 20))
+		fmt.Fprintf(w, "--- end of drlatch's log on %s\n%s\n", operator.cluster.Name, lastLines(operator.Log(), 20))
 	}
-	fmt.Fprintln(os.Stderr, "--- all logs are kept in", filepath.Join(dir, "logs"))
+	fmt.Fprintln(w, "--- all logs are kept in", filepath.Join(dir, "logs"))
 	return os.Rename(s.Logs, filepath.Join(dir, "logs"))
 }

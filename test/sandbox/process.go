@@ -114,6 +114,7 @@ func (h *host) start(name string, env []string, path string, args ...string) (*p
 	defer log.Close()
 
 	p.cmd = exec.CommandContext(context.Background(), path, args...)
+	p.cmd.Dir = h.dir
 	p.cmd.Env = append(os.Environ(), env...)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: h.reaper.Process.Pid}

@@ -22,6 +22,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,6 +30,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/test/standin"
 )
 
 const (
@@ -80,7 +82,7 @@ type Sandbox struct {
 	failures  []error
 }
 
-// Start brings up the clusters with their CRDs. It installs no overlay: see Cluster.Install.
+// Start brings up the clusters with their CRDs and stand-ins. It installs no overlay: see Cluster.Install.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	host, err := newHost()
 	if err != nil {
@@ -118,7 +120,30 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.startClusters(ctx, etcd, options)
+	if err := s.startClusters(ctx, etcd, options); err != nil {
+		return err
+	}
+	return s.startStandins(ctx)
+}
+
+func (s *Sandbox) startStandins(ctx context.Context) error {
+	configs := map[string]*rest.Config{}
+	for _, cluster := range s.Clusters {
+		configs[cluster.Name] = cluster.Config
+		// Velero's installation would have made it.
+		if err := cluster.EnsureNamespace(ctx, VeleroNamespace); err != nil {
+			return err
+		}
+	}
+	fleet, err := standin.Start(ctx, standin.Options{Hub: s.Hub.Config, Clusters: configs, Log: s.log.WithName("standin")})
+	if err != nil {
+		return err
+	}
+	s.onStop(fleet.Stop)
+	for _, cluster := range s.Clusters {
+		cluster.Site = fleet.Site(cluster.Name)
+	}
+	return nil
 }
 
 func (s *Sandbox) startClusters(ctx context.Context, etcd string, options Options) error {
