@@ -4,13 +4,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= drlatch:dev
 ARCH ?= $(shell go env GOARCH)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+CA_BUNDLE ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
 PACKAGES ?= ./...
 
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
 export VERSION
-export LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
+export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
 .PHONY: help build demo sandbox test race soak bench lint generate check-generated dist image clean
@@ -19,7 +20,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/drlatch
-	go build -ldflags '$(LDFLAGS)' -o bin/drlatch ./cmd/drlatch
+	go build -ldflags '$(GO_LDFLAGS)' -o bin/drlatch ./cmd/drlatch
 
 demo sandbox: %:
 	@go build -buildvcs=false -ldflags '-s -w' -o bin/tour ./test/sandbox/tour
@@ -48,6 +49,7 @@ generate: ## Regenerate deep copies, CRDs, webhook configurations and the chart'
 	go tool controller-gen object paths=./api/...
 	hack/generate-crds.sh config/crd
 	go generate ./...
+	hack/generate-chart.sh
 
 check-generated: ## Fail if `make generate` changes anything
 	@hack/check-generated.sh $(MAKE) --no-print-directory generate
@@ -56,7 +58,9 @@ dist: ## Build an archive for each of PLATFORMS, and their checksums, in dist/
 	hack/dist.sh $(PLATFORMS)
 
 image: ## Build the container image IMAGE with buildah
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o bin/image/drlatch ./cmd/drlatch
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(GO_LDFLAGS)' -o bin/image/drlatch ./cmd/drlatch
+	cp $(CA_BUNDLE) bin/image/ca-certificates.crt
+	chmod 644 bin/image/ca-certificates.crt
 	buildah build --platform linux/$(ARCH) --build-arg VERSION=$(VERSION) --file Containerfile --tag $(IMAGE) bin/image
 
 clean: ## Remove what was built
