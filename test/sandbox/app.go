@@ -80,25 +80,28 @@ func (s *Sandbox) Protect(ctx context.Context, app App) error {
 	return s.AwaitPhase(ctx, app, ramen.Deployed)
 }
 
-// AwaitPhase waits until the application's DRPC has settled in phase: Completed, with Available, PeerReady and
-// Protected all true at its current generation.
+// AwaitPhase waits until the application has Settled in phase.
 func (s *Sandbox) AwaitPhase(ctx context.Context, app App, phase ramen.DRState) error {
-	return Wait(ctx, func() error {
-		drpc := &ramen.DRPlacementControl{}
-		if err := s.Hub.Get(ctx, app.Key(), drpc); err != nil {
-			return err
-		}
-		settled := drpc.Status.Phase == phase && drpc.Status.Progression == ramen.ProgressionCompleted
-		for _, name := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady, ramen.ConditionProtected} {
-			condition := meta.FindStatusCondition(drpc.Status.Conditions, name)
-			settled = settled && condition != nil && condition.Status == metav1.ConditionTrue &&
-				condition.ObservedGeneration == drpc.Generation
-		}
-		if !settled {
-			return fmt.Errorf("%s has not settled as %s: %s", app.Name, phase, describe(drpc))
-		}
-		return nil
-	})
+	return Wait(ctx, func() error { return s.Settled(ctx, app, phase) })
+}
+
+// Settled returns nil if the application's DRPC is in phase and Completed, with Available, PeerReady and Protected
+// all true at its current generation.
+func (s *Sandbox) Settled(ctx context.Context, app App, phase ramen.DRState) error {
+	drpc := &ramen.DRPlacementControl{}
+	if err := s.Hub.Get(ctx, app.Key(), drpc); err != nil {
+		return err
+	}
+	settled := drpc.Status.Phase == phase && drpc.Status.Progression == ramen.ProgressionCompleted
+	for _, name := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady, ramen.ConditionProtected} {
+		condition := meta.FindStatusCondition(drpc.Status.Conditions, name)
+		settled = settled && condition != nil && condition.Status == metav1.ConditionTrue &&
+			condition.ObservedGeneration == drpc.Generation
+	}
+	if !settled {
+		return fmt.Errorf("%s has not settled as %s: %s", app.Name, phase, describe(drpc))
+	}
+	return nil
 }
 
 func describe(drpc *ramen.DRPlacementControl) string {
