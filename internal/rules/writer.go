@@ -1,5 +1,3 @@
-// Package rules holds every admission rule: the old and the new object in, findings out. It does no I/O, so that the
-// webhooks and `drlatch check` give the same verdict from the same code.
 package rules
 
 import (

@@ -1,0 +1,222 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/internal/yamlfile"
+)
+
+var (
+	configUnreadable = define("config-unreadable", Refused, "Ramen reads this text on every reconcile, so every workload would stall.")
+	configDeleted    = defineContextual("config-deleted", Refused, "Ramen would start again from its defaults, with no S3 profiles.")
+	volSyncDisabled  = defineContextual("volsync-disabled", Refused, "Their VolSync volumes would stop replicating.")
+	unknownKey       = define("unknown-key", Warned, "Ramen ignores a key that it does not know, and takes the default.")
+)
+
+const configField = "data[" + wire.ConfigKey + "]"
+
+// config is a RamenConfig's ConfigMap, read.
+type config struct {
+	ramenconfig.Source
+
+	key Key
+	// err says why the text cannot be read. A text with no settings is read as the defaults, as Ramen reads it.
+	err            error
+	empty          bool
+	defaultProfile string
+	// profiles are the names of its profiles, each once, and index the place of each one's first entry.
+	profiles []string
+	index    map[string]int
+}
+
+func readConfig(configMap *corev1.ConfigMap) *config {
+	c := &config{
+		key:            Key{KindConfigMap, configMap.Namespace, configMap.Name},
+		defaultProfile: configMap.Annotations[wire.AnnotationDefaultProfile],
+		index:          map[string]int{},
+	}
+
+	if c.Source, c.err = ramenconfig.Read(configMap.Data[wire.ConfigKey]); c.err != nil {
+		c.Config = ramenconfig.Defaults()
+	}
+
+	if c.empty = errors.Is(c.err, ramenconfig.ErrEmpty); c.empty {
+		c.err = nil
+	}
+
+	if c.empty && configMap.BinaryData[wire.ConfigKey] != nil {
+		c.err = &yamlfile.Error{Cause: "it is under binaryData, where kubectl puts a file that is not UTF-8: save the file as UTF-8"}
+	}
+
+	for index, profile := range c.Config.S3StoreProfiles {
+		if _, seen := c.index[profile.S3ProfileName]; !seen && profile.S3ProfileName != "" {
+			c.index[profile.S3ProfileName] = index
+			c.profiles = append(c.profiles, profile.S3ProfileName)
+		}
+	}
+
+	return c
+}
+
+// has is false for every real profile of a nil config.
+func (c *config) has(profile string) bool {
+	if c == nil || profile == wire.NoS3 {
+		return profile == wire.NoS3
+	}
+
+	_, found := c.index[profile]
+
+	return found
+}
+
+// offer says which profiles there are.
+func (c *config) offer() string {
+	switch {
+	case c == nil:
+		return "there is no RamenConfig"
+	case c.err != nil:
+		return c.key.String() + " cannot be read"
+	case len(c.profiles) == 0:
+		return c.key.String() + " has no profiles"
+	default:
+		return c.key.String() + " has " + listOf(c.profiles, Quote)
+	}
+}
+
+func (j judge) configMap() []Finding {
+	before, after, faults := decodeBoth[corev1.ConfigMap](j.Write)
+
+	switch {
+	case after == nil && Judges(Key{KindConfigMap, before.Namespace, before.Name}):
+		faults = j.configDeletion(readConfig(before))
+	case after == nil || !Judges(Key{KindConfigMap, after.Namespace, after.Name}):
+		return nil
+	case faults != nil:
+	case before == nil:
+		faults = j.configChange(nil, readConfig(after))
+	case before.Data[wire.ConfigKey] != after.Data[wire.ConfigKey]:
+		faults = j.configChange(readConfig(before), readConfig(after))
+	}
+
+	// The hub ships its own config, and neither it nor the agent could act on a refusal, or pass an override on.
+	if j.Writer.Orchestrator {
+		return admit(faults, "the hub decides what this config holds")
+	}
+
+	return faults
+}
+
+func (j judge) configChange(before, after *config) []Finding {
+	if after.err != nil {
+		fault := configUnreadable.at(configField, "%s", plain(after.err.Error()))
+		if cause, ok := errors.AsType[*yamlfile.Error](after.err); ok {
+			fault.Message, fault.Line = plain(cause.Cause), cause.Line
+		}
+
+		if before != nil && before.err != nil {
+			return admit([]Finding{fault}, "it could not be read before either")
+		}
+
+		return []Finding{fault}
+	}
+
+	faults := j.configFaults(after)
+	if before != nil && before.err == nil {
+		faults = slices.Concat(onlyNew(faults, j.configFaults(before)), j.profileChanges(before, after), j.volSyncChange(before, after))
+	}
+
+	return after.locate(faults)
+}
+
+// inConfig returns a finding at a path of the configuration's own text.
+func (r *Rule) inConfig(path, format string, args ...any) Finding {
+	finding := r.at(configField, format, args...)
+	finding.innerPath = path
+
+	return finding
+}
+
+func (c *config) locate(faults []Finding) []Finding {
+	if len(faults) == 0 || c.empty {
+		return faults
+	}
+
+	locator := c.Document.Locator()
+	for i := range faults[:min(len(faults), mostPerRule)] {
+		faults[i].Line = locator.Line(faults[i].innerPath, 0)
+	}
+
+	return faults
+}
+
+func (j judge) configFaults(c *config) []Finding {
+	if c.empty {
+		return []Finding{configUnreadable.at(configField, "it is missing or empty, so there are no S3 profiles").asWarning()}
+	}
+
+	faults := j.profileFaults(c)
+
+	for _, key := range c.UnknownKeys() {
+		advice := ""
+		if key.Near != "" {
+			advice = fmt.Sprintf(": did you mean %q?", key.Near)
+		}
+
+		faults = append(faults, unknownKey.inConfig(key.Path(), "unknown key %s%s", Quote(key.Name), advice).about(key.Name))
+	}
+
+	return faults
+}
+
+// dependants returns the objects with a link that rely on this config.
+func (j judge) dependants(c *config, relation relation, to string) []*entry {
+	// With the real one in Ramen's namespace, one elsewhere is somebody's copy.
+	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
+	if c.key != inUse && j.inventory.entries[inUse] != nil {
+		return nil
+	}
+
+	all := j.inventory.find(relation, to)
+	if c.key.Name == wire.HubConfigMap {
+		return all
+	}
+
+	return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return e.Kind != KindVRG })
+}
+
+func (j judge) volSyncChange(before, after *config) []Finding {
+	if before.Config.VolSync.Disabled || !after.Config.VolSync.Disabled {
+		return nil
+	}
+
+	users := j.dependants(after, usesVolSync, "")
+	if len(users) == 0 {
+		return nil
+	}
+
+	return []Finding{volSyncDisabled.inConfig("volSync.disabled", "VolSync would be disabled under %s: disable their DR first",
+		listOf(users, (*entry).String))}
+}
+
+func (j judge) configDeletion(c *config) []Finding {
+	if namespace := j.inventory.get(KindNamespace, c.key.Namespace); j.Writer.NamespaceController || namespace != nil && namespace.terminating {
+		return nil
+	}
+
+	var faults []Finding
+
+	for _, profile := range c.profiles {
+		if users := j.dependants(c, usesProfile, profile); len(users) > 0 {
+			faults = append(faults, configDeleted.at("", "its S3 profile %s is in use by %s: remove them first",
+				Quote(profile), listOf(users, (*entry).String)))
+		}
+	}
+
+	return faults
+}

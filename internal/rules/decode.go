@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"reflect"
+	"strings"
+
+	fastjson "github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+var malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
+
+// decode fills in all that it can, and reads a value of the wrong type as absent. The fast decoder is there for the
+// status of a large VRG, which takes most of a request's bytes; it gives up at the first error.
+func decode(raw []byte, into any) error {
+	if fastjson.Unmarshal(raw, into) == nil {
+		return nil
+	}
+
+	reflect.ValueOf(into).Elem().SetZero()
+
+	return json.Unmarshal(raw, into)
+}
+
+// decodeBoth returns nil for a side that the write lacks. Its finding is for a new object that is the first not to decode.
+func decodeBoth[T any](write Write) (before, after *T, faults []Finding) {
+	var oldErr, newErr error
+
+	if write.Old != nil {
+		before = new(T)
+		oldErr = decode(write.Old, before)
+	}
+
+	if write.New != nil {
+		after = new(T)
+		newErr = decode(write.New, after)
+	}
+
+	if newErr != nil && oldErr == nil {
+		faults = []Finding{malformedBy(newErr)}
+	}
+
+	return before, after, faults
+}
+
+func malformedBy(err error) Finding {
+	return malformed.at("", "it does not decode: %s", plain(strings.TrimPrefix(err.Error(), "json: ")))
+}
+
+// metadata is the part of an object's that rules read. The rest, managedFields above all, is costly to decode.
+type metadata struct {
+	Name              string            `json:"name"`
+	Namespace         string            `json:"namespace"`
+	Annotations       map[string]string `json:"annotations"`
+	DeletionTimestamp string            `json:"deletionTimestamp"`
+}
+
+// offerOverride marks refusals with the reason in the annotation. One left over from an earlier write does not count.
+func offerOverride(findings []Finding, before, after map[string]string) []Finding {
+	reason := after[wire.AnnotationOverride]
+	if reason == before[wire.AnnotationOverride] || strings.TrimSpace(reason) == "" {
+		return findings
+	}
+
+	for i := range findings {
+		if findings[i].Outcome == Refused && findings[i].Override == "" {
+			findings[i].Override = reason
+		}
+	}
+
+	return findings
+}

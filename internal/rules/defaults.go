@@ -1,0 +1,194 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+var (
+	profileDefaulted = defineContextual("profile-defaulted", Defaulted, "An object with no S3 profile stores nothing for a recovery.")
+	profileAmbiguous = defineContextual("profile-ambiguous", Refused, "A wrong guess would put what a recovery needs where nobody looks for it.")
+	profileNoDefault = defineContextual("profile-no-default", Warned, "An object with no S3 profile stores nothing for a recovery.")
+)
+
+// Default returns the JSON patch that completes a write, and findings that say what was chosen and why. It never
+// changes a value that is given. A nil inventory stands for one that is not known yet.
+func Default(write Write, inventory *Inventory) ([]jsonpatch.Operation, []Finding) {
+	// The agent compares the object with its manifest, and would undo a default for ever.
+	if write.New == nil || write.Writer.WorkAgent || write.Writer.Orchestrator && write.Kind != KindWork {
+		return nil, nil
+	}
+
+	var d defaulter
+
+	findings := consult(write, inventory, func(j judge) []Finding {
+		d.judge = j
+
+		return d.run()
+	})
+
+	return d.patch, findings
+}
+
+type defaulter struct {
+	judge
+
+	patch []jsonpatch.Operation
+}
+
+// choice is a default and its grounds, or else the rule that says why there is none.
+type choice struct {
+	profiles []string
+	rule     *Rule
+	why      string
+}
+
+func (d *defaulter) run() []Finding {
+	switch {
+	case d.Kind == KindWork && d.Old != nil:
+		d.passOverrideOn()
+	case d.Old != nil:
+	case d.Kind == KindWork:
+		return d.defaultWork()
+	case d.Kind == KindVRG:
+		if v := decodeVRG(d.New); v.err == nil && len(v.Spec.S3Profiles) == 0 {
+			return d.set("", d.New, "s3Profiles", d.fromConfig(wire.ClusterConfigMap, wire.HubConfigMap))
+		}
+	case d.Kind == KindDRCluster:
+		var cluster ramen.DRCluster
+		if decode(d.New, &cluster) == nil && cluster.Spec.S3ProfileName == "" {
+			return d.set("", d.New, "s3ProfileName", d.fromConfig(wire.HubConfigMap, wire.ClusterConfigMap))
+		}
+	}
+
+	return nil
+}
+
+func (d *defaulter) defaultWork() []Finding {
+	var findings []Finding
+
+	w := salvage[work](d.New)
+
+	for _, m := range w.vrgs() {
+		if m.err == nil && len(m.Spec.S3Profiles) == 0 {
+			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", d.fromPolicy(w.Metadata.Namespace)))...)
+		}
+	}
+
+	if d.Writer.Orchestrator {
+		return admit(findings, "the hub may be rebuilding a lost work")
+	}
+
+	return findings
+}
+
+func (m manifest) pointer() string {
+	return fmt.Sprintf("/%s/%d", strings.ReplaceAll(manifestsField, ".", "/"), m.index)
+}
+
+// set gives a field of the spec of the object at a JSON pointer its default.
+func (d *defaulter) set(pointer string, object []byte, field string, c choice) []Finding {
+	if c.rule != profileDefaulted {
+		return []Finding{c.rule.at("spec."+field, "it is empty, and %s", c.why)}
+	}
+
+	var value any = c.profiles
+	if d.Kind == KindDRCluster {
+		value = c.profiles[0]
+	}
+
+	if salvage[struct {
+		Spec map[string]json.RawMessage `json:"spec"`
+	}](object).Spec == nil {
+		d.add(pointer+"/spec", map[string]any{field: value})
+	} else {
+		d.add(pointer+"/spec/"+field, value)
+	}
+
+	return []Finding{c.rule.at("spec."+field, "set to %s, %s", listOf(c.profiles, Quote), c.why)}
+}
+
+func (d *defaulter) add(pointer string, value any) {
+	d.patch = append(d.patch, jsonpatch.NewOperation("add", pointer, value))
+}
+
+func (d *defaulter) fromConfig(names ...string) choice {
+	switch c := d.inventory.config(names...); {
+	case c == nil || len(c.profiles) == 0:
+		return choice{rule: profileNoDefault, why: c.offer()}
+	case c.defaultProfile != "" && c.has(c.defaultProfile):
+		return choice{[]string{c.defaultProfile}, profileDefaulted, "as the annotation " + wire.AnnotationDefaultProfile + " of " + c.key.String() + " says"}
+	case c.defaultProfile != "":
+		return choice{rule: profileAmbiguous, why: fmt.Sprintf("the annotation %s names %s while %s: correct it, or name a profile here",
+			wire.AnnotationDefaultProfile, Quote(c.defaultProfile), c.offer())}
+	case len(c.profiles) == 1:
+		return choice{c.profiles, profileDefaulted, "the only profile in " + c.key.String()}
+	default:
+		return choice{rule: profileAmbiguous, why: c.offer() + ": name one here, or in its annotation " + wire.AnnotationDefaultProfile}
+	}
+}
+
+// fromPolicy gives the list that Ramen's hub would: sorted, without duplicates, and without a retired cluster's.
+func (d *defaulter) fromPolicy(cluster string) choice {
+	policies := d.inventory.find(listsCluster, cluster)
+
+	switch {
+	case len(policies) == 0:
+		return choice{rule: profileNoDefault, why: "no DRPolicy lists cluster " + Quote(cluster)}
+	case len(policies) > 1:
+		return choice{rule: profileAmbiguous, why: "cluster " + Quote(cluster) + " is in " + listOf(policies, (*entry).String) + ": name the profiles here"}
+	}
+
+	profiles := map[string]bool{}
+
+	for _, name := range policies[0].clusters {
+		switch member := d.inventory.get(KindDRCluster, name); {
+		case member == nil || member.profile == "":
+			return choice{rule: profileNoDefault, why: "the profile of DRCluster " + Quote(name) + " is not known yet"}
+		case !member.terminating:
+			profiles[member.profile] = true
+		}
+	}
+
+	if len(profiles) == 0 {
+		return choice{rule: profileNoDefault, why: "every cluster of " + policies[0].String() + " is being deleted"}
+	}
+
+	return choice{slices.Sorted(maps.Keys(profiles)), profileDefaulted, "the profiles of " + policies[0].String() + ", the only one with this cluster"}
+}
+
+// passOverrideOn copies a work's new override into the VRGs that need it, since only they reach the managed cluster.
+func (d *defaulter) passOverrideOn() {
+	before, after, _ := decodeBoth[work](d.Write)
+	news := after.vrgs()
+	latched, kept := byKey(before.vrgs()), byKey(news)
+
+	for _, m := range news {
+		previous, found := m.predecessor(latched, kept)
+		if !found || m.err != nil || m.Metadata.Name == "" {
+			continue
+		}
+
+		changes := offerOverride(latch(previous.vrg, m.vrg, d.Writer), before.Metadata.Annotations, after.Metadata.Annotations)
+		needy := slices.IndexFunc(changes, func(f Finding) bool { return f.Override != "" })
+
+		// A new reason on the VRG itself stands.
+		own := m.Metadata.Annotations[wire.AnnotationOverride]
+		if needy < 0 || own == changes[needy].Override || own != "" && own != previous.Metadata.Annotations[wire.AnnotationOverride] {
+			continue
+		}
+
+		annotations := map[string]string{}
+		maps.Copy(annotations, m.Metadata.Annotations)
+		annotations[wire.AnnotationOverride] = changes[needy].Override
+		d.add(m.pointer()+"/metadata/annotations", annotations)
+	}
+}

@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"fmt"
+	"net"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+var (
+	cidrMalformed = define("cidr-malformed", Refused,
+		"Fencing blocks these ranges, and a Metro failover waits for a fence that cannot be set.")
+	clusterProfileMissing = defineContextual("cluster-profile-missing", Refused,
+		"No VRG of the cluster's policies could store what a recovery needs.")
+	clusterReferenced = defineContextual("cluster-referenced", Warned,
+		"Deleting a DRCluster declares its site gone for good, and its workloads lose their peer.")
+)
+
+func (j judge) drCluster() []Finding {
+	before, after, faults := decodeBoth[ramen.DRCluster](j.Write)
+
+	switch {
+	case after == nil:
+		return j.drClusterDeletion(before)
+	case before == nil:
+		return append(append(faults, malformedCIDRs(after)...), j.missingProfile(after, Warned)...)
+	}
+
+	faults = append(faults, onlyNew(malformedCIDRs(after), malformedCIDRs(before))...)
+
+	if after.Spec.S3ProfileName != before.Spec.S3ProfileName {
+		faults = append(faults, j.missingProfile(after, Refused)...)
+	}
+
+	if after.Spec.ClusterFence != before.Spec.ClusterFence {
+		return admit(faults, "nothing may hold up fencing")
+	}
+
+	return faults
+}
+
+func malformedCIDRs(cluster *ramen.DRCluster) []Finding {
+	var faults []Finding
+
+	for index, cidr := range cluster.Spec.CIDRs {
+		if _, _, err := net.ParseCIDR(cidr); err == nil {
+			continue
+		}
+
+		advice := "write an address and a prefix length, such as 192.0.2.0/24"
+		if address := net.ParseIP(cidr); address.To4() != nil {
+			advice = "for that one address, write " + address.String() + "/32"
+		} else if address != nil {
+			advice = "for that one address, write " + address.String() + "/128"
+		}
+
+		faults = append(faults,
+			cidrMalformed.at(fmt.Sprintf("spec.cidrs[%d]", index), "%s is not a CIDR: %s", Quote(cidr), advice).about(cidr))
+	}
+
+	return faults
+}
+
+func (j judge) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Finding {
+	config := j.inventory.config(wire.HubConfigMap, wire.ClusterConfigMap)
+	if config.has(cluster.Spec.S3ProfileName) {
+		return nil
+	}
+
+	fault := clusterProfileMissing.at("spec.s3ProfileName", "S3 profile %s is not there yet: %s",
+		Quote(cluster.Spec.S3ProfileName), config.offer())
+
+	// A config that cannot be read does not show that the profile is absent.
+	if outcome == Warned || config == nil || config.err != nil {
+		return []Finding{fault.asWarning()}
+	}
+
+	fault.Message += "; add the profile first"
+
+	return []Finding{fault}
+}
+
+func (j judge) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
+	policies := j.inventory.find(listsCluster, cluster.Name)
+	if len(policies) == 0 {
+		return nil
+	}
+
+	return []Finding{clusterReferenced.at("", "this retires the site for good, and it is still listed by %s",
+		listOf(policies, (*entry).String))}
+}

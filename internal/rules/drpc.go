@@ -1,0 +1,184 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+var (
+	targetOutsidePolicy = defineContextual("target-outside-policy", Refused,
+		"That cluster has no copy of the data, so an action towards it could never finish.")
+	relocateWithoutTarget = define("relocate-without-target", Refused, "A relocation goes to preferredCluster, and cannot start without it.")
+	useVolSyncChanged     = define("use-volsync-changed", Refused, harmOfAChange)
+	policyMissing         = defineContextual("policy-missing", Warned, "Nothing is protected until the policy exists.")
+	placementMissing      = defineContextual("placement-missing", Warned, "Nothing is protected until the placement exists.")
+	schedulingOn          = defineContextual("scheduling-on", Warned, "OCM's scheduler could move the workload away from its data.")
+	failoverLosesData     = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
+)
+
+// lateAfter is the number of intervals after which a sync counts as late.
+const lateAfter = 2
+
+func (j judge) drpc() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Write)
+
+	switch {
+	case after == nil:
+		return nil
+	case before == nil:
+		return append(faults, j.drpcFaults(after)...)
+	}
+
+	known := j.drpcFaults(before)
+
+	// A wrong name that lay unused is a new fault once an action heads for it.
+	if after.Spec.Action != before.Spec.Action {
+		target := map[ramen.DRAction]string{ramen.ActionFailover: failoverField, ramen.ActionRelocate: preferredField}[after.Spec.Action]
+		known = slices.DeleteFunc(known, func(f Finding) bool { return f.Rule == targetOutsidePolicy && f.Field == target })
+	}
+
+	return slices.Concat(faults, onlyNew(j.drpcFaults(after), known), useVolSyncChange(before, after), j.riskyFailover(before, after))
+}
+
+const (
+	preferredField = "spec.preferredCluster"
+	failoverField  = "spec.failoverCluster"
+	placementField = "spec.placementRef"
+)
+
+func (j judge) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
+	faults := slices.Concat(j.policyFaults(drpc), j.placementFaults(drpc), j.overlaps(drpc))
+
+	if drpc.Spec.Action == ramen.ActionRelocate && drpc.Spec.PreferredCluster == "" {
+		faults = append(faults, relocateWithoutTarget.at("spec.action", "Relocate has no target: set %s in the same write", preferredField))
+	}
+
+	return faults
+}
+
+func (j judge) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
+	name := drpc.Spec.DRPolicyRef.Name
+
+	policy := j.inventory.get(KindDRPolicy, name)
+	if policy == nil {
+		return []Finding{policyMissing.at("spec.drPolicyRef", "DRPolicy %s is not there yet", Quote(name)).about(name)}
+	}
+
+	var faults []Finding
+
+	for _, target := range []struct{ field, cluster string }{
+		{preferredField, drpc.Spec.PreferredCluster},
+		{failoverField, drpc.Spec.FailoverCluster},
+	} {
+		if target.cluster != "" && !slices.Contains(policy.clusters, target.cluster) {
+			faults = append(faults, targetOutsidePolicy.at(target.field, "%s is not in %s: choose from %s",
+				Quote(target.cluster), policy, listOf(policy.clusters, Quote)).about(target.field, target.cluster))
+		}
+	}
+
+	return faults
+}
+
+// placementsOf returns the objects that a DRPC's placementRef can mean. Its kind is optional.
+func placementsOf(drpc *ramen.DRPlacementControl) []Key {
+	ref := drpc.Spec.PlacementRef
+	if ref.Kind == KindPlacement || ref.Kind == KindPlacementRule {
+		return []Key{{ref.Kind, drpc.Namespace, ref.Name}}
+	}
+
+	return []Key{{KindPlacement, drpc.Namespace, ref.Name}, {KindPlacementRule, drpc.Namespace, ref.Name}}
+}
+
+func (j judge) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
+	candidates := placementsOf(drpc)
+
+	for _, key := range candidates {
+		switch placement := j.inventory.entries[key]; {
+		case placement == nil:
+		case !placement.scheduled:
+			return nil
+		case key.Kind == KindPlacementRule:
+			return []Finding{schedulingOn.at(placementField, `OCM still schedules %s: set its spec.schedulerName to "ramen"`, key)}
+		default:
+			return []Finding{schedulingOn.at(placementField, "OCM still schedules %s: annotate it %s=true",
+				key, wire.AnnotationSchedulingDisabled)}
+		}
+	}
+
+	return []Finding{placementMissing.at(placementField, "%s is not there yet", candidates[0])}
+}
+
+func useVolSyncChange(before, after *ramen.DRPlacementControl) []Finding {
+	if peerclass.ForcesVolSync(before.Annotations) == peerclass.ForcesVolSync(after.Annotations) {
+		return nil
+	}
+
+	home := before.Annotations[wire.AnnotationLastCluster]
+	change := useVolSyncChanged.at(useVolSyncField, "going from %s to %s moves a deployed workload between %s and %s",
+		Quote(before.Annotations[wire.AnnotationUseVolSync]), Quote(after.Annotations[wire.AnnotationUseVolSync]),
+		peerclass.VolumeReplication, peerclass.VolSync)
+
+	// A file in a repository has no status, so there this is all that can be said.
+	if phase := before.Status.Phase; home == "" && (phase == "" || phase == ramen.Initiating) {
+		change.Message += "; admitted because nothing shows that it is deployed"
+
+		return []Finding{change.asWarning()}
+	}
+
+	change.Remedy = reprotectSteps(Key{Namespace: before.Namespace, Name: before.Name}, home) +
+		"\nGo by hand, and change the annotation in the saved file before the last command."
+
+	return []Finding{change}
+}
+
+// riskyFailover never refuses: in a disaster, an old copy is better than none.
+func (j judge) riskyFailover(before, after *ramen.DRPlacementControl) []Finding {
+	underWay := before.Spec.Action == ramen.ActionFailover && before.Spec.FailoverCluster == after.Spec.FailoverCluster &&
+		(!before.Spec.DryRun || after.Spec.DryRun)
+	if after.Spec.Action != ramen.ActionFailover || underWay {
+		return nil
+	}
+
+	var risks []string
+
+	for _, health := range []string{ramen.ConditionProtected, ramen.ConditionPeerReady} {
+		if condition := meta.FindStatusCondition(before.Status.Conditions, health); condition != nil && condition.Status != metav1.ConditionTrue {
+			risks = append(risks, health+" is "+Quote(string(condition.Status)))
+		}
+	}
+
+	loss, late := j.loss(before)
+	if late {
+		risks = append(risks, "replication is behind")
+	}
+
+	if len(risks) == 0 {
+		return nil
+	}
+
+	return []Finding{failoverLosesData.at("spec.action", "failing over while %s: %s", strings.Join(risks, " and "), loss)}
+}
+
+func (j judge) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
+	policy := j.inventory.get(KindDRPolicy, drpc.Spec.DRPolicyRef.Name)
+
+	switch synced := drpc.Status.LastGroupSyncTime; {
+	case policy != nil && policy.metro:
+		return "replication is synchronous, so no data should be lost", false
+	case synced == nil:
+		return "no completed sync is reported, so all data may be lost", policy != nil && drpc.Status.Phase != ""
+	default:
+		age := max(j.Now.Sub(synced.Time), 0).Round(time.Second)
+
+		return "the last " + age.String() + " of writes, since " + synced.UTC().Format(time.RFC3339) + ", would be lost",
+			policy != nil && age/lateAfter > Interval(policy.interval)
+	}
+}

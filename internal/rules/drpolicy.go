@@ -1,0 +1,127 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+var (
+	clusterTwice = define("cluster-twice", Refused, "A cluster cannot be its own peer: there would be nowhere to fail over to.")
+	policyInUse  = defineContextual("policy-in-use", Refused,
+		"A deletion cannot be taken back, and Ramen refuses to fail over a DRPC whose policy is being deleted.")
+	clusterMissing   = defineContextual("cluster-missing", Warned, "The policy is not validated until both DRClusters exist.")
+	intervalSpelling = defineContextual("interval-spelling", Warned,
+		"Ramen compares intervals as text, so it would pass over the class and fall back to VolSync, or to nothing.")
+	metroOverlap = defineContextual("metro-overlap", Warned,
+		"Fencing cuts off a whole cluster, so the later of two policies that share a Metro cluster is not validated.")
+)
+
+func (j judge) drPolicy() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPolicy](j.Write)
+
+	switch {
+	case after == nil:
+		return j.drPolicyDeletion(before)
+	case before == nil:
+		return append(faults, j.drPolicyFaults(after)...)
+	default:
+		after.Status, after.CreationTimestamp = before.Status, before.CreationTimestamp
+
+		return append(faults, onlyNew(j.drPolicyFaults(after), j.drPolicyFaults(before))...)
+	}
+}
+
+func (j judge) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
+	var faults []Finding
+
+	seen := map[string]bool{}
+
+	for index, cluster := range policy.Spec.DRClusters {
+		field := fmt.Sprintf("spec.drClusters[%d]", index)
+
+		if seen[cluster] {
+			faults = append(faults, clusterTwice.at(field, "%s is listed twice: name its peer here", Quote(cluster)).about(cluster))
+
+			continue
+		}
+
+		seen[cluster] = true
+
+		if j.inventory.get(KindDRCluster, cluster) == nil {
+			faults = append(faults, clusterMissing.at(field, "DRCluster %s is not there yet", Quote(cluster)).about(cluster))
+		}
+
+		if older := j.olderMetroPolicy(policy, cluster); older != nil {
+			faults = append(faults, metroOverlap.at(field, "%s is also in %s, and a Metro cluster can serve only one policy",
+				Quote(cluster), older).about(cluster))
+		}
+	}
+
+	return append(faults, j.otherSpelling(policy)...)
+}
+
+func (j judge) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
+	rivals := link{listsMetroCluster, cluster}
+	if peerclass.Metro(policy) {
+		rivals.relation = listsCluster
+	}
+
+	return j.inventory.first(rivals, func(other *entry) bool {
+		return other.Name != policy.Name && (policy.CreationTimestamp.IsZero() || !other.created.After(policy.CreationTimestamp.Time))
+	})
+}
+
+func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
+	interval := policy.Spec.SchedulingInterval
+
+	length := Interval(interval)
+	if length == 0 {
+		return nil
+	}
+
+	// Classes that were given as files belong to no cluster.
+	for _, cluster := range slices.Concat(policy.Spec.DRClusters, []string{""}) {
+		classes := link{offersInterval, cluster}
+		exact := j.inventory.first(classes, func(class *entry) bool { return class.interval == interval })
+		alike := j.inventory.first(classes, func(class *entry) bool { return Interval(class.interval) == length })
+
+		if exact == nil && alike != nil {
+			return []Finding{intervalSpelling.at("spec.schedulingInterval", "%s matches no replication class: write %s, as in %s",
+				Quote(interval), Quote(alike.interval), alike).about(interval)}
+		}
+	}
+
+	return nil
+}
+
+// Interval returns the length of a scheduling interval such as 5m, 1h or 1d, and 0 for any other text.
+func Interval(text string) time.Duration {
+	if text == "" {
+		return 0
+	}
+
+	unit := map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}[text[len(text)-1]]
+
+	count, err := strconv.ParseInt(text[:len(text)-1], 10, 64)
+	if err != nil || unit == 0 || count < 0 || count > math.MaxInt64/int64(unit) {
+		return 0
+	}
+
+	return time.Duration(count) * unit
+}
+
+func (j judge) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
+	drpcs := j.inventory.find(usesPolicy, policy.Name)
+	if len(drpcs) == 0 || policy.DeletionTimestamp != nil {
+		return nil
+	}
+
+	return []Finding{policyInUse.at("", "the policy is in use by %s: disable their DR first", listOf(drpcs, (*entry).String))}
+}

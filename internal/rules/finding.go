@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Outcome is what a finding does to a write.
+type Outcome string
+
+// The outcomes. Rules give the first three; whoever enforces them may turn a refusal into one of the last two.
+const (
+	Refused    Outcome = "refused"
+	Warned     Outcome = "warned"
+	Defaulted  Outcome = "defaulted"
+	Overridden Outcome = "overridden"
+	Unenforced Outcome = "unenforced"
+)
+
+// Finding is one fault in a write.
+type Finding struct {
+	Rule    *Rule
+	Outcome Outcome
+	// Field is the fault's path in the object.
+	Field string
+	// Line is the fault's line in the field's text, where the field holds a file.
+	Line int
+	// Message is one line, with everything from the object escaped and cut short.
+	Message string
+	// Remedy is the safe way to the same end, where that takes commands.
+	Remedy string
+	// Override is the reason that the write gives for overruling a refusal, if it gives one that counts.
+	Override string
+
+	// subject identifies the fault in the old and the new object, wherever in them it stands.
+	subject string
+	// innerPath is the fault's path in the file that Field holds.
+	innerPath string
+}
+
+func (r *Rule) at(field, format string, args ...any) Finding {
+	return Finding{Rule: r, Outcome: r.Outcome, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) about(subject ...string) Finding {
+	f.subject = strings.Join(subject, "\x00")
+
+	return f
+}
+
+func (f Finding) asWarning() Finding {
+	f.Outcome = Warned
+
+	return f
+}
+
+// admit turns refusals into warnings, and says why.
+func admit(findings []Finding, because string) []Finding {
+	for i := range findings {
+		if findings[i].Outcome == Refused {
+			findings[i].Outcome = Warned
+			findings[i].Message += "; admitted because " + because
+		}
+	}
+
+	return findings
+}
+
+// onlyNew drops the faults that the object had before, so that one that is already wrong can still be edited.
+func onlyNew(after, before []Finding) []Finding {
+	type fault struct {
+		rule    *Rule
+		subject string
+	}
+
+	known := map[fault]int{}
+	for _, finding := range before {
+		known[fault{finding.Rule, finding.subject}]++
+	}
+
+	return slices.DeleteFunc(after, func(finding Finding) bool {
+		key := fault{finding.Rule, finding.subject}
+		known[key]--
+
+		return known[key] >= 0
+	})
+}
+
+// Quote makes text from an object safe to print: escaped, on one line, and short.
+func Quote(text string) string {
+	return quoteUpTo(text, 100)
+}
+
+func quoteUpTo(text string, limit int) string {
+	if len(text) > limit {
+		return strconv.Quote(strings.ToValidUTF8(text[:limit], "")) + "..."
+	}
+
+	return strconv.Quote(text)
+}
+
+// plain is Quote for an error's text, which has quotes of its own.
+func plain(text string) string {
+	quoted := strings.TrimPrefix(quoteUpTo(text, 300), `"`)
+
+	return strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `\"`, `"`)
+}
+
+// listOf names the first few of a list, and counts the rest.
+func listOf[T any](items []T, name func(T) string) string {
+	const most = 10
+
+	names := make([]string, 0, most+1)
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, name(item))
+	}
+
+	if len(items) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(items)-most))
+	}
+
+	return strings.Join(names, ", ")
+}
+
+func annotationField(key string) string {
+	return "metadata.annotations[" + key + "]"
+}

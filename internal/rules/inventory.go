@@ -1,0 +1,177 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Key identifies an object.
+type Key struct {
+	Kind, Namespace, Name string
+}
+
+// String names the object for a message.
+func (k Key) String() string {
+	return k.Kind + " " + Quote(strings.TrimPrefix(k.Namespace+"/"+k.Name, "/"))
+}
+
+// Inventory is the context of a write: what rules need to know of the other objects, indexed so that no rule has to
+// look through them all. Informers fill it for the webhooks, and files for `drlatch check`. It is safe for concurrent use.
+type Inventory struct {
+	ramenNamespace string
+
+	lock    sync.RWMutex
+	entries map[Key]*entry
+	// linked holds, in the order of their keys, the entries that have each link.
+	linked map[link][]*entry
+}
+
+// entry is the summary of one object. Which fields are set depends on its kind.
+type entry struct {
+	Key
+
+	links       []link
+	terminating bool
+
+	config *config
+	// secretKeys are the names of a Secret's keys that have a value.
+	secretKeys []string
+	// profile is a DRCluster's.
+	profile string
+	// clusters and created are a DRPolicy's.
+	clusters []string
+	created  time.Time
+	metro    bool
+	// interval is a DRPolicy's or a replication class's.
+	interval string
+	// policy and home are a DRPC's.
+	policy, home string
+	// scheduled says that OCM still makes a placement's decisions.
+	scheduled bool
+}
+
+// link is a fact by which entries are found, such as "uses the profile east".
+type link struct {
+	relation relation
+	to       string
+}
+
+type relation int
+
+const (
+	isConfig relation = iota
+	usesProfile
+	usesVolSync
+	listsCluster
+	listsMetroCluster
+	offersInterval
+	usesPolicy
+	usesPlacement
+	deploysIn
+	protectsAllIn
+	protectsVMsIn
+	protectsVM
+)
+
+// NewInventory returns an empty inventory for a cluster whose Ramen runs in the given namespace.
+func NewInventory(ramenNamespace string) *Inventory {
+	return &Inventory{ramenNamespace: ramenNamespace, entries: map[Key]*entry{}, linked: map[link][]*entry{}}
+}
+
+// Put adds or replaces an object, given as JSON. It takes what it can from one that is malformed.
+func (v *Inventory) Put(key Key, object []byte) {
+	kind, found := KindNamed(key.Kind)
+	if !found {
+		return
+	}
+
+	summary := &entry{Key: key}
+	kind.summarize(summary, object)
+
+	v.lock.Lock()
+	defer v.lock.Unlock()
+
+	v.remove(key)
+	v.entries[key] = summary
+
+	for _, fact := range summary.links {
+		if index, present := slices.BinarySearchFunc(v.linked[fact], key, compareKeys); !present {
+			v.linked[fact] = slices.Insert(v.linked[fact], index, summary)
+		}
+	}
+}
+
+// Remove forgets an object.
+func (v *Inventory) Remove(key Key) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+
+	v.remove(key)
+}
+
+func (v *Inventory) remove(key Key) {
+	old := v.entries[key]
+	if old == nil {
+		return
+	}
+
+	delete(v.entries, key)
+
+	for _, fact := range old.links {
+		if index, present := slices.BinarySearchFunc(v.linked[fact], key, compareKeys); present {
+			v.linked[fact] = slices.Delete(v.linked[fact], index, index+1)
+		}
+
+		if len(v.linked[fact]) == 0 {
+			delete(v.linked, fact)
+		}
+	}
+}
+
+func compareKeys(e *entry, key Key) int {
+	return cmp.Or(cmp.Compare(e.Kind, key.Kind), cmp.Compare(e.Namespace, key.Namespace), cmp.Compare(e.Name, key.Name))
+}
+
+// find returns the inventory's own slice: do not change it.
+func (v *Inventory) find(relation relation, to string) []*entry {
+	return v.linked[link{relation, to}]
+}
+
+// first returns the first entry with a link that passes a test, or nil.
+func (v *Inventory) first(fact link, test func(*entry) bool) *entry {
+	if index := slices.IndexFunc(v.linked[fact], test); index >= 0 {
+		return v.linked[fact][index]
+	}
+
+	return nil
+}
+
+func (v *Inventory) get(kind, name string) *entry {
+	return v.entries[Key{Kind: kind, Name: name}]
+}
+
+// config returns the first of the named RamenConfigs that is there, or nil. Files may put it in any namespace.
+func (v *Inventory) config(names ...string) *config {
+	for _, name := range names {
+		if found := v.entries[Key{KindConfigMap, v.ramenNamespace, name}]; found != nil {
+			return found.config
+		}
+	}
+
+	for _, name := range names {
+		if found := v.find(isConfig, name); len(found) > 0 {
+			return found[0].config
+		}
+	}
+
+	return nil
+}
+
+func (e *entry) link(relation relation, to ...string) {
+	for _, target := range to {
+		e.links = append(e.links, link{relation, target})
+	}
+}

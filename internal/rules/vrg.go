@@ -1,0 +1,216 @@
+package rules
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+var (
+	replicationState = define("replication-state", Refused,
+		"Ramen knows only primary and secondary, in lower case, and stops processing a VRG in any other state.")
+	vrgProfileUnknown = defineContextual("vrg-profile-unknown", Warned,
+		"The VRG cannot store what a recovery needs until the profile arrives.")
+)
+
+// vrg is the part of a VolumeReplicationGroup that rules read. Ramen's own type would decode the status of every PVC,
+// which few writes need, and would take a fault in any field for a fault in all.
+type vrg struct {
+	Metadata metadata `json:"metadata"`
+	Spec     struct {
+		step
+
+		S3Profiles []string        `json:"s3Profiles"`
+		Sync       json.RawMessage `json:"sync"`
+		Async      json.RawMessage `json:"async"`
+		VolSync    struct {
+			Disabled bool              `json:"disabled"`
+			RDSpec   []json.RawMessage `json:"rdSpec"`
+		} `json:"volSync"`
+	} `json:"spec"`
+
+	raw         []byte
+	err         error
+	sync, async block
+}
+
+// step is what the hub turns during a failover or a relocation, apart from rdSpec.
+type step struct {
+	ReplicationState    ramen.ReplicationState `json:"replicationState"`
+	Action              ramen.VRGAction        `json:"action"`
+	PrepareForFinalSync bool                   `json:"prepareForFinalSync"`
+	RunFinalSync        bool                   `json:"runFinalSync"`
+}
+
+// block is spec.sync or spec.async.
+type block struct {
+	peerclass.List
+
+	present bool
+	field   string
+	// last is the index of each StorageClass's last entry, which is the one that the cluster follows.
+	last map[string]int
+}
+
+func decodeVRG(raw []byte) *vrg {
+	v := &vrg{}
+	err := decode(raw, v)
+	v.raw, v.err = raw, err
+	v.sync = v.decodeBlock(v.Spec.Sync, "spec.sync", true)
+	v.async = v.decodeBlock(v.Spec.Async, "spec.async", false)
+
+	return v
+}
+
+func (v *vrg) decodeBlock(raw []byte, field string, sync bool) block {
+	var content ramen.VRGSyncSpec
+
+	if raw != nil {
+		if err := decode(raw, &content); v.err == nil {
+			v.err = err
+		}
+	}
+
+	b := block{
+		List:    peerclass.List{Sync: sync, Entries: content.PeerClasses},
+		present: bytes.HasPrefix(raw, []byte("{")),
+		field:   field,
+		last:    make(map[string]int, len(content.PeerClasses)),
+	}
+
+	for index, entry := range b.Entries {
+		if entry.StorageClassName != "" {
+			b.last[entry.StorageClassName] = index
+		}
+	}
+
+	return b
+}
+
+// scheme returns the scheme that a StorageClass has in the block.
+func (b block) scheme(class string) (peerclass.Scheme, bool) {
+	index, found := b.last[class]
+	if !found {
+		return peerclass.Scheme{}, false
+	}
+
+	return b.Scheme(b.Entries[index]), true
+}
+
+// classes returns each StorageClass once, in the order of the entries that count.
+func (b block) classes() []string {
+	classes := make([]string, 0, len(b.last))
+
+	for index, entry := range b.Entries {
+		if last, found := b.last[entry.StorageClassName]; found && last == index {
+			classes = append(classes, entry.StorageClassName)
+		}
+	}
+
+	return classes
+}
+
+func (b block) entryField(index int) string {
+	return fmt.Sprintf("%s.peerClasses[%d]", b.field, index)
+}
+
+func (v *vrg) forcesVolSync() bool {
+	return peerclass.ForcesVolSync(v.Metadata.Annotations)
+}
+
+// protectedPVC is how the dr-cluster operator says that it protects a PVC.
+type protectedPVC struct {
+	Name       string `json:"name"`
+	Class      string `json:"storageClassName"`
+	ByVolSync  bool   `json:"protectedByVolSync"`
+	Conditions []struct {
+		Reason string `json:"reason"`
+	} `json:"conditions"`
+}
+
+// protectedPVCs leaves out those that are listed only to say that their class has no entry.
+func (v *vrg) protectedPVCs() []protectedPVC {
+	var object struct {
+		Status struct {
+			ProtectedPVCs []protectedPVC `json:"protectedPVCs"`
+		} `json:"status"`
+	}
+
+	// A status that does not decode says nothing.
+	_ = decode(v.raw, &object)
+
+	return slices.DeleteFunc(object.Status.ProtectedPVCs, func(pvc protectedPVC) bool {
+		for _, condition := range pvc.Conditions {
+			if condition.Reason == "PeerClassNotFound" {
+				return true
+			}
+		}
+
+		return false
+	})
+}
+
+func (j judge) liveVRG() []Finding {
+	if j.New == nil {
+		return nil
+	}
+
+	after := decodeVRG(j.New)
+	faults := append(after.faults(), j.unknownProfiles(after)...)
+
+	if j.Old == nil {
+		return faults
+	}
+
+	before := decodeVRG(j.Old)
+	faults = onlyNew(faults, append(before.faults(), j.unknownProfiles(before)...))
+
+	return append(j.withWayOut(latch(before, after, j.Writer), before, metadata{}), faults...)
+}
+
+// faults are those that a VRG has by itself.
+func (v *vrg) faults() []Finding {
+	faults := slices.Concat(v.sync.ambiguities(), v.async.ambiguities())
+
+	if v.err != nil {
+		faults = append(faults, malformedBy(v.err))
+	}
+
+	state := v.Spec.ReplicationState
+	if state == ramen.Primary || state == ramen.Secondary {
+		return faults
+	}
+
+	advice := `write "primary" or "secondary"`
+	if meant := ramen.ReplicationState(strings.ToLower(strings.TrimSpace(string(state)))); meant == ramen.Primary || meant == ramen.Secondary {
+		advice = "write " + Quote(string(meant))
+	}
+
+	return append(faults, replicationState.at("spec.replicationState", "%s is not a state: %s", Quote(string(state)), advice).
+		about(string(state)))
+}
+
+func (j judge) unknownProfiles(v *vrg) []Finding {
+	config := j.inventory.config(wire.ClusterConfigMap, wire.HubConfigMap)
+	if config != nil && config.err != nil {
+		return nil
+	}
+
+	var faults []Finding
+
+	for index, name := range v.Spec.S3Profiles {
+		if !config.has(name) {
+			faults = append(faults, vrgProfileUnknown.at(fmt.Sprintf("spec.s3Profiles[%d]", index),
+				"S3 profile %s is unknown on this cluster: %s", Quote(name), config.offer()).about(name))
+		}
+	}
+
+	return faults
+}

@@ -1,0 +1,139 @@
+package rules
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+var vrgRemoved = define("vrg-removed", Refused,
+	"OCM deletes a VRG that leaves its work, which ends replication and, on older Ramen, deletes the PVCs.")
+
+const manifestsField = "spec.workload.manifests"
+
+// work is the part of a ManifestWork that rules read.
+type work struct {
+	Metadata metadata `json:"metadata"`
+	Spec     struct {
+		Workload struct {
+			Manifests []json.RawMessage `json:"manifests"`
+		} `json:"workload"`
+	} `json:"spec"`
+}
+
+// manifest is a VRG in a work.
+type manifest struct {
+	*vrg
+
+	index int
+}
+
+func (w *work) vrgs() []manifest {
+	if w == nil {
+		return nil
+	}
+
+	var vrgs []manifest
+
+	for index, raw := range w.Spec.Workload.Manifests {
+		var kind metav1.TypeMeta
+
+		// A manifest without a kind is no VRG, and the API server refuses it.
+		_ = decode(raw, &kind)
+
+		if kind.Kind == KindVRG && strings.HasPrefix(kind.APIVersion, ramen.GroupVersion.Group+"/") {
+			vrgs = append(vrgs, manifest{decodeVRG(raw), index})
+		}
+	}
+
+	return vrgs
+}
+
+func (m manifest) key() Key {
+	return Key{Kind: KindVRG, Namespace: m.Metadata.Namespace, Name: m.Metadata.Name}
+}
+
+// place moves findings from the VRG into its work.
+func (m manifest) place(findings []Finding) []Finding {
+	for i := range findings {
+		findings[i].Field = strings.TrimSuffix(fmt.Sprintf("%s[%d].%s", manifestsField, m.index, findings[i].Field), ".")
+		findings[i].subject = m.Metadata.Namespace + "/" + m.Metadata.Name + "/" + findings[i].subject
+	}
+
+	return findings
+}
+
+func (j judge) work() []Finding {
+	before, after, faults := decodeBoth[work](j.Write)
+	if after == nil {
+		return nil
+	}
+
+	olds, news := before.vrgs(), after.vrgs()
+	faults = append(faults, onlyNew(manifestFaults(news), manifestFaults(olds))...)
+
+	var findings []Finding
+
+	latched, kept := byKey(olds), byKey(news)
+
+	for _, m := range news {
+		if previous, found := m.predecessor(latched, kept); found {
+			changes := j.withWayOut(latch(previous.vrg, m.vrg, j.Writer), previous.vrg, before.Metadata)
+			findings = append(findings, m.place(offerOverride(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
+		}
+	}
+
+	for _, m := range olds {
+		if kept[m.key()] == nil {
+			removal := vrgRemoved.at(manifestsField, "%s would be removed or renamed", m.key())
+			findings = append(findings, j.withWayOut([]Finding{removal}, m.vrg, before.Metadata)...)
+		}
+	}
+
+	return append(findings, faults...)
+}
+
+func byKey(vrgs []manifest) map[Key][]manifest {
+	groups := make(map[Key][]manifest, len(vrgs))
+	for _, m := range vrgs {
+		groups[m.key()] = append(groups[m.key()], m)
+	}
+
+	return groups
+}
+
+// predecessor returns the VRG that a manifest replaces. Of two with one name the agent applies the last one last, so
+// an earlier one counts only if it is new.
+func (m manifest) predecessor(before, after map[Key][]manifest) (manifest, bool) {
+	olds, news := before[m.key()], after[m.key()]
+	if len(olds) == 0 || m != news[len(news)-1] && slices.ContainsFunc(olds, m.latchesLike) {
+		return manifest{}, false
+	}
+
+	return olds[len(olds)-1], true
+}
+
+func (m manifest) latchesLike(other manifest) bool {
+	return bytes.Equal(m.Spec.Sync, other.Spec.Sync) && bytes.Equal(m.Spec.Async, other.Spec.Async) &&
+		m.Spec.VolSync.Disabled == other.Spec.VolSync.Disabled && m.forcesVolSync() == other.forcesVolSync()
+}
+
+func manifestFaults(vrgs []manifest) []Finding {
+	var faults []Finding
+
+	for _, m := range vrgs {
+		// No schema has checked a manifest, so its other fields are tried too.
+		if m.err == nil {
+			m.err = decode(m.raw, &ramen.VolumeReplicationGroup{})
+		}
+
+		faults = append(faults, m.place(m.faults())...)
+	}
+
+	return faults
+}
