@@ -188,7 +188,8 @@ func (m *mover) obstacle(ctx context.Context, app *application, primary *ocm.VRG
 	if !step.AwaitUploads {
 		return "", nil
 	}
-	if uploading, err := m.uploadsTo(ctx, app, home, step.Targets); !uploading {
+	// A view can be half a minute old, and so from before an earlier change that dropped the same profile.
+	if uploading, err := m.uploadsTo(ctx, app, home, step.Targets); !uploading || !ocm.Applied(primary.Work) {
 		return fmt.Sprintf("waiting for its VRG on cluster %s to take up profiles %q", home, step.Targets), err
 	}
 	return "", nil

@@ -138,8 +138,8 @@ func (w *watcher) ownerIsMoving(object client.Object) bool {
 // vrgChanged passes a work that is new, that names other profiles than it did, or whose application is moving.
 func (w *watcher) vrgChanged() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return specChanged.Update(e) &&
-			(w.ownerIsMoving(e.ObjectNew) || !slices.Equal(profilesIn(vrgsOf(e.ObjectOld)), profilesIn(vrgsOf(e.ObjectNew))))
+		return w.ownerIsMoving(e.ObjectNew) ||
+			specChanged.Update(e) && !slices.Equal(profilesIn(vrgsOf(e.ObjectOld)), profilesIn(vrgsOf(e.ObjectNew)))
 	}}
 }
 

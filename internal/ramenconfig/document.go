@@ -1,6 +1,7 @@
 package ramenconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,8 +19,6 @@ import (
 // Document is a RamenConfig together with the keys that our types lack. It is never changed once read.
 type Document struct {
 	Config *ramen.RamenConfig
-	// Text is what it was read from.
-	Text string
 
 	fields   map[string]any
 	profiles map[string]map[string]any
@@ -27,12 +26,15 @@ type Document struct {
 
 // ReadDocument is Parse for a config that will be written out again.
 func ReadDocument(text string) (*Document, error) {
-	config, err := Parse(text)
+	source, err := Read(text)
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{Config: config, Text: text, profiles: map[string]map[string]any{}}
-	if err := yaml.Unmarshal([]byte(text), &d.fields, exactNumbers); err != nil {
+	config := source.Config
+	d := &Document{Config: config, profiles: map[string]map[string]any{}}
+	decoder := json.NewDecoder(bytes.NewReader(source.Document.JSON))
+	decoder.UseNumber()
+	if err := decoder.Decode(&d.fields); err != nil {
 		return nil, fmt.Errorf("%s: %w", wire.ConfigKey, err)
 	}
 
@@ -45,11 +47,6 @@ func ReadDocument(text string) (*Document, error) {
 		d.profiles[profile.S3ProfileName], _ = entries[i].(map[string]any)
 	}
 	return d, nil
-}
-
-func exactNumbers(decoder *json.Decoder) *json.Decoder {
-	decoder.UseNumber()
-	return decoder
 }
 
 // take removes a key and returns its value. Ramen's parser ignores the case of keys, so a list spelt
