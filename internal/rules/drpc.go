@@ -24,9 +24,6 @@ var (
 	failoverLosesData     = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
 )
 
-// lateAfter is the number of intervals after which a sync counts as late.
-const lateAfter = 2
-
 func (j judge) drpc() []Finding {
 	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Write)
 
@@ -177,8 +174,8 @@ func (j judge) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
 		return "no completed sync is reported, so all data may be lost", policy != nil && drpc.Status.Phase != ""
 	default:
 		age := max(j.Now.Sub(synced.Time), 0).Round(time.Second)
+		late = policy != nil && peerclass.Lagging(age, policy.interval)
 
-		return "the last " + age.String() + " of writes, since " + synced.UTC().Format(time.RFC3339) + ", would be lost",
-			policy != nil && age/lateAfter > Interval(policy.interval)
+		return "the last " + age.String() + " of writes, since " + synced.UTC().Format(time.RFC3339) + ", would be lost", late
 	}
 }

@@ -2,10 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
@@ -81,7 +78,7 @@ func (j judge) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
 func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	interval := policy.Spec.SchedulingInterval
 
-	length := Interval(interval)
+	length, _ := peerclass.Interval(interval)
 	if length == 0 {
 		return nil
 	}
@@ -90,7 +87,11 @@ func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	for _, cluster := range slices.Concat(policy.Spec.DRClusters, []string{""}) {
 		classes := link{offersInterval, cluster}
 		exact := j.inventory.first(classes, func(class *entry) bool { return class.interval == interval })
-		alike := j.inventory.first(classes, func(class *entry) bool { return Interval(class.interval) == length })
+		alike := j.inventory.first(classes, func(class *entry) bool {
+			other, _ := peerclass.Interval(class.interval)
+
+			return other == length
+		})
 
 		if exact == nil && alike != nil {
 			return []Finding{intervalSpelling.at("spec.schedulingInterval", "%s matches no replication class: write %s, as in %s",
@@ -99,22 +100,6 @@ func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	}
 
 	return nil
-}
-
-// Interval returns the length of a scheduling interval such as 5m, 1h or 1d, and 0 for any other text.
-func Interval(text string) time.Duration {
-	if text == "" {
-		return 0
-	}
-
-	unit := map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}[text[len(text)-1]]
-
-	count, err := strconv.ParseInt(text[:len(text)-1], 10, 64)
-	if err != nil || unit == 0 || count < 0 || count > math.MaxInt64/int64(unit) {
-		return 0
-	}
-
-	return time.Duration(count) * unit
 }
 
 func (j judge) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {

@@ -127,3 +127,17 @@ func listOf[T any](items []T, name func(T) string) string {
 func annotationField(key string) string {
 	return "metadata.annotations[" + key + "]"
 }
+
+// NeedsFreshContext reports whether a context that is behind would cost the write more than a needless warning.
+func (f Finding) NeedsFreshContext() bool {
+	return f.Rule.Contextual && f.Outcome == Refused || f.Rule == profileNoDefault
+}
+
+// GrantOverride overrules the refusals that the write gives a reason for.
+func GrantOverride(findings []Finding) {
+	for i := range findings {
+		if findings[i].Override != "" {
+			findings[i].Outcome = Overridden
+		}
+	}
+}

@@ -1,0 +1,144 @@
+// Package webhooks answers admission requests: decode, gather, call the rules, answer.
+package webhooks
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+const (
+	// mostWarnings is past what the API server relays to a client.
+	mostWarnings = 50
+
+	// cacheLag is how long a watch may take to deliver a write.
+	cacheLag = 250 * time.Millisecond
+)
+
+// Guard holds the two admission handlers.
+type Guard struct {
+	// Orchestrators are the usernames of the programs that carry out failovers.
+	Orchestrators []string
+	// WarnOnly turns every refusal into a warning.
+	WarnOnly bool
+
+	// Inventory returns the context for a write to a kind, or nil while that is not known.
+	Inventory func(kind string) *rules.Inventory
+	// Patience is how long to wait for the context to catch up before a refusal that depends on it.
+	Patience time.Duration
+	// Client creates access reviews, which are admission's only API calls.
+	Client   client.Writer
+	Recorder events.EventRecorder
+}
+
+// Validate judges a write.
+func (g *Guard) Validate(ctx context.Context, request admission.Request) admission.Response {
+	write := g.write(request)
+	findings := g.patiently(ctx, func() []rules.Finding { return rules.Validate(write, g.Inventory(write.Kind)) })
+
+	return g.answer(ctx, request, findings)
+}
+
+// Default completes a write.
+func (g *Guard) Default(ctx context.Context, request admission.Request) admission.Response {
+	var patch []jsonpatch.Operation
+
+	write := g.write(request)
+	findings := g.patiently(ctx, func() (findings []rules.Finding) {
+		patch, findings = rules.Default(write, g.Inventory(write.Kind))
+
+		return findings
+	})
+
+	response := g.answer(ctx, request, findings)
+	if response.Allowed {
+		response.Patches = patch
+	}
+
+	return response
+}
+
+func (g *Guard) write(request admission.Request) rules.Write {
+	return rules.Write{
+		Kind:   request.Kind.Kind,
+		Old:    request.OldObject.Raw,
+		New:    request.Object.Raw,
+		Writer: rules.Identify(request.UserInfo.Username, g.Orchestrators),
+		Now:    time.Now(),
+	}
+}
+
+// patiently asks twice if need be. `kubectl apply -f` sends a profile and the DRCluster that names it back to back,
+// and the second can get here before the watch has brought the first.
+func (g *Guard) patiently(ctx context.Context, ask func() []rules.Finding) []rules.Finding {
+	findings := ask()
+	if !slices.ContainsFunc(findings, rules.Finding.NeedsFreshContext) {
+		return findings
+	}
+
+	select {
+	case <-ctx.Done():
+		return findings
+	case <-time.After(g.Patience):
+		return ask()
+	}
+}
+
+func (g *Guard) answer(ctx context.Context, request admission.Request, findings []rules.Finding) admission.Response {
+	var (
+		response admission.Response
+		refusals []rules.Finding
+	)
+
+	overrideFault := g.applyOverride(ctx, request, findings)
+
+	for i := range findings {
+		if findings[i].Outcome == rules.Refused && g.WarnOnly {
+			findings[i].Outcome = rules.Unenforced
+		}
+
+		if findings[i].Outcome == rules.Refused {
+			refusals = append(refusals, findings[i])
+		} else if len(response.Warnings) < mostWarnings {
+			response.Warnings = append(response.Warnings, findings[i].Warning())
+		}
+	}
+
+	if !isDryRun(request) {
+		count(findings)
+	}
+
+	if len(refusals) > 0 {
+		response.Result = forbidden(refusals, overrideFault)
+
+		return response
+	}
+
+	response.Allowed = true
+	response.AuditAnnotations = g.recordOverride(ctx, request, findings)
+
+	return response
+}
+
+// forbidden is the one status whose message kubectl prints whole in edit, apply and patch alike.
+func forbidden(refusals []rules.Finding, overrideFault error) *metav1.Status {
+	message := rules.Refusal(refusals)
+	if overrideFault != nil {
+		message += "\nThe override in this write does not count: " + overrideFault.Error()
+	}
+
+	return &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: message}
+}
+
+func isDryRun(request admission.Request) bool {
+	return request.DryRun != nil && *request.DryRun
+}
