@@ -44,7 +44,7 @@ func (s *subject) validated(clusterWork, configWork *workv1.ManifestWork) kube.R
 		return says(no, wire.ReasonConfigPending, why)
 	}
 
-	store := meta.FindStatusCondition(s.status.Conditions, "S3Reachable")
+	store := meta.FindStatusCondition(s.status.Conditions, wire.ConditionS3Reachable)
 	switch {
 	case s.cluster.Spec.S3ProfileName == wire.NoS3 || store != nil && store.Status == yes:
 	case store != nil && store.Status == no:
