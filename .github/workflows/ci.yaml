@@ -23,7 +23,7 @@ jobs:
       with:
         go-version-file: go.mod
     - uses: mamba-org/setup-micromamba@v2
-    - name: make lint and make test, with the tools that they need
+    - name: make lint, test and demo, with the tools that they need
       run: .ci/run
     - uses: actions/upload-artifact@v4
       if: failure()
