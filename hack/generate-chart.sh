@@ -24,3 +24,4 @@ copy common config/rbac/metrics/*.yaml config/manager/serviceaccount.yaml config
 copy webhooks config/rbac/webhooks/*.yaml config/webhook/*.yaml config/certmanager/*.yaml
 copy dr config/rbac/dr/*.yaml
 copy quota config/rbac/quota/*.yaml
+copy monitoring config/prometheus/*.yaml

@@ -26,6 +26,10 @@ quota:
   # report shows drift and corrects nothing.
   mode: enforce
 
+monitoring:
+  # A ServiceMonitor and alert rules. Needs the Prometheus operator's CRDs.
+  enabled: false
+
 # More flags for drlatch serve.
 extraArgs: []
 

@@ -59,11 +59,7 @@ func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, er
 		local = local[:len(local)-1]
 	}
 	name := o.cluster.Name + "-drlatch-" + filepath.Base(dir)
-	args = overrideFlags(o.shippedArgs(), local, o.Args, args)
-	if slices.Contains(args, "--enable=dr") {
-		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--webhook-") })
-	}
-	if r.process, err = host.start(name, o.environment(), o.Binary, args...); err != nil {
+	if r.process, err = host.start(name, o.environment(), o.Binary, overrideFlags(o.shippedArgs(), local, o.Args, args)...); err != nil {
 		return nil, err
 	}
 	o.mu.Lock()

@@ -5,8 +5,12 @@
 {{- $shipped := include "drlatch.shippedOrchestrators" . | quote }}
 {{- $orchestrators := include "drlatch.orchestrators" . | quote }}
 {{- $namespace := printf "namespace: %q" .Values.ramenNamespace }}
-{{- range $component := prepend .Values.components "common" }}
-{{- range $path, $_ := $.Files.Glob (printf "generated/%s/*.yaml" $component) }}
+{{- $folders := prepend .Values.components "common" }}
+{{- if .Values.monitoring.enabled }}
+{{- $folders = append $folders "monitoring" }}
+{{- end }}
+{{- range $folder := $folders }}
+{{- range $path, $_ := $.Files.Glob (printf "generated/%s/*.yaml" $folder) }}
 ---
 {{ $.Files.Get $path | replace "namespace: ramen-system" $namespace | replace $shipped $orchestrators }}
 {{- end }}

@@ -4,6 +4,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: drlatch
+  labels:
+    app.kubernetes.io/name: drlatch
   annotations:
     cert-manager.io/inject-ca-from: drlatch-system/drlatch-serving
 webhooks:
@@ -376,6 +378,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: drlatch
+  labels:
+    app.kubernetes.io/name: drlatch
   annotations:
     cert-manager.io/inject-ca-from: drlatch-system/drlatch-serving
 webhooks:
