@@ -91,7 +91,8 @@ type PlacementRule struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec PlacementRuleSpec `json:"spec"`
+	Spec   PlacementRuleSpec   `json:"spec"`
+	Status PlacementRuleStatus `json:"status,omitzero"`
 }
 
 // PlacementRuleList is a list of PlacementRule objects.
@@ -106,6 +107,7 @@ type PlacementRuleList struct {
 
 // PlacementRuleSpec selects clusters by name.
 type PlacementRuleSpec struct {
+	SchedulerName string `json:"schedulerName,omitempty"`
 	// Clusters must never be written empty: that selects every cluster.
 	Clusters []ClusterReference `json:"clusters,omitempty"`
 }
@@ -113,4 +115,15 @@ type PlacementRuleSpec struct {
 // ClusterReference names a ManagedCluster.
 type ClusterReference struct {
 	Name string `json:"name"`
+}
+
+// PlacementRuleStatus is written by the rule's scheduler.
+type PlacementRuleStatus struct {
+	Decisions []Decision `json:"decisions,omitempty"`
+}
+
+// Decision is one chosen cluster.
+type Decision struct {
+	ClusterName      string `json:"clusterName,omitempty"`
+	ClusterNamespace string `json:"clusterNamespace,omitempty"`
 }

@@ -1,5 +1,17 @@
 package wire
 
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Met reports whether a condition is True and was evaluated at this generation.
+func Met(conditions []metav1.Condition, conditionType string, generation int64) bool {
+	condition := meta.FindStatusCondition(conditions, conditionType)
+
+	return condition != nil && condition.Status == metav1.ConditionTrue && condition.ObservedGeneration == generation
+}
+
 // Conditions of a VRG, which the dr-cluster operator reports.
 const (
 	ConditionDataReady                = "DataReady"
@@ -12,6 +24,7 @@ const (
 
 	ReasonReplicating       = "Replicating"
 	ReasonHookFailed        = "HookFailed"
+	ReasonUploading         = "Uploading"
 	ReasonPeerClassNotFound = "PeerClassNotFound"
 )
 
@@ -41,6 +54,9 @@ const (
 	ReasonConsensusReached   = "ConsensusReached"
 	ReasonConsensusPending   = "ConsensusPending"
 )
+
+// SchedulerRamen in a PlacementRule leaves its decisions to the hub.
+const SchedulerRamen = "ramen"
 
 // DecisionRetained is the reason of a placement decision that keeps the old site's workload during a failover.
 const DecisionRetained = "RetainedForFailover"

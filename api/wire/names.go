@@ -18,6 +18,9 @@ const (
 	ClusterWork           = "ramen-dr-cluster"
 	KindVRG               = "VolumeReplicationGroup"
 
+	// BuiltInVMRecipe is the recipe that the dr-cluster operator has without being given it.
+	BuiltInVMRecipe = "vm-recipe"
+
 	// NoS3 is the profile name that turns S3 off for a cluster.
 	NoS3 = "NoS3"
 )

@@ -10,6 +10,8 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/argocd"
+	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/view"
 )
 
@@ -23,6 +25,8 @@ func NewScheme() *runtime.Scheme {
 		clusterv1.Install,
 		clusterv1beta1.Install,
 		view.AddToScheme,
+		governance.AddToScheme,
+		argocd.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
 

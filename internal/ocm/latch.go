@@ -136,8 +136,10 @@ func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeRep
 	return l.update(ctx, slot.Stored, func(vrg *ramen.VolumeReplicationGroup) {
 		copyRole(&vrg.Spec, &want.Spec)
 
-		if dryRun, ok := want.Annotations[wire.AnnotationDryRun]; ok {
-			metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDryRun, dryRun)
+		for _, key := range []string{wire.AnnotationDryRun, wire.AnnotationRoleSequence} {
+			if value, ok := want.Annotations[key]; ok {
+				metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value)
+			}
 		}
 	})
 }
