@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// deploy creates the first VRG, where the workload is if it has been placed already.
+func (p *planner) deploy() {
+	name := cmp.Or(p.Placement.Current, p.order().cluster)
+	home := p.site(name)
+
+	switch problem := p.cannotDeploy(); {
+	case problem != "":
+		p.fail(problem)
+	case home == nil:
+		p.fail(fmt.Sprintf("The workload is placed on %q, which DRPolicy %s does not list", name, p.Policy.Name))
+	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, wire.ConditionPeerClassesDiscovered):
+		p.wait("Waiting for DRPolicy " + p.Policy.Name + " to discover its peerClasses")
+	case !home.vacant():
+		p.wait(home.waitingFor("word that there is no VRG yet"))
+	case p.peer(home).Viewed != nil:
+		p.wait(p.peer(home).waitingFor("an earlier VRG to go"))
+	default:
+		p.create(home, p.firstVRG(home))
+		p.settle(home)
+	}
+}
+
+func (p *planner) cannotDeploy() string {
+	unlisted := p.find(func(s *Site) bool { return s.DRCluster == nil || s.retired() })
+
+	switch {
+	case p.Invalid != "":
+		return p.Invalid
+	case p.Policy.DeletionTimestamp != nil:
+		return "DRPolicy " + p.Policy.Name + " is being deleted"
+	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, ramen.DRPolicyValidated):
+		return "DRPolicy " + p.Policy.Name + " is not validated"
+	case unlisted != nil:
+		return "DRCluster " + unlisted.Name + " is missing or being deleted"
+	default:
+		return ""
+	}
+}
+
+// stay keeps the workload where it is. With no action, a new preferredCluster moves nothing.
+func (p *planner) stay() {
+	if home := p.home(); home != nil {
+		p.settle(home)
+
+		return
+	}
+
+	p.progress(ramen.Initiating, "")
+	p.fail("No cluster is known to be primary: set spec.action to Relocate or Failover")
+}
+
+// replaceLostPrimary orders a primary that was deleted again, with the classes that its secondary kept.
+func (p *planner) replaceLostPrimary() {
+	placed := p.site(p.Placement.Current)
+	if placed == nil || !placed.vacant() || !p.peer(placed).secondary() ||
+		p.DRPC.Spec.Action == ramen.ActionFailover && p.destination() != placed {
+		return
+	}
+
+	p.create(placed, p.counterpart(placed, p.peer(placed).Order, ramen.Primary))
+}
+
+func (p *planner) create(site *Site, vrg *ramen.VolumeReplicationGroup) {
+	p.write(Create, site, vrg)
+	p.furnish(site)
+}

@@ -1,0 +1,75 @@
+package plan
+
+import (
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+// dryRun starts the workload on the target too, and never demotes its home. Any other order ends it: a failover to
+// the same target makes it real, and settle takes it down for the rest.
+func (p *planner) dryRun(target *Site) {
+	home := p.home()
+
+	if !target.testing() {
+		if problem := p.cannotDryRun(home, target); problem != "" {
+			if home != nil {
+				p.settle(home)
+			}
+
+			p.progress(ramen.Initiating, "")
+			p.fail("Cannot test a failover: " + problem)
+
+			return
+		}
+
+		p.plan.Annotations[wire.AnnotationDryRun] = wire.True
+		p.promote(target)
+
+		return
+	}
+
+	p.peerReady(false, ramen.ReasonNotStarted, "Testing a failover to "+target.Name)
+
+	if p.was.Progression != ramen.ProgressionTestingFailover && !target.ready() {
+		p.awaitReadiness(ramen.FailingOver, target)
+
+		return
+	}
+
+	// A PlacementRule holds one cluster, and moving it would take down the real workload.
+	if p.Placement.Retains {
+		p.place(Decision{Current: target.Name, Retained: p.peer(target).Name})
+	}
+
+	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
+	p.progress(ramen.FailingOver, ramen.ProgressionTestingFailover)
+	p.available(true, "A test copy is ready on "+target.Name)
+}
+
+func (p *planner) cannotDryRun(home, target *Site) string {
+	switch {
+	case home == nil:
+		return "no cluster is primary"
+	case home == target:
+		return "the workload runs on " + target.Name + " already"
+	case target.primary() || home.finalSyncing() || p.Placement.Current != home.Name && p.Placement.Retained != home.Name:
+		return "the last action has not finished"
+	case peerclass.OfVRG(&home.Order.Spec).Sync:
+		return "both sites of a Metro policy write to the same volumes"
+	case p.protection(home).Status != metav1.ConditionTrue:
+		return "the workload is not protected"
+	case p.lagging(home.Viewed):
+		return "the last sync is more than three intervals old"
+	default:
+		return ""
+	}
+}
+
+func (p *planner) lagging(vrg *ramen.VolumeReplicationGroup) bool {
+	last := vrg.Status.LastGroupSyncTime
+
+	return last != nil && peerclass.Lagging(p.Now.Sub(last.Time), vrg.Spec.Async.SchedulingInterval)
+}

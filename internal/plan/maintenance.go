@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// inMaintenance asks for the maintenance modes that the last primary's storage needs before a Regional failover, and
+// reports whether all are active.
+func (p *planner) inMaintenance(source, target *Site) bool {
+	last := p.lastPrimary(source)
+
+	if last == nil && !p.Copy.Read {
+		p.wait("Reading the last primary VRG from S3")
+
+		return false
+	}
+
+	if last == nil {
+		p.condition(wire.ConditionMaintenanceModes, false, wire.ReasonLastPrimaryUnknown,
+			"Neither a view nor S3 has the last primary VRG, so the failover goes on without storage maintenance modes")
+
+		return true
+	}
+
+	meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionMaintenanceModes)
+
+	requests := maintenanceRequests(last, target.Name)
+	if len(requests) == 0 {
+		return true
+	}
+
+	// A list of plain structs always encodes.
+	if encoded, err := json.Marshal(requests); err == nil {
+		p.plan.Annotations[wire.AnnotationMaintenanceModes] = string(encoded)
+	}
+
+	for _, request := range requests {
+		if !target.activated(request) {
+			p.progress(ramen.FailingOver, ramen.ProgressionWaitForStorageMaintenanceActivation)
+			p.wait(target.waitingFor(fmt.Sprintf("maintenance mode %q of %q", request.TargetID, request.Provisioner)))
+
+			return false
+		}
+	}
+
+	return true
+}
+
+// lastPrimary returns a VRG whose status lists the application's PVCs. A dead site's old view will do, since what
+// identifies the storage does not change, and it spares a thousand failovers a trip to S3 each.
+func (p *planner) lastPrimary(source *Site) *ramen.VolumeReplicationGroup {
+	seen := cmp.Or(source.Viewed, source.LastSeen)
+	if seen != nil && (seen.Status.State == ramen.PrimaryState || len(seen.Status.ProtectedPVCs) > 0) {
+		return seen
+	}
+
+	p.plan.NeedsCopy = true
+
+	return p.Copy.VRG
+}
+
+func maintenanceRequests(primary *ramen.VolumeReplicationGroup, cluster string) []wire.MaintenanceModeRequest {
+	var requests []wire.MaintenanceModeRequest
+
+	for _, pvc := range primary.Status.ProtectedPVCs {
+		request := wire.MaintenanceModeRequest{
+			Cluster:     cluster,
+			Provisioner: pvc.StorageProvisioner,
+			TargetID:    pvc.ReplicationID.ID,
+		}
+		if slices.Contains(pvc.ReplicationID.Modes, ramen.MModeFailover) && !slices.Contains(requests, request) {
+			requests = append(requests, request)
+		}
+	}
+
+	return requests
+}
+
+func (s *Site) activated(request wire.MaintenanceModeRequest) bool {
+	return s.DRCluster != nil &&
+		slices.ContainsFunc(s.DRCluster.Status.MaintenanceModes, func(mode ramen.ClusterMaintenanceMode) bool {
+			return mode.StorageProvisioner == request.Provisioner && mode.TargetID == request.TargetID &&
+				meta.IsStatusConditionTrue(mode.Conditions, string(ramen.MModeConditionFailoverActivated))
+		})
+}

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/drlatch/drlatch/api/view"
+)
+
+// Observation is all that is known about one DRPC. Next changes none of it.
+type Observation struct {
+	Now  time.Time
+	DRPC *ramen.DRPlacementControl
+	// Namespace is the VRGs' namespace.
+	Namespace string
+	// Policy and Config are nil if they cannot be read.
+	Policy *ramen.DRPolicy
+	Config *ramen.RamenConfig
+	// Sites are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
+	Sites     []Site
+	Placement Placement
+	Copy      Copy
+	// Group holds the other DRPCs of the same global replication group.
+	Group []*ramen.DRPlacementControl
+
+	// Blocked says why the DRPC cannot be acted on. Its VRGs are still adopted, and it can still be deleted.
+	Blocked string
+	// Invalid says why the spec must not reach a VRG. An application that is protected already can still be moved.
+	Invalid string
+
+	RefreshIdentifiers bool
+}
+
+// Site is one cluster's part in a DRPC.
+type Site struct {
+	Name string
+	// DRCluster is nil if there is none.
+	DRCluster *ramen.DRCluster
+	Available bool
+	// While a fence goes up or comes down, neither Fenced nor Unfenced is true.
+	Fenced, Unfenced bool
+
+	// Order is the VRG in the work, or nil if there is no work.
+	Order        *ramen.VolumeReplicationGroup
+	WorkDeleting bool
+	// Refusal is the cluster's words for why it did not apply one of the DRPC's works.
+	Refusal string
+
+	Presence view.Presence
+	// Viewed is set if Presence is Present.
+	Viewed *ramen.VolumeReplicationGroup
+	// LastSeen is the old result of a view that is Unknown. It proves nothing, but it names the storage.
+	LastSeen *ramen.VolumeReplicationGroup
+	// Asking is true while a new view has had no time to be answered.
+	Asking bool
+
+	// ClaimClasses holds the StorageClass of each of UnclassedClaims that a view has shown.
+	ClaimClasses map[types.NamespacedName]string
+	// Companions are gathered only for a DRPC that is being deleted.
+	Companions []Companion
+}
+
+// Companion is a work that delivers a namespace or a recipe, which must outlive it.
+type Companion struct {
+	Name     string
+	Orphans  bool
+	Applied  bool
+	Deleting bool
+}
+
+// Placement is the state of the DRPC's Placement or PlacementRule.
+type Placement struct {
+	Decision
+	// Retains is false for a PlacementRule, which cannot hold a retained decision.
+	Retains bool
+}
+
+// Decision says where the workload is deployed.
+type Decision struct {
+	Current string
+	// Retained keeps the workload on the old site until its volumes are told to step down.
+	Retained string
+}
+
+// Copy is the last primary VRG as it stored itself in S3.
+type Copy struct {
+	// Read is false until the stores have been asked, which Plan.NeedsCopy brings about.
+	Read bool
+	// Presence is Unknown if no store answered.
+	Presence view.Presence
+	VRG      *ramen.VolumeReplicationGroup
+}

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// protection derives the Protected condition from the primary's own report.
+func (p *planner) protection(home *Site) metav1.Condition {
+	if home == nil {
+		return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, "No cluster is primary")
+	}
+
+	vrg := home.current()
+	if vrg == nil {
+		return unreported(home)
+	}
+
+	if flaw, found := firstFlaw(home, vrg); found {
+		return flaw
+	}
+
+	switch {
+	case home.answered() == nil || vrg.Status.State != ramen.PrimaryState:
+		return unreported(home)
+	case len(vrg.Status.ProtectedPVCs) == 0 && vrg.Spec.KubeObjectProtection != nil:
+		return protected(metav1.ConditionTrue, wire.ReasonNoPVCs, "Only Kubernetes objects are protected: no PVC matches spec.pvcSelector")
+	case len(vrg.Status.ProtectedPVCs) == 0:
+		return protected(metav1.ConditionFalse, wire.ReasonNoPVCs, "No volume is protected: no PVC matches spec.pvcSelector")
+	case vrg.Spec.Async != nil && vrg.Labels[wire.LabelGlobalGroup] == "" && vrg.Status.LastGroupSyncTime == nil:
+		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, home.waitingFor("the first sync"))
+	default:
+		return protected(metav1.ConditionTrue, ramen.ReasonProtected, "The VRG on "+home.Name+" protects the workload")
+	}
+}
+
+func firstFlaw(home *Site, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
+	for _, conditionType := range []string{
+		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
+		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
+	} {
+		condition := meta.FindStatusCondition(vrg.Status.Conditions, conditionType)
+		current := condition != nil && condition.ObservedGeneration == vrg.Generation
+
+		switch {
+		case excused(conditionType, condition, current):
+		case !current || condition.Status == metav1.ConditionUnknown:
+			return unreported(home), true
+		case condition.Status == metav1.ConditionFalse:
+			return protected(metav1.ConditionFalse, severity(condition.Reason),
+				fmt.Sprintf("The VRG on %s is not %s: %s", home.Name, conditionType, condition.Message)), true
+		}
+	}
+
+	return metav1.Condition{}, false
+}
+
+func excused(conditionType string, condition *metav1.Condition, current bool) bool {
+	switch conditionType {
+	case wire.ConditionHooksReady:
+		return !current || condition.Reason != wire.ReasonHookFailed
+	case wire.ConditionDestinationInfoAvailable:
+		return condition == nil
+	case wire.ConditionDataProtected:
+		// A primary that replicates asynchronously is always a little ahead of its copy.
+		return current && condition.Reason == wire.ReasonReplicating
+	default:
+		return false
+	}
+}
+
+func severity(vrgReason string) string {
+	switch vrgReason {
+	case ramen.ReasonProgressing, wire.ReasonReplicating, wire.ReasonUploading:
+		return ramen.ReasonProtectedProgressing
+	default:
+		return ramen.ReasonProtectedError
+	}
+}
+
+func unreported(home *Site) metav1.Condition {
+	return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, home.waitingFor("the VRG's report"))
+}
+
+func protected(status metav1.ConditionStatus, reason, message string) metav1.Condition {
+	return metav1.Condition{Type: ramen.ConditionProtected, Status: status, Reason: reason, Message: message}
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"strconv"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// role is the part of a VRG that an action changes.
+type role struct {
+	state                      ramen.ReplicationState
+	action                     ramen.VRGAction
+	dryRun                     bool
+	prepareFinalSync, runFinal bool
+}
+
+func roleOf(vrg *ramen.VolumeReplicationGroup) role {
+	spec := &vrg.Spec
+
+	return role{spec.ReplicationState, spec.Action, spec.DryRun, spec.PrepareForFinalSync, spec.RunFinalSync}
+}
+
+func (r role) storeIn(spec *ramen.VolumeReplicationGroupSpec) {
+	spec.ReplicationState, spec.Action, spec.DryRun = r.state, r.action, r.dryRun
+	spec.PrepareForFinalSync, spec.RunFinalSync = r.prepareFinalSync, r.runFinal
+}
+
+func (p *planner) setRole(site *Site, role role) {
+	vrg := site.Order.DeepCopy()
+
+	if role.dryRun || vrg.Spec.DryRun {
+		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDryRun, strconv.FormatBool(role.dryRun))
+	}
+
+	role.storeIn(&vrg.Spec)
+
+	// The clock keeps the sequence ahead of a VRG that a recovered hub has not seen yet.
+	next := p.Now.Unix()
+	for _, s := range p.sites {
+		next = max(next, sequence(s.Order)+1, sequence(s.Viewed)+1)
+	}
+
+	metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRoleSequence, strconv.FormatInt(next, 10))
+	p.write(SetRole, site, vrg)
+}
+
+// home returns the site that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
+// but never the target of a dry run.
+func (p *planner) home() *Site {
+	first := p.find(func(s *Site) bool { return s.primary() && !s.testing() })
+	second := p.find(func(s *Site) bool { return s != first && s.primary() && !s.testing() })
+
+	switch {
+	case second == nil:
+		return first
+	case sequence(second.Order) > sequence(first.Order):
+		return second
+	case sequence(second.Order) == sequence(first.Order) && p.precedence(second) > p.precedence(first):
+		return second
+	default:
+		return first
+	}
+}
+
+// precedence ranks two primaries that upstream's hub left, which carry no sequence.
+func (p *planner) precedence(site *Site) int {
+	signs := []bool{
+		site.Order.Spec.Action == ramen.VRGActionFailover,
+		p.DRPC.Spec.Action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == site.Name,
+		p.Placement.Retained != site.Name,
+		p.Placement.Current == site.Name,
+	}
+
+	rank := 0
+
+	for _, sign := range signs {
+		rank *= 2
+
+		if sign {
+			rank++
+		}
+	}
+
+	return rank
+}

@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+const (
+	// maxMessage keeps a cluster's words well within what the API server takes for a condition.
+	maxMessage = 4096
+	maxListed  = 10
+)
+
+// progress reports where an action stands, and starts its clock if it is a new one.
+func (p *planner) progress(phase ramen.DRState, progression ramen.ProgressionStatus) {
+	p.status.Phase, p.status.Progression = phase, progression
+
+	overridden := phase == ramen.FailingOver && p.was.Phase != ramen.FailingOver && p.was.Phase != ramen.Initiating &&
+		(p.was.Phase != ramen.FailedOver || p.announce)
+	if p.was.ActionStartTime == nil || p.was.Progression == ramen.ProgressionCompleted || overridden {
+		p.status.ActionStartTime, p.status.ActionDuration = p.now(), nil
+	}
+}
+
+func (p *planner) complete() {
+	p.status.Progression = ramen.ProgressionCompleted
+
+	if start := p.status.ActionStartTime; start != nil && p.status.ActionDuration == nil {
+		p.status.ActionDuration = &metav1.Duration{Duration: p.Now.Sub(start.Time).Round(time.Millisecond)}
+	}
+}
+
+func (p *planner) available(available bool, message string) {
+	p.condition(ramen.ConditionAvailable, available, string(cmp.Or(p.status.Phase, ramen.Initiating)), message)
+}
+
+func (p *planner) wait(message string) {
+	p.available(false, message)
+}
+
+func (p *planner) fail(message string) {
+	p.condition(ramen.ConditionAvailable, false, wire.ReasonError, message)
+}
+
+func (p *planner) peerReady(ready bool, reason, message string) {
+	p.condition(ramen.ConditionPeerReady, ready, reason, message)
+}
+
+func (p *planner) condition(conditionType string, holds bool, reason, message string) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+
+	p.set(metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: message})
+}
+
+func (p *planner) set(condition metav1.Condition) {
+	condition.ObservedGeneration, condition.LastTransitionTime = p.DRPC.Generation, *p.now()
+
+	// A pass may set a condition twice. Only its difference from the stored one is a transition.
+	if was := meta.FindStatusCondition(p.was.Conditions, condition.Type); was != nil && was.Status == condition.Status {
+		condition.LastTransitionTime = was.LastTransitionTime
+	}
+
+	SetCondition(p.status, condition)
+}
+
+// SetCondition sets one of a DRPC's conditions. Available and PeerReady always come first: scripts read them by index.
+func SetCondition(status *ramen.DRPlacementControlStatus, condition metav1.Condition) {
+	if len(condition.Message) > maxMessage {
+		condition.Message = strings.ToValidUTF8(condition.Message[:maxMessage], "") + "…"
+	}
+
+	for i, first := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady} {
+		if meta.FindStatusCondition(status.Conditions, first) == nil {
+			status.Conditions = slices.Insert(status.Conditions, i, metav1.Condition{
+				Type: first, Status: metav1.ConditionUnknown, Reason: ramen.ReasonNotStarted,
+				LastTransitionTime: condition.LastTransitionTime,
+			})
+		}
+	}
+
+	if stored := meta.FindStatusCondition(status.Conditions, condition.Type); stored != nil {
+		*stored = condition
+	} else {
+		status.Conditions = append(status.Conditions, condition)
+	}
+}
+
+// describe adds what is reported whatever the action.
+func (p *planner) describe() {
+	p.status.ObservedGeneration = p.DRPC.Generation
+
+	if p.DRPC.Annotations[wire.AnnotationRemovedFrom] == "" && p.deployed() {
+		home := p.home()
+		p.set(p.protection(home))
+
+		if home != nil {
+			p.describeClasses(home)
+			p.describePrimary(home)
+		}
+	}
+
+	var refusals []string
+
+	for _, site := range p.sites {
+		if site.Refusal != "" {
+			refusals = append(refusals, site.Name+": "+site.Refusal)
+		}
+	}
+
+	p.problem(wire.ConditionWorksApplied, wire.ReasonRefused, refusals)
+
+	if p.Invalid != "" && p.deployed() {
+		p.problem(wire.ConditionSpecImplemented, wire.ReasonError, []string{"Changes to the spec are not applied: " + p.Invalid})
+	} else {
+		p.problem(wire.ConditionSpecImplemented, wire.ReasonNotImplemented, p.unimplemented())
+	}
+}
+
+// problem keeps a condition that is there only while it is False.
+func (p *planner) problem(conditionType, reason string, findings []string) {
+	if len(findings) == 0 {
+		meta.RemoveStatusCondition(&p.status.Conditions, conditionType)
+	} else {
+		p.condition(conditionType, false, reason, some(findings))
+	}
+}
+
+func (p *planner) unimplemented() []string {
+	var findings []string
+
+	translated := p.find(func(s *Site) bool { return s.Order != nil && s.Order.Spec.StaticIPTranslationSpec != nil }) != nil
+	if translated || p.Policy != nil && p.Policy.Spec.NetworkMappingRef != nil {
+		findings = append(findings, "static IP translation (the policy's networkMappingRef) is not implemented: "+
+			"a VRG's staticIPTranslationSpec is left as it is, and none is computed")
+	}
+
+	if spec := p.DRPC.Spec.VolSyncSpec; spec != nil && (spec.Disabled || len(spec.RDSpec)+len(spec.RSSpec) > 0) {
+		findings = append(findings, "of spec.volSyncSpec only moverConfig is used, not disabled, rdSpec or rsSpec")
+	}
+
+	return findings
+}
+
+// describePrimary copies the primary's own report. It stands when the site dies, to tell how much a failover loses.
+func (p *planner) describePrimary(home *Site) {
+	vrg := home.answered()
+	if vrg == nil {
+		return
+	}
+
+	resource := ramen.VRGResourceMeta{
+		Kind: wire.KindVRG, Name: vrg.Name, Namespace: vrg.Namespace, Generation: vrg.Generation,
+		PVCGroups: vrg.Status.PVCGroups,
+	}
+	for _, pvc := range vrg.Status.ProtectedPVCs {
+		resource.ProtectedPVCs = append(resource.ProtectedPVCs, pvc.Name)
+	}
+
+	if discovery := vrg.Status.StaticIPDiscoveryStatus; discovery != nil {
+		resource.ProtectedStaticIPVMs = discovery.Resources
+	}
+
+	p.status.ResourceConditions = ramen.VRGConditions{ResourceMeta: resource, Conditions: vrg.Status.Conditions}
+	p.status.LastGroupSyncTime = vrg.Status.LastGroupSyncTime
+	p.status.LastGroupSyncDuration = vrg.Status.LastGroupSyncDuration
+	p.status.LastGroupSyncBytes = vrg.Status.LastGroupSyncBytes
+
+	if capture := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom; capture != nil && !capture.EndTime.IsZero() {
+		p.status.LastKubeObjectProtectionTime = &capture.EndTime
+	}
+}
+
+// now is cut to the second, as the API server stores it.
+func (p *planner) now() *metav1.Time {
+	return &metav1.Time{Time: p.Now.Truncate(time.Second)}
+}
+
+func some(items []string) string {
+	if len(items) > maxListed {
+		return fmt.Sprintf("%s; and %d more", strings.Join(items[:maxListed], "; "), len(items)-maxListed)
+	}
+
+	return strings.Join(items, "; ")
+}

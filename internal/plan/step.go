@@ -1,0 +1,67 @@
+package plan
+
+import (
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+)
+
+// Plan is what to do next for one DRPC.
+type Plan struct {
+	// Steps are single writes, safe to stop after. Each relies on those before it.
+	Steps []Step
+	// Labels, Annotations and Status are the DRPC's, as Annotate and Report write them.
+	Labels      map[string]string
+	Annotations map[string]string
+	Status      ramen.DRPlacementControlStatus
+
+	// Home is the cluster whose VRG is the primary, if the DRPC may act on one.
+	Home string
+	// Furnish lists the clusters that must have the application's namespaces.
+	Furnish   []string
+	Key       KeyNeed
+	NeedsCopy bool
+}
+
+// KeyNeed says what becomes of VolSync's pre-shared key.
+type KeyNeed int
+
+// While the primary's PVCs are not known, the key is left as it is.
+const (
+	KeyUndecided KeyNeed = iota
+	KeyWanted
+	KeyUnwanted
+)
+
+// Step is one write.
+type Step struct {
+	Op      Op
+	Cluster string
+	// VRG is for the four operations of the latch.
+	VRG *ramen.VolumeReplicationGroup
+	// Decision is for Place.
+	Decision Decision
+	// Companion is for Orphan and RemoveCompanion.
+	Companion string
+	// Routine marks upkeep whose failure must not hold up an action.
+	Routine bool
+}
+
+// Op is a kind of write.
+type Op string
+
+// The writes.
+const (
+	Annotate Op = "annotate the DRPC"
+	Report   Op = "write the status"
+	Place    Op = "write the placement decision"
+
+	Create  Op = "create the VRG"
+	Ensure  Op = "update the VRG"
+	Adopt   Op = "adopt the VRG"
+	SetRole Op = "set the VRG's role"
+
+	Remove          Op = "remove the VRG"
+	Orphan          Op = "orphan a namespace or recipe"
+	RemoveCompanion Op = "remove a namespace's or recipe's work"
+	// Release removes the views and then the finalizers, once the key is gone.
+	Release Op = "release the DRPC"
+)

@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+func (p *planner) blankVRG() *ramen.VolumeReplicationGroup {
+	return &ramen.VolumeReplicationGroup{
+		TypeMeta: metav1.TypeMeta{APIVersion: ramen.GroupVersion.String(), Kind: wire.KindVRG},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   p.Namespace,
+			Name:        p.DRPC.Name,
+			Labels:      map[string]string{wire.LabelCreatedByRamen: wire.True},
+			Annotations: map[string]string{},
+		},
+	}
+}
+
+// firstVRG is the only VRG that is built from the policy. What decides its scheme is latched here.
+func (p *planner) firstVRG(home *Site) *ramen.VolumeReplicationGroup {
+	vrg, classes := p.blankVRG(), peerclass.OfPolicy(p.Policy)
+	vrg.Annotations[wire.AnnotationUseVolSync] = p.DRPC.Annotations[wire.AnnotationUseVolSync]
+
+	spec := &vrg.Spec
+	spec.ReplicationState = ramen.Primary
+	spec.PVCSelector = p.DRPC.Spec.PVCSelector
+	spec.VolSync.Disabled = classes.Sync || p.Config.VolSync.Disabled ||
+		p.discovered() && !p.Config.MultiNamespace.VolsyncSupported
+
+	for _, site := range p.sites {
+		spec.S3Profiles = append(spec.S3Profiles, site.DRCluster.Spec.S3ProfileName)
+	}
+
+	slices.Sort(spec.S3Profiles)
+	spec.S3Profiles = slices.Compact(spec.S3Profiles)
+
+	if classes.Sync {
+		spec.Sync = &ramen.VRGSyncSpec{}
+	} else {
+		spec.Async = &ramen.VRGAsyncSpec{SchedulingInterval: p.Policy.Spec.SchedulingInterval}
+	}
+
+	classes.StoreIn(spec)
+	p.followDRPC(home, vrg)
+
+	return vrg
+}
+
+// counterpart builds a site's VRG from the other site's, so that both have one scheme.
+func (p *planner) counterpart(
+	site *Site, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
+) *ramen.VolumeReplicationGroup {
+	vrg := p.orderFrom(model)
+	delete(vrg.Annotations, wire.AnnotationRoleSequence)
+	delete(vrg.Annotations, wire.AnnotationDryRun)
+	role{state: state}.storeIn(&vrg.Spec)
+
+	// Addresses are translated for one site only.
+	vrg.Spec.StaticIPTranslationSpec = nil
+	vrg.Spec.VolSync.RDSpec, vrg.Spec.VolSync.RSSpec = nil, nil
+
+	if state == ramen.Secondary {
+		vrg.Spec.VolSync.RDSpec = destinations(nil, model.Status.ProtectedPVCs)
+	}
+
+	p.followDRPC(site, vrg)
+
+	return vrg
+}
+
+// followDRPC copies to a VRG what its DRPC and policy may change at any time.
+func (p *planner) followDRPC(site *Site, vrg *ramen.VolumeReplicationGroup) {
+	annotate := func(key, value string) { metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value) }
+
+	annotate(wire.AnnotationDestinationCluster, site.Name)
+	annotate(wire.AnnotationDRPCUID, string(p.DRPC.UID))
+
+	// OCM never removes an annotation that a manifest leaves out, so unset ones go as empty strings.
+	for _, key := range []string{wire.AnnotationConsistencyGroups, wire.AnnotationSubmariner, wire.AnnotationEnableDiff} {
+		annotate(key, p.DRPC.Annotations[key])
+	}
+
+	p.followRetention(vrg)
+
+	if group, ok := p.plan.Labels[wire.LabelGlobalGroup]; ok {
+		metav1.SetMetaDataLabel(&vrg.ObjectMeta, wire.LabelGlobalGroup, group)
+	}
+
+	if async, policy := vrg.Spec.Async, &p.Policy.Spec; async != nil {
+		async.ReplicationClassSelector = policy.ReplicationClassSelector
+		async.VolumeSnapshotClassSelector = policy.VolumeSnapshotClassSelector
+		async.VolumeGroupSnapshotClassSelector = policy.VolumeGroupSnapshotClassSelector
+	}
+
+	if p.Invalid != "" {
+		return
+	}
+
+	vrg.Spec.ProtectedNamespaces = p.DRPC.Spec.ProtectedNamespaces
+	vrg.Spec.KubeObjectProtection = p.DRPC.Spec.KubeObjectProtection
+	vrg.Spec.VolSync.MoverConfig = nil
+
+	if volSync := p.DRPC.Spec.VolSyncSpec; volSync != nil {
+		vrg.Spec.VolSync.MoverConfig = volSync.MoverConfig
+	}
+}
+
+// followRetention sets what decides whether deleting the VRG is safe, and can finish.
+func (p *planner) followRetention(vrg *ramen.VolumeReplicationGroup) {
+	if keep, ok := p.DRPC.Annotations[wire.AnnotationDoNotDeletePVC]; ok {
+		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDoNotDeletePVC, keep)
+	}
+
+	var live, retired []string
+
+	for _, site := range p.sites {
+		if site.retired() {
+			retired = append(retired, site.DRCluster.Spec.S3ProfileName)
+		} else if site.DRCluster != nil {
+			live = append(live, site.DRCluster.Spec.S3ProfileName)
+		}
+	}
+
+	kept := slices.DeleteFunc(slices.Clone(vrg.Spec.S3Profiles), func(profile string) bool {
+		return slices.Contains(retired, profile) && !slices.Contains(live, profile)
+	})
+
+	// A VRG with no profile at all cannot be reconciled.
+	if len(kept) > 0 {
+		vrg.Spec.S3Profiles = kept
+	}
+}
