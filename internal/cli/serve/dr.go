@@ -2,7 +2,6 @@ package serve
 
 import (
 	"context"
-	"errors"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"github.com/spf13/pflag"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/controllers/drpc"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 )
@@ -39,9 +39,16 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 
-	_, err := o.setupFanout(ctx, mgr)
+	courier, err := o.setupFanout(ctx, mgr)
+	if err != nil {
+		return err
+	}
 
-	return errors.Join(err)
+	return drpc.Setup(ctx, mgr, drpc.Options{
+		RamenNamespace:     o.ramenNamespace,
+		RefreshIdentifiers: o.dr.refreshPeerClassIDs,
+		Courier:            courier,
+	})
 }
 
 func requireHubKinds(c client.Client) error {

@@ -7,7 +7,7 @@ metadata:
 rules:
 - apiGroups: [ramendr.openshift.io]
   resources: [drplacementcontrols]
-  verbs: [get, list, watch, patch]
+  verbs: [get, list, watch, patch, delete]
 - apiGroups: [ramendr.openshift.io]
   resources: [drplacementcontrols/status]
   verbs: [patch]

@@ -1,0 +1,169 @@
+package drpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+func (p *pass) act(ctx context.Context, next *plan.Plan) error {
+	for _, cluster := range next.Furnish {
+		p.setback(p.furnish(ctx, cluster, next.Home))
+	}
+
+	keyGone := p.provideKey(ctx, next.Key)
+
+	for _, step := range next.Steps {
+		if step.Op == plan.Release && !keyGone {
+			break
+		}
+
+		switch err := p.take(ctx, next, step); {
+		case err == nil:
+		case kube.Stale(err):
+			return err
+		case step.Routine:
+			p.setback(err)
+		default:
+			return errors.Join(err, p.reportFailure(ctx, err))
+		}
+	}
+
+	if len(p.setbacks) == 0 {
+		return nil
+	}
+
+	err := errors.Join(p.setbacks...)
+	if kube.Stale(err) {
+		return err
+	}
+
+	return errors.Join(err, p.reportFailure(ctx, err))
+}
+
+func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error {
+	err := p.write(ctx, next, step)
+
+	switch {
+	case err != nil && step.Cluster != "":
+		return fmt.Errorf("failed to %s on %s: %w", step.Op, step.Cluster, err)
+	case err != nil:
+		return fmt.Errorf("failed to %s: %w", step.Op, err)
+	case step.Op == plan.Place:
+		log.FromContext(ctx).Info("Placed the workload", "cluster", step.Decision.Current, "retained", step.Decision.Retained)
+	case step.VRG != nil:
+		log.FromContext(ctx).Info("Wrote a VRG", "step", step.Op, "cluster", step.Cluster, "role", step.VRG.Spec.ReplicationState)
+	}
+
+	return nil
+}
+
+func (p *pass) write(ctx context.Context, next *plan.Plan, step plan.Step) error {
+	latch, slot := ocm.VRGWorks{Client: p.client}, p.slots[step.Cluster]
+
+	switch step.Op {
+	case plan.Annotate:
+		return kube.Patch(ctx, p.client, p.drpc, func() { p.drpc.Labels, p.drpc.Annotations = next.Labels, next.Annotations })
+	case plan.Report:
+		return p.report(ctx, next.Status)
+	case plan.Place:
+		return p.placer.Decide(ctx, p.client, step.Decision.Current, step.Decision.Retained)
+	case plan.Create:
+		return p.create(ctx, slot, step)
+	case plan.Ensure:
+		return latch.Ensure(ctx, slot, step.VRG)
+	case plan.Adopt:
+		return latch.Adopt(ctx, slot, step.VRG)
+	case plan.SetRole:
+		return latch.SetRole(ctx, slot, step.VRG)
+	case plan.Remove:
+		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
+	case plan.Orphan, plan.RemoveCompanion:
+		return p.removeCompanion(ctx, step)
+	case plan.Release:
+		return p.release(ctx)
+	default:
+		return errors.New("the plan has a step that this reconciler does not know")
+	}
+}
+
+// create takes a work that exists for success, so that a deployment which failed at its placement can be retried.
+func (p *pass) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error {
+	var peer *ocm.VRGWork
+
+	for _, other := range p.slots {
+		if other != slot {
+			peer = other.Stored
+		}
+	}
+
+	err := ocm.VRGWorks{Client: p.client}.Create(ctx, slot, step.VRG, peer)
+	if _, exists := errors.AsType[*ocm.ExistsError](err); exists {
+		return nil
+	}
+
+	return err
+}
+
+func (p *pass) removeCompanion(ctx context.Context, step plan.Step) error {
+	work, err := kube.Find[workv1.ManifestWork](ctx, p.client, step.Cluster, step.Companion)
+
+	switch {
+	case err != nil || work == nil:
+		return err
+	case step.Op == plan.Orphan:
+		return kube.Patch(ctx, p.client, work, func() { ocm.Orphan(work) })
+	default:
+		return kube.Delete(ctx, p.client, work)
+	}
+}
+
+// provideKey delivers or withdraws VolSync's key, and reports whether it is gone.
+func (p *pass) provideKey(ctx context.Context, need plan.KeyNeed) bool {
+	clusters := make([]string, len(p.seen.Sites))
+	for i, site := range p.seen.Sites {
+		clusters[i] = site.Name
+	}
+
+	switch need {
+	case plan.KeyWanted:
+		p.setback(p.Courier.EnsureVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters))
+	case plan.KeyUnwanted:
+		gone, err := p.Courier.RemoveVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters)
+		p.setback(err)
+
+		return gone
+	case plan.KeyUndecided:
+	}
+
+	return false
+}
+
+func (p *pass) release(ctx context.Context) error {
+	if err := p.deleteViews(ctx, p.key(), everyView); err != nil {
+		return err
+	}
+
+	if p.placer != nil {
+		placement := p.placer.Object()
+
+		err := kube.Patch(ctx, p.client, placement, func() { controllerutil.RemoveFinalizer(placement, wire.FinalizerDRPC) })
+		if err != nil {
+			return err
+		}
+	}
+
+	p.setbacks = nil
+
+	return client.IgnoreNotFound(kube.Patch(ctx, p.client, p.drpc, func() { controllerutil.RemoveFinalizer(p.drpc, wire.FinalizerDRPC) }))
+}

@@ -1,0 +1,119 @@
+// Package drpc reconciles DRPlacementControls: it gathers an observation, asks package plan, and makes the writes.
+package drpc
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/recorder"
+
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/secrets"
+)
+
+// staleRetry is a backstop: the write that made ours stale nearly always brings an event of its own.
+const staleRetry = time.Second
+
+// Options configure the reconciler.
+type Options struct {
+	RamenNamespace     string
+	RefreshIdentifiers bool
+	Courier            *secrets.Courier
+}
+
+type reconciler struct {
+	Options
+
+	client client.Client
+	events recorder.EventRecorder
+	config *configReader
+	copies *copyReader
+
+	servesRules, servesApplicationSets bool
+}
+
+// pass is one reconcile of one DRPC.
+type pass struct {
+	*reconciler
+
+	drpc   *ramen.DRPlacementControl
+	seen   plan.Observation
+	placer ocm.Placer
+	slots  map[string]*ocm.Slot
+	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
+	// hold up a failover to the other.
+	setbacks  []error
+	needsCopy bool
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	drpc, err := kube.Find[ramen.DRPlacementControl](ctx, r.client, request.Namespace, request.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+
+	if drpc == nil {
+		r.copies.forget(request.NamespacedName)
+
+		return reconcile.Result{}, r.deleteViews(ctx, request.NamespacedName, everyView)
+	}
+
+	p := &pass{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
+
+	switch err := p.run(ctx); {
+	case kube.Stale(err):
+		return reconcile.Result{RequeueAfter: staleRetry}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	}
+
+	// Two things change without an event: a new view's time runs out, and a store comes back.
+	if p.needsCopy || slices.ContainsFunc(p.seen.Sites, func(site plan.Site) bool { return site.Asking }) {
+		return reconcile.Result{RequeueAfter: max(firstAnswerWithin, copyLifetime), Priority: new(handler.LowPriority)}, nil
+	}
+
+	return reconcile.Result{}, nil
+}
+
+func (p *pass) run(ctx context.Context) error {
+	proceed, err := p.gather(ctx)
+	if _, taken := errors.AsType[*takenError](err); taken && kube.Deleting(p.drpc) {
+		// It never had a VRG of its own, so it has nothing to remove.
+		return p.release(ctx)
+	}
+
+	if err != nil && !kube.Stale(err) {
+		return errors.Join(err, p.reportFailure(ctx, err))
+	}
+
+	if err != nil || !proceed {
+		return err
+	}
+
+	next := plan.Next(p.seen)
+	if p.needsCopy = next.NeedsCopy; p.needsCopy {
+		p.copies.request(p.key(), p.seen.Namespace, p.profiles())
+	} else {
+		p.copies.forget(p.key())
+	}
+
+	return p.act(ctx, &next)
+}
+
+func (p *pass) key() client.ObjectKey {
+	return client.ObjectKeyFromObject(p.drpc)
+}
+
+func (p *pass) setback(err error) {
+	if err != nil {
+		p.setbacks = append(p.setbacks, err)
+	}
+}

@@ -1,0 +1,88 @@
+package drpc
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+// maxEventNote is the API server's limit, less room for an ellipsis.
+const maxEventNote = 1020
+
+// warnedOf are the conditions whose turning False is worth an event.
+var warnedOf = []string{
+	wire.ConditionPeerClassesCurrent, wire.ConditionWorksApplied, wire.ConditionSpecImplemented, wire.ConditionMaintenanceModes,
+}
+
+// report writes the status, with this pass's setbacks in it, and then the events for what is news.
+func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
+	was := p.drpc.Status.DeepCopy()
+
+	if err := errors.Join(p.setbacks...); err != nil && !kube.Stale(err) {
+		plan.SetCondition(&status, p.failure(err))
+	}
+
+	// A failure that is retried must not be written again each time.
+	if status.LastUpdateTime = was.LastUpdateTime; equality.Semantic.DeepEqual(was, &status) {
+		return nil
+	}
+
+	status.LastUpdateTime = new(metav1.Now())
+
+	if err := kube.PatchStatus(ctx, p.client, p.drpc, func() { p.drpc.Status = status }); err != nil {
+		return err
+	}
+
+	for _, condition := range status.Conditions {
+		paused := condition.Type == ramen.ConditionAvailable && status.Phase == ramen.WaitForUser
+		old := meta.FindStatusCondition(was.Conditions, condition.Type)
+
+		switch {
+		case old != nil && old.Message == condition.Message:
+		case paused:
+			p.warn(string(ramen.WaitForUser), condition.Message)
+		case condition.Status == metav1.ConditionFalse && slices.Contains(warnedOf, condition.Type):
+			p.warn(condition.Reason, condition.Message)
+		}
+	}
+
+	return nil
+}
+
+// reportFailure shows an error of the hub's own on the DRPC, and leaves the rest of its status as it is stored.
+func (p *pass) reportFailure(ctx context.Context, err error) error {
+	p.setbacks = []error{err}
+
+	return p.report(ctx, *p.drpc.Status.DeepCopy())
+}
+
+func (p *pass) failure(err error) metav1.Condition {
+	condition := metav1.Condition{
+		Type: wire.ConditionWorksApplied, Status: metav1.ConditionFalse, Reason: wire.ReasonError, Message: err.Error(),
+		ObservedGeneration: p.drpc.Generation, LastTransitionTime: metav1.Now(),
+	}
+	if old := meta.FindStatusCondition(p.drpc.Status.Conditions, condition.Type); old != nil {
+		condition.LastTransitionTime = old.LastTransitionTime
+	}
+
+	return condition
+}
+
+func (p *pass) warn(reason, note string) {
+	if len(note) > maxEventNote {
+		note = strings.ToValidUTF8(note[:maxEventNote], "") + "…"
+	}
+
+	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", note)
+}

@@ -1,0 +1,126 @@
+package drpc
+
+import (
+	"context"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/drlatch/drlatch/api/argocd"
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/objectstore"
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+const (
+	workers = 16
+
+	// The usual backoff grows to a quarter of an hour, which a failover cannot wait once the fault has passed.
+	firstRetry   = 20 * time.Millisecond
+	longestRetry = 30 * time.Second
+)
+
+// Cache indexes that only this reconciler uses.
+const (
+	byPlacement   = "placement"
+	byGlobalGroup = "globalGroup"
+	byClaim       = "claim"
+)
+
+// Setup adds the reconciler to a manager that has package hub's indexes.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	r := &reconciler{
+		Options: options,
+		client:  mgr.GetClient(),
+		events:  mgr.GetEventRecorder("drlatch"),
+		config:  &configReader{client: mgr.GetClient(), namespace: options.RamenNamespace},
+		copies:  newCopyReader(objectstore.Opener{Reader: mgr.GetClient(), Namespace: options.RamenNamespace}),
+	}
+
+	var err error
+
+	if r.servesRules, err = kube.Serves(r.client, &governance.PlacementRule{}); err != nil {
+		return err
+	}
+
+	if r.servesApplicationSets, err = kube.Serves(r.client, &argocd.ApplicationSet{}); err != nil {
+		return err
+	}
+
+	if err := hub.AddIndexes(ctx, mgr, indexes()...); err != nil {
+		return err
+	}
+
+	return r.watch(ctrl.NewControllerManagedBy(mgr)).
+		Named("drplacementcontrol").
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, longestRetry),
+			EnableWarmup:            new(true),
+		}).
+		Complete(r)
+}
+
+func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
+	b = b.WatchesRawSource(r.copies).
+		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), unless(sameDRPC)).
+		Watches(&workv1.ManifestWork{}, r.route(markedDRPC), unless(sameWork)).
+		Watches(&view.ManagedClusterView{}, r.route(markedDRPC)).
+		Watches(&clusterv1beta1.Placement{}, r.route(r.placedBy(client.Object.GetName))).
+		Watches(&clusterv1beta1.PlacementDecision{}, r.route(r.placedBy(placementOfDecision))).
+		Watches(&ramen.DRPolicy{}, r.route(r.usingPolicy)).
+		Watches(&ramen.DRCluster{}, r.route(r.onCluster), unless(sameDRCluster)).
+		Watches(&clusterv1.ManagedCluster{}, r.route(r.onCluster), unless(sameAvailability)).
+		Watches(&corev1.ConfigMap{}, r.route(r.configuredBy))
+
+	for _, kind := range r.Courier.Kinds() {
+		b = b.Watches(kind, r.route(markedDRPC))
+	}
+
+	if r.servesRules {
+		b = b.Watches(&governance.PlacementRule{}, r.route(r.placedBy(client.Object.GetName)))
+	}
+
+	if r.servesApplicationSets {
+		b = b.Watches(&argocd.ApplicationSet{}, r.route(r.placedBy(placementOfSet)))
+	}
+
+	return b
+}
+
+func indexes() []hub.Index {
+	return []hub.Index{
+		hub.NewIndex(&ramen.DRPlacementControl{}, byClaim, rules.Claims),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
+			return unlessEmpty(drpc.Labels[wire.LabelGlobalGroup])
+		}),
+		hub.NewIndex(&clusterv1beta1.PlacementDecision{}, byPlacement, func(decision *clusterv1beta1.PlacementDecision) []string {
+			return unlessEmpty(placementOfDecision(decision))
+		}),
+		hub.NewIndex(&argocd.ApplicationSet{}, byPlacement, func(set *argocd.ApplicationSet) []string {
+			return unlessEmpty(set.Placement())
+		}),
+	}
+}
+
+func unlessEmpty(value string) []string {
+	if value == "" {
+		return nil
+	}
+
+	return []string{value}
+}

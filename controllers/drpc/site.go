@@ -1,0 +1,200 @@
+package drpc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+// firstAnswerWithin is how long a new view of an available cluster is waited for before it counts as silent.
+const firstAnswerWithin = 30 * time.Second
+
+func (p *pass) findSite(ctx context.Context, cluster string) (plan.Site, error) {
+	site := plan.Site{Name: cluster}
+
+	var err error
+
+	if site.DRCluster, err = kube.Find[ramen.DRCluster](ctx, p.client, "", cluster, client.UnsafeDisableDeepCopy); err != nil {
+		return site, err
+	}
+
+	if site.DRCluster != nil {
+		site.Fenced, site.Unfenced = hub.FenceHolds(site.DRCluster), hub.Unfenced(site.DRCluster)
+	}
+
+	if site.Available, err = ocm.ClusterAvailable(ctx, p.client, cluster); err != nil {
+		return site, err
+	}
+
+	if err := p.findWork(ctx, &site); err != nil {
+		return site, err
+	}
+
+	// The namespace of a cluster that has left the hub may be gone, and its view with it.
+	if site.Available || site.DRCluster != nil && !kube.Deleting(site.DRCluster) {
+		p.setback(p.findView(ctx, &site))
+	}
+
+	return site, nil
+}
+
+func (p *pass) findWork(ctx context.Context, site *plan.Site) error {
+	names := wire.VRGWorkName(p.drpc.Name, p.seen.Namespace)
+
+	name, work, err := findOwn[workv1.ManifestWork](ctx, p, site.Name, names, p.holdsOurVRG)
+	if err != nil {
+		return err
+	}
+
+	slot := &ocm.Slot{DRPC: p.drpc, Cluster: site.Name, Name: name}
+	p.slots[site.Name] = slot
+
+	if work == nil {
+		return p.checkVRGIsFree(ctx, site.Name, names)
+	}
+
+	if slot.Stored, err = ocm.DecodeVRG(work); err != nil {
+		return fmt.Errorf("%w; correct it, or remove its finalizer and then the work, to have it rebuilt from the running VRG", err)
+	}
+
+	site.Order, site.WorkDeleting, site.Refusal = slot.Stored.VRG, kube.Deleting(work), ocm.Refusal(work)
+
+	if _, marked := ocm.DRPCOf(work); !marked && !site.WorkDeleting {
+		// An early upstream hub left it unmarked, and its events would not reach us.
+		slot.Stored.Work, err = ocm.MarkWork(ctx, p.client, work, p.drpc)
+	}
+
+	if err != nil || site.Refusal != "" {
+		return err
+	}
+
+	_, namespaceWork, err := findOwn[workv1.ManifestWork](ctx, p, site.Name, p.namespaceWorkName(p.seen.Namespace), nil)
+	if namespaceWork != nil {
+		site.Refusal = ocm.Refusal(namespaceWork)
+	}
+
+	return err
+}
+
+func (p *pass) holdsOurVRG(work *workv1.ManifestWork) bool {
+	decoded, err := ocm.DecodeVRG(work)
+
+	return err == nil && decoded.VRG.Name == p.drpc.Name && decoded.VRG.Namespace == p.seen.Namespace
+}
+
+// checkVRGIsFree refuses a DRPC whose VRG, and not just its work's name, is that of a DRPC in another hub namespace.
+func (p *pass) checkVRGIsFree(ctx context.Context, cluster string, names wire.Name) error {
+	for _, name := range []string{names.Plain, names.Hashed} {
+		work, err := kube.Find[workv1.ManifestWork](ctx, p.client, cluster, name, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return err
+		}
+
+		if work != nil && p.holdsOurVRG(work) {
+			owner, _ := ocm.DRPCOf(work)
+
+			return &takenError{vrg: p.seen.Namespace + "/" + p.drpc.Name, cluster: cluster, owner: owner}
+		}
+	}
+
+	return nil
+}
+
+type takenError struct {
+	vrg, cluster string
+	owner        client.ObjectKey
+}
+
+func (e *takenError) Error() string {
+	return fmt.Sprintf("the VRG %s on %s belongs to DRPC %s: give this DRPC another name", e.vrg, e.cluster, e.owner)
+}
+
+func (p *pass) findView(ctx context.Context, site *plan.Site) error {
+	vrg := client.ObjectKey{Namespace: p.seen.Namespace, Name: p.drpc.Name}
+
+	viewed, err := p.openView(ctx, site.Name, wire.VRGViewName(vrg.Name, vrg.Namespace), ramen.GroupVersion.WithKind(wire.KindVRG), vrg)
+	if err != nil {
+		return err
+	}
+
+	site.Viewed, site.Presence = view.Read[ramen.VolumeReplicationGroup](viewed, site.Available)
+	site.Asking = site.Available && len(viewed.Status.Conditions) == 0 &&
+		p.seen.Now.Sub(viewed.CreationTimestamp.Time) < firstAnswerWithin
+
+	slot := p.slots[site.Name]
+	slot.Presence, slot.Viewed, slot.ViewedRaw = site.Presence, site.Viewed, viewed.Status.Result.Raw
+
+	if old := new(ramen.VolumeReplicationGroup); site.Presence == view.Unknown && json.Unmarshal(slot.ViewedRaw, old) == nil {
+		site.LastSeen = old
+	}
+
+	if site.Presence != view.Present {
+		return nil
+	}
+
+	return p.findClaims(ctx, site)
+}
+
+// findClaims reads the class of each PVC that the VRG reports without one, and closes the views of the others.
+func (p *pass) findClaims(ctx context.Context, site *plan.Site) error {
+	const (
+		claimKind = "PersistentVolumeClaim"
+		// One new class stalls the VRG, and its entry serves all its PVCs. The rest are read in later rounds.
+		mostViews = 20
+	)
+
+	claims := plan.UnclassedClaims(site.Viewed)
+	site.ClaimClasses = map[types.NamespacedName]string{}
+
+	for _, key := range claims[:min(len(claims), mostViews)] {
+		name := p.sharedName(wire.ViewName, "pvc", key.Name, key.Namespace)
+
+		viewed, err := p.openView(ctx, site.Name, name, corev1.SchemeGroupVersion.WithKind(claimKind), key)
+		if err != nil {
+			return err
+		}
+
+		site.ClaimClasses[key] = ""
+
+		if claim, _ := view.Read[corev1.PersistentVolumeClaim](viewed, site.Available); claim != nil {
+			site.ClaimClasses[key] = *cmp.Or(claim.Spec.StorageClassName, new(claim.Annotations[corev1.BetaStorageClassAnnotation]))
+		}
+	}
+
+	return p.deleteViews(ctx, p.key(), func(v *view.ManagedClusterView) bool {
+		_, needed := site.ClaimClasses[types.NamespacedName{Namespace: v.Spec.Scope.Namespace, Name: v.Spec.Scope.Name}]
+
+		return v.Namespace == site.Name && v.Spec.Scope.Kind == claimKind && !needed
+	})
+}
+
+func companions(works []workv1.ManifestWork, cluster string) []plan.Companion {
+	var found []plan.Companion
+
+	for i := range works {
+		work := &works[i]
+		if work.Namespace == cluster && (strings.HasSuffix(work.Name, "-ns-mw") || strings.HasSuffix(work.Name, "-recipe-mw")) {
+			found = append(found, plan.Companion{
+				Name: work.Name, Orphans: ocm.Orphans(work), Applied: ocm.Applied(work), Deleting: kube.Deleting(work),
+			})
+		}
+	}
+
+	return found
+}
