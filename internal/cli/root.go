@@ -12,7 +12,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/cli/doctor"
+	"github.com/drlatch/drlatch/internal/cli/move"
+	"github.com/drlatch/drlatch/internal/cli/reprotect"
 	"github.com/drlatch/drlatch/internal/cli/serve"
+	"github.com/drlatch/drlatch/internal/cli/status"
+	"github.com/drlatch/drlatch/internal/cli/usage"
 	"github.com/drlatch/drlatch/internal/cli/version"
 )
 
@@ -56,6 +61,12 @@ func newRoot(program string, args []string) *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, command.CommandPath())
 	})
 	root.AddCommand(
+		status.NewCommand(),
+		move.NewFailoverCommand(),
+		move.NewRelocateCommand(),
+		reprotect.NewCommand(),
+		usage.NewCommand(),
+		doctor.NewCommand(),
 		serve.NewCommand(),
 		version.NewCommand(),
 	)

@@ -72,9 +72,9 @@ func (t Total) Record(recorded cns.QuotaUsage) cns.QuotaUsage {
 // Drift is how a usage differs from its total. The zero value means that they agree.
 type Drift struct {
 	// Bytes is the recorded size less the true one. A recorded size that is absent or unusable counts as 0.
-	Bytes int64
+	Bytes int64 `json:"bytes"`
 	// Flag means that the annotation is wrong, either way.
-	Flag bool
+	Flag bool `json:"annotation"`
 }
 
 // DriftOf compares a usage with the total.

@@ -112,6 +112,15 @@ func (p *Printer) Steps() *Steps {
 func (s *Steps) Show(state string) {
 	if state != s.last {
 		s.last = state
-		s.printer.Indented(fmt.Sprintf("%6s  ", time.Since(s.start).Round(time.Second)), Plain.Is(state))
+		s.printer.Indented(s.elapsed(), Plain.Is(state))
 	}
+}
+
+// Replace shows the state in place of the last one that it showed. It shows nothing but on a terminal.
+func (s *Steps) Replace(state string) {
+	s.printer.Live(s.elapsed() + state)
+}
+
+func (s *Steps) elapsed() string {
+	return fmt.Sprintf("%6s  ", time.Since(s.start).Round(time.Second))
 }

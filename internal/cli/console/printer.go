@@ -86,7 +86,12 @@ func (p *Printer) Blank() {
 
 // Indented prints a paragraph after a prefix, and hangs its further lines under its first word.
 func (p *Printer) Indented(prefix string, text Text) {
-	p.paragraph(prefix, strings.Repeat(" ", columns(prefix)), text)
+	p.Labelled(Plain.Is(prefix), text)
+}
+
+// Labelled is Indented with a prefix that has a tone.
+func (p *Printer) Labelled(label, text Text) {
+	p.paragraph(p.paint(label.Tone, label.Words), strings.Repeat(" ", columns(label.Words)), text)
 }
 
 // Command prints a command line. It is never wrapped, so that it can be pasted.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -137,6 +138,11 @@ func (s *Session) Drlatch(args ...string) string {
 // Kubectl spells a kubectl command for the user to run against the same cluster.
 func (s *Session) Kubectl(args ...string) string {
 	return s.spell("kubectl", args)
+}
+
+// Fence spells the command that fences or unfences a cluster.
+func (s *Session) Fence(cluster string, state ramen.ClusterFenceState) string {
+	return s.Kubectl("patch", "drcluster", cluster, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"clusterFence":%q}}`, state))
 }
 
 func (s *Session) spell(program string, args []string) string {

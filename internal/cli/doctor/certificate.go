@@ -1,0 +1,147 @@
+package doctor
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"time"
+
+	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	certmanagermeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/duration"
+	certutil "k8s.io/client-go/util/cert"
+
+	"github.com/drlatch/drlatch/internal/kube"
+)
+
+const (
+	// servingName names the Certificate and its Secret.
+	servingName = "drlatch-serving"
+	// renewalGrace is far longer than a working cert-manager takes.
+	renewalGrace = time.Hour
+
+	reinstall = "Apply drlatch's overlay or chart again."
+)
+
+func (e *examination) certificate(ctx context.Context) (finding, error) {
+	certificate, err := kube.Find[certmanagerv1.Certificate](ctx, e.Client, e.Namespace, servingName)
+
+	switch {
+	case meta.IsNoMatchError(err):
+		return failed.because("the cluster does not serve cert-manager's CRDs").fix("Install cert-manager. "+reinstall, ""), nil
+	case err != nil:
+		return finding{}, err
+	case certificate == nil:
+		return failed.because("there is no Certificate %s/%s", e.Namespace, servingName).fix(reinstall, ""), nil
+	}
+
+	found := judgeCertificate(&certificate.Status, time.Now())
+	if found.Outcome != passed {
+		found = found.fix("Check that cert-manager is running, and read its events:",
+			e.Kubectl("describe", "certificates.cert-manager.io", servingName, "-n", e.Namespace))
+	}
+
+	return found, nil
+}
+
+// judgeCertificate goes by the dates as well as the condition, which a stopped cert-manager leaves True.
+func judgeCertificate(status *certmanagerv1.CertificateStatus, now time.Time) finding {
+	for _, condition := range status.Conditions {
+		if condition.Type == certmanagerv1.CertificateConditionReady && condition.Status != certmanagermeta.ConditionTrue {
+			return failed.because("%s is not ready: %s", servingName, condition.Message)
+		}
+	}
+
+	if status.NotAfter == nil {
+		return failed.because("%s has not been issued", servingName)
+	}
+
+	left := status.NotAfter.Sub(now)
+
+	switch {
+	case left <= 0:
+		return failed.because("%s expired %s ago", servingName, duration.HumanDuration(-left))
+	case status.RenewalTime != nil && now.Sub(status.RenewalTime.Time) > renewalGrace:
+		return failed.because("%s is overdue for renewal, and expires in %s", servingName, duration.HumanDuration(left))
+	default:
+		return passed.because("%s is ready, and expires in %s", servingName, duration.HumanDuration(left))
+	}
+}
+
+func (e *examination) injectedCA(ctx context.Context) (finding, error) {
+	validating, err := kube.Find[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
+	if err != nil {
+		return finding{}, err
+	}
+
+	mutating, err := kube.Find[admissionv1.MutatingWebhookConfiguration](ctx, e.Client, "", name)
+	if err != nil {
+		return finding{}, err
+	}
+
+	if validating == nil || mutating == nil {
+		return failed.because("a webhook configuration is missing, so the guard is bypassed").fix(reinstall, ""), nil
+	}
+
+	secret, err := kube.Find[corev1.Secret](ctx, e.Client, e.Namespace, servingName)
+	if err != nil {
+		return finding{}, err
+	}
+
+	if secret == nil {
+		return failed.because("there is no Secret %s/%s", e.Namespace, servingName).fix("Mend the Certificate first.", ""), nil
+	}
+
+	var faults []error
+
+	trust := func(webhook string, config admissionv1.WebhookClientConfig) {
+		if err := trusts(config, secret.Data[corev1.TLSCertKey]); err != nil {
+			faults = append(faults, fmt.Errorf("%s cannot trust drlatch: %w", webhook, err))
+		}
+	}
+
+	for i := range validating.Webhooks {
+		trust(validating.Webhooks[i].Name, validating.Webhooks[i].ClientConfig)
+	}
+
+	for i := range mutating.Webhooks {
+		trust(mutating.Webhooks[i].Name, mutating.Webhooks[i].ClientConfig)
+	}
+
+	if len(faults) > 0 {
+		return failed.because("%v", faults[0]).fix("Check that cert-manager's cainjector is running, and that both webhook "+
+			"configurations have the annotation "+certmanagerv1.WantInjectAnnotation+".", ""), nil
+	}
+
+	return passed.because("every webhook trusts the serving certificate"), nil
+}
+
+// trusts verifies the serving certificate as the API server does.
+func trusts(config admissionv1.WebhookClientConfig, servingPEM []byte) error {
+	roots, err := certutil.NewPoolFromBytes(config.CABundle)
+	if err != nil {
+		return errors.New("its caBundle holds no certificate")
+	}
+
+	chain, err := certutil.ParseCertsPEM(servingPEM)
+	if err != nil {
+		return fmt.Errorf("the Secret's %s: %w", corev1.TLSCertKey, err)
+	}
+
+	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
+	for _, intermediate := range chain[1:] {
+		options.Intermediates.AddCert(intermediate)
+	}
+
+	if service := config.Service; service != nil {
+		options.DNSName = service.Name + "." + service.Namespace + ".svc"
+	}
+
+	_, err = chain[0].Verify(options)
+
+	return err
+}

@@ -1,0 +1,92 @@
+package move
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"golang.org/x/sync/errgroup"
+	"gomodules.xyz/jsonpatch/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/survey"
+)
+
+const parallelOrders = 16
+
+// carryOut fences, then gives every order. An order that fails leaves its move stuck, and the others go on.
+func (p *plan) carryOut(ctx context.Context, s *console.Session) error {
+	if p.Fence {
+		// The hub holds each Metro failover until the fence is confirmed, so the others need not wait for it here.
+		patch := fmt.Appendf(nil, `{"spec":{"clusterFence":%q}}`, ramen.ClusterFenceStateFenced)
+
+		cluster := &ramen.DRCluster{ObjectMeta: metav1.ObjectMeta{Name: p.Site}}
+		if err := s.Client.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch)); err != nil {
+			return fmt.Errorf("fencing %s, before any application was moved: %w", p.Site, err)
+		}
+	}
+
+	var group errgroup.Group
+
+	group.SetLimit(parallelOrders)
+
+	for _, m := range p.Moves {
+		if m.Stage == planned {
+			group.Go(func() error {
+				m.Stage, m.Note = ordered, "waiting for the hub to act on it"
+				if err := m.order(ctx, s.Client, p.Action); err != nil {
+					m.Stage, m.Note = stuck, s.Explain(err).Error()
+				}
+
+				return nil
+			})
+		}
+	}
+
+	return group.Wait()
+}
+
+// order edits the DRPC only if its spec is still the one that the user was shown a plan for. A resourceVersion would
+// not do, since every sync changes it.
+func (m *move) order(ctx context.Context, c client.Client, action ramen.DRAction) error {
+	drpc := m.app.DRPC
+
+	target := "/spec/preferredCluster"
+	if action == ramen.ActionFailover {
+		target = "/spec/failoverCluster"
+	}
+
+	operations := []jsonpatch.Operation{
+		{Operation: "test", Path: "/metadata/uid", Value: drpc.UID},
+		{Operation: "test", Path: "/metadata/generation", Value: drpc.Generation},
+		{Operation: "add", Path: "/spec/action", Value: action},
+		{Operation: "add", Path: target, Value: m.To},
+	}
+	if drpc.Spec.DryRun {
+		operations = append(operations, jsonpatch.Operation{Operation: "remove", Path: "/spec/dryRun"})
+	}
+
+	patch, err := json.Marshal(operations)
+	if err != nil {
+		return err
+	}
+
+	if err = c.Patch(ctx, survey.Handle(m.app.Key()), client.RawPatch(types.JSONPatchType, patch)); err == nil {
+		return nil
+	}
+
+	// The API server does not say which part of a patch failed.
+	now, readErr := survey.FindDRPC(ctx, c, m.app.Key())
+	if readErr == nil && (now == nil || now.UID != drpc.UID || now.Generation != drpc.Generation) {
+		return errChanged
+	}
+
+	return err
+}
+
+var errChanged = errors.New("it was changed after the plan was made: run the command again")

@@ -1,0 +1,139 @@
+package move
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/internal/cli/console"
+)
+
+var (
+	infinitive = map[ramen.DRAction]string{ramen.ActionFailover: "fail over", ramen.ActionRelocate: "relocate"}
+	imperative = map[ramen.DRAction]string{ramen.ActionFailover: "Fail over", ramen.ActionRelocate: "Relocate"}
+)
+
+func (p *plan) print(s *console.Session) {
+	if p.Site != "" {
+		p.printSite(s)
+
+		return
+	}
+
+	m := p.Moves[0]
+	if m.Stage == done {
+		return
+	}
+
+	if m.Stage == ordered {
+		s.Linef("%s has already been ordered to %s to %s.", m.app.Key(), infinitive[p.Action], m.To)
+	} else {
+		s.Line(console.Strong.Say("%s %s from %s to %s.", imperative[p.Action], m.app.Key(), m.From, m.To))
+		s.Indented("  ", m.describeLoss(p.Action))
+	}
+
+	for _, risk := range m.Risks {
+		s.Indented("  ", console.Bad.Say("It may not succeed: %s.", risk))
+	}
+
+	if p.Action == ramen.ActionFailover && m.app.NeedsFence() && m.To != m.app.Home {
+		s.Indented("  ", console.Caution.Say("The hub will wait until %s is fenced, which cuts all its workloads off from storage:", m.From))
+		s.Command("    ", s.Fence(m.From, ramen.ClusterFenceStateFenced))
+	}
+}
+
+func (m *move) describeLoss(action ramen.DRAction) console.Text {
+	switch {
+	case action == ramen.ActionRelocate:
+		return console.Plain.Say("It loses nothing, and is down from its final sync until it starts on %s.", m.To)
+	case m.Loses == nothing:
+		return console.Plain.Is("It loses nothing.")
+	case m.LastSync == nil:
+		return console.Bad.Say("It loses %s: no sync is on record.", m.Loses)
+	default:
+		return console.Caution.Say("It loses up to %s of writes: all since the sync at %s.", m.Loses, m.LastSync.UTC().Format(time.RFC3339))
+	}
+}
+
+func (p *plan) printSite(s *console.Session) {
+	if len(p.Moves) == 0 {
+		return
+	}
+
+	rows := make([]console.Row, len(p.Moves))
+
+	for i, m := range p.Moves {
+		loses, note := m.Loses, console.Bad.Is(strings.Join(m.Risks, "; "))
+		if m.Stage == stuck {
+			loses, note = "", console.Bad.Say("skipped: %s", m.Note)
+		} else if m.Stage != planned {
+			note = console.Plain.Say("already %s", m.Stage)
+		}
+
+		cells := []console.Text{console.Plain.Is(m.Namespace), console.Plain.Is(m.Name), console.Plain.Is(m.To), console.Plain.Is(loses)}
+		rows[i] = console.Row{Cells: cells, Note: note}
+	}
+
+	s.Table([]string{"NAMESPACE", "NAME", "TO", "LOSES"}, rows)
+	s.Blank()
+
+	if p.Fence {
+		s.Line(console.Caution.Say("Fence %s first, which cuts all its workloads off from storage.", p.Site))
+	}
+
+	s.Line(console.Strong.Say("%s %s from %s.", imperative[p.Action], console.Count(p.count(planned), "application"), p.Site))
+}
+
+// summarize says how the plan ended, and returns an error if any move fell short. waitErr is why the wait was cut off.
+func (p *plan) summarize(s *console.Session, waited bool, waitErr error) error {
+	var stragglers []console.Row
+
+	for _, m := range p.Moves {
+		if m.Stage == stuck || m.Stage == ordered && waited {
+			cells := []console.Text{console.Plain.Is(m.Namespace), console.Plain.Is(m.Name), console.Bad.Is(string(m.Stage))}
+			stragglers = append(stragglers, console.Row{Cells: cells, Note: console.Plain.Is(m.Note)})
+		}
+	}
+
+	if p.Site == "" {
+		return p.summarizeOne(s, waitErr)
+	}
+
+	if len(stragglers) == 0 {
+		if n := p.count(ordered); n > 0 {
+			s.Linef("Ordered %s to %s.", console.Count(n, "application"), infinitive[p.Action])
+		} else {
+			s.Line(console.Good.Say("No protected application is left on %s.", p.Site))
+		}
+
+		return s.Err()
+	}
+
+	s.Blank()
+	s.Table([]string{"NAMESPACE", "STRAGGLER", "STATE"}, stragglers)
+
+	err := fmt.Errorf("%d of %s did not leave %s", len(stragglers), console.Count(len(p.Moves), "application"), p.Site)
+	if waitErr != nil {
+		return fmt.Errorf("%w: %w; the hub carries on with those ordered", waitErr, err)
+	}
+
+	return err
+}
+
+func (p *plan) summarizeOne(s *console.Session, waitErr error) error {
+	switch m := p.Moves[0]; {
+	case m.Stage == stuck:
+		return fmt.Errorf("%s: %s", m.app.Key(), m.Note)
+	case waitErr != nil:
+		return fmt.Errorf("%w: %s is %s; the hub carries on", waitErr, m.app.Key(), m.Note)
+	case m.Stage == done:
+		s.Line(console.Good.Say("%s runs on %s.", m.app.Key(), m.To))
+	default:
+		s.Linef("Ordered. To follow it:")
+		s.Command("  ", s.Drlatch("status", m.Name, "-n", m.Namespace))
+	}
+
+	return s.Err()
+}

@@ -1,0 +1,73 @@
+package status
+
+import (
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/survey"
+)
+
+// step is the command most worth running next.
+type step struct {
+	Why     string `json:"why"`
+	Command string `json:"command"`
+}
+
+func nextStep(s *console.Session, app *survey.Application) step {
+	drlatch := func(why, verb string, flags ...string) step {
+		return step{why, s.Drlatch(append([]string{verb, app.Name, "-n", app.Namespace}, flags...)...)}
+	}
+	latched := func(class survey.Class) bool { return class.InUse && class.Standing == peerclass.Latched }
+	homeDown := app.Site(app.Home) != nil && !app.Site(app.Home).Available
+
+	switch {
+	case app.NeedsFence() && app.Progression == ramen.ProgressionWaitForFencing:
+		return step{"To fence " + app.Home + ", which cuts all its workloads off from storage", s.Fence(app.Home, ramen.ClusterFenceStateFenced)}
+	case app.CanFailOver && homeDown && app.NeedsFence():
+		return step{"If " + app.Home + " is lost, fence it and move everything", s.Drlatch("failover", "--all-from", app.Home)}
+	case app.CanFailOver && homeDown:
+		return drlatch("If "+app.Home+" is lost", "failover")
+	case app.CanFailOver && slices.ContainsFunc(app.Classes, latched):
+		return drlatch("To take the scheme that the policy now offers", "reprotect")
+	case app.CanFailOver:
+		return drlatch("To see what a failover would lose", "failover", "--dry-run")
+	}
+
+	switch reason := app.Obstacles[0].Reason; {
+	case reason == survey.FailoverUnderWay:
+		return drlatch("To follow the failover", "failover", "--wait")
+	case reason != survey.StaleIdentifiers && reason != survey.SchemeMismatch:
+		return investigate(s, app)
+	case homeDown:
+		return drlatch("Reprotecting needs both clusters. To see the risk of failing over as it is", "failover", "--dry-run")
+	default:
+		return drlatch("To take what the policy offers now", "reprotect")
+	}
+}
+
+// investigate points at the object that knows most about the first obstacle.
+func investigate(s *console.Session, app *survey.Application) step {
+	peer := app.Site(app.Peer)
+
+	switch reason := app.Obstacles[0].Reason; {
+	case reason == survey.TargetUnavailable:
+		return step{"To see why the hub does not hear from " + app.Peer, s.Kubectl("describe", "managedcluster", app.Peer)}
+	case reason == survey.TargetFenced:
+		return step{"Once no old workload is left running on " + app.Peer + ", unfence it", s.Fence(app.Peer, ramen.ClusterFenceStateUnfenced)}
+	case reason == survey.WorkRefused && peer.WorkName != "":
+		return step{"To read the refusal", s.Kubectl("describe", "manifestwork", peer.WorkName, "-n", app.Peer)}
+	case reason == survey.TargetUnknown && peer.ViewName != "":
+		return step{"To see the view's last answer", s.Kubectl("describe", "managedclusterview", peer.ViewName, "-n", app.Peer)}
+	case reason == survey.PolicyMissing:
+		return step{"To list the policies that exist", s.Kubectl("get", "drpolicies")}
+	case reason == survey.ClassNotOffered || reason == survey.PVCUnprotected:
+		return step{"To see the classes that both clusters can replicate", s.Kubectl("describe", "drpolicy", app.Policy)}
+	case reason == survey.NoStoreReachable:
+		return step{"To see each cluster's stores", s.Drlatch("status", clustersWord)}
+	default:
+		return step{"To read the hub's conditions and events", s.Kubectl("describe", "drpc", app.Name, "-n", app.Namespace)}
+	}
+}
