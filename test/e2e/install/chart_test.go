@@ -1,0 +1,80 @@
+package install
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+)
+
+const namespaceKey = "Namespace /drlatch-system"
+
+func TestChartEqualsOverlays(t *testing.T) {
+	for overlay, enabled := range components {
+		t.Run(overlay, func(t *testing.T) {
+			want := kustomize(t, "config/"+overlay)
+			delete(want, namespaceKey) // Helm makes it, outside the release.
+			if diff := cmp.Diff(want, chart(t, "--include-crds", "--set=components={"+enabled+"}")); diff != "" {
+				t.Errorf("run make generate, or bring templates/deployment.yaml into step (-overlay +chart):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestChartAddsMonitoring(t *testing.T) {
+	want := kustomize(t, "config/prometheus")
+	maps.Copy(want, chart(t))
+	if diff := cmp.Diff(want, chart(t, "--set=monitoring.enabled=true")); diff != "" {
+		t.Errorf("run make generate (-config +chart):\n%s", diff)
+	}
+}
+
+func TestChartFollowsRamensNamespaceAndOrchestrators(t *testing.T) {
+	// A name of digits must stay a string in every manifest.
+	objects := chart(t, "--set=components={webhooks,dr}", "--set-string=ramenNamespace=1234",
+		"--set=webhooks.extraOrchestrators={gitops@example.com}")
+	if objects["Role 1234/drlatch-webhooks"] == nil {
+		t.Error("the webhooks' Role is not in Ramen's namespace")
+	}
+	for key, object := range objects {
+		if object.GetNamespace() == "ramen-system" {
+			t.Errorf("%s stayed behind", key)
+		}
+	}
+
+	var deployment appsv1.Deployment
+	objects.decode(t, deploymentKey, &deployment)
+	args := deployment.Spec.Template.Spec.Containers[0].Args
+	_, users, _ := strings.Cut(args[len(args)-1], "--orchestrators=")
+	if !slices.Contains(args, "--ramen-namespace=1234") ||
+		!strings.HasSuffix(users, ",system:serviceaccount:1234:ramen-hub-operator,gitops@example.com") {
+		t.Fatalf("args are %q", args)
+	}
+
+	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
+	objects.decode(t, "ValidatingWebhookConfiguration /drlatch", &configuration)
+	for _, webhook := range configuration.Webhooks {
+		if *webhook.FailurePolicy == admissionregistrationv1.Fail && !strings.Contains(webhook.MatchConditions[0].Expression, `"`+users+`"`) {
+			t.Errorf("%s fails closed and does not name the server's orchestrators", webhook.Name)
+		}
+	}
+}
+
+func TestChartRefusesBadValues(t *testing.T) {
+	for arg, want := range map[string]string{
+		"--set=components={hub}":                  "components",
+		"--set-json=components=[]":                "components",
+		"--set=webhooks.enforcment=warn":          "enforcment",
+		"--set=ramenNamespace=Ramen":              "ramenNamespace",
+		`--set=webhooks.extraOrchestrators={a"b}`: "extraOrchestrators",
+		"--namespace=default":                     "--namespace drlatch-system",
+	} {
+		if _, err := helmTemplate(t, arg); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error that names %q", arg, err, want)
+		}
+	}
+}
