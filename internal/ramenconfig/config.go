@@ -80,7 +80,7 @@ func onlyDocument(text string) (yamlfile.Document, error) {
 		}
 
 		if only.JSON != nil {
-			return only, &yamlfile.Error{Line: document.Locator().Line("", 0), Cause: "a second document, which Ramen would ignore"}
+			return only, &yamlfile.Error{Line: new(yamlfile.Locator).Line(document, "", 0), Cause: "a second document, which Ramen would ignore"}
 		}
 
 		only = document

@@ -52,7 +52,7 @@ func (s Source) misfit(decoderError error) *yamlfile.Error {
 		subject = "the configuration"
 	}
 
-	return &yamlfile.Error{Line: s.Document.Locator().Line(walk.misfit, 0), Cause: subject + " must be " + walk.wanted}
+	return &yamlfile.Error{Line: new(yamlfile.Locator).Line(s.Document, walk.misfit, 0), Cause: subject + " must be " + walk.wanted}
 }
 
 // keyWalk compares a document with a Go type.

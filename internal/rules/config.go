@@ -147,9 +147,10 @@ func (c *config) locate(faults []Finding) []Finding {
 		return faults
 	}
 
-	locator := c.Document.Locator()
+	var locator yamlfile.Locator
+
 	for i := range faults[:min(len(faults), mostPerRule)] {
-		faults[i].Line = locator.Line(faults[i].innerPath, 0)
+		faults[i].Line = locator.Line(c.Document, faults[i].innerPath, 0)
 	}
 
 	return faults

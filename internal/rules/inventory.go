@@ -18,6 +18,11 @@ func (k Key) String() string {
 	return k.Kind + " " + Quote(strings.TrimPrefix(k.Namespace+"/"+k.Name, "/"))
 }
 
+// Compare orders keys.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+}
+
 // Inventory is the context of a write: what rules need to know of the other objects, indexed so that no rule has to
 // look through them all. Informers fill it for the webhooks, and files for `drlatch check`. It is safe for concurrent use.
 type Inventory struct {
@@ -98,7 +103,7 @@ func (v *Inventory) Put(key Key, object []byte) {
 	v.entries[key] = summary
 
 	for _, fact := range summary.links {
-		if index, present := slices.BinarySearchFunc(v.linked[fact], key, compareKeys); !present {
+		if index, present := slices.BinarySearchFunc(v.linked[fact], key, (*entry).Compare); !present {
 			v.linked[fact] = slices.Insert(v.linked[fact], index, summary)
 		}
 	}
@@ -121,7 +126,7 @@ func (v *Inventory) remove(key Key) {
 	delete(v.entries, key)
 
 	for _, fact := range old.links {
-		if index, present := slices.BinarySearchFunc(v.linked[fact], key, compareKeys); present {
+		if index, present := slices.BinarySearchFunc(v.linked[fact], key, (*entry).Compare); present {
 			v.linked[fact] = slices.Delete(v.linked[fact], index, index+1)
 		}
 
@@ -129,10 +134,6 @@ func (v *Inventory) remove(key Key) {
 			delete(v.linked, fact)
 		}
 	}
-}
-
-func compareKeys(e *entry, key Key) int {
-	return cmp.Or(cmp.Compare(e.Kind, key.Kind), cmp.Compare(e.Namespace, key.Namespace), cmp.Compare(e.Name, key.Name))
 }
 
 // find returns the inventory's own slice: do not change it.

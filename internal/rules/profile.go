@@ -22,11 +22,13 @@ var (
 	caInvalid         = define("ca-invalid", Refused, "Backups to the store would fail on an untrusted certificate.")
 	profileDropped    = defineContextual("profile-dropped", Refused, harmOfNoStore)
 	plainHTTP         = define("plain-http", Warned, "What is stored, Secrets included, crosses the network unencrypted.")
-	secretMissing     = defineContextual("secret-missing", Warned, harmOfNoStore)
 	caRemoved         = define("ca-removed", Warned, "A store with a private CA is no longer trusted.")
 	storeChanged      = defineContextual("store-changed", Warned,
 		"Ramen does not upload unchanged PVs again, so a new store is empty when a recovery needs it.")
 )
+
+// SecretMissing is the one rule that reads Secrets, which a user of `drlatch check` may not be allowed to.
+var SecretMissing = defineContextual("secret-missing", Warned, harmOfNoStore)
 
 var s3Keys = []string{wire.KeyAccessKeyID, wire.KeySecretAccessKey}
 
@@ -119,7 +121,7 @@ func (j judge) secretFaults(c *config, p profile) []Finding {
 	const refKey = "s3SecretRef"
 
 	if p.S3SecretRef.Name == "" {
-		return []Finding{p.fault(secretMissing, refKey, "has no s3SecretRef.name")}
+		return []Finding{p.fault(SecretMissing, refKey, "has no s3SecretRef.name")}
 	}
 
 	key := Key{KindSecret, cmp.Or(p.S3SecretRef.Namespace, c.key.Namespace), p.S3SecretRef.Name}
@@ -129,12 +131,12 @@ func (j judge) secretFaults(c *config, p profile) []Finding {
 
 	// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
 	if secret == nil && key.Namespace == j.inventory.ramenNamespace {
-		faults = append(faults, p.fault(secretMissing, refKey, "names %s, which is not there yet", key).about(p.S3ProfileName, key.Name))
+		faults = append(faults, p.fault(SecretMissing, refKey, "names %s, which is not there yet", key).about(p.S3ProfileName, key.Name))
 	}
 
 	for _, name := range s3Keys {
 		if secret != nil && !slices.Contains(secret.secretKeys, name) {
-			faults = append(faults, p.fault(secretMissing, refKey, "names %s, which has no %s", key, name).about(p.S3ProfileName, key.Name, name))
+			faults = append(faults, p.fault(SecretMissing, refKey, "names %s, which has no %s", key, name).about(p.S3ProfileName, key.Name, name))
 		}
 	}
 

@@ -1,9 +1,9 @@
 package rules
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -119,7 +119,7 @@ func (m manifest) predecessor(before, after map[Key][]manifest) (manifest, bool)
 }
 
 func (m manifest) latchesLike(other manifest) bool {
-	return bytes.Equal(m.Spec.Sync, other.Spec.Sync) && bytes.Equal(m.Spec.Async, other.Spec.Async) &&
+	return reflect.DeepEqual(m.sync, other.sync) && reflect.DeepEqual(m.async, other.async) &&
 		m.Spec.VolSync.Disabled == other.Spec.VolSync.Disabled && m.forcesVolSync() == other.forcesVolSync()
 }
 

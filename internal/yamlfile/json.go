@@ -134,7 +134,7 @@ func (e *encoder) checkKey(key *yaml.Node, own map[string]bool, depth int) error
 	switch {
 	case key.Kind == yaml.MappingNode:
 		// {{ .Values.name }} is valid YAML: a mapping whose key is a mapping.
-		return errorAt(key.Line, unrenderedTemplate)
+		return errorAt(key.Line, UnrenderedTemplate)
 	case key.Kind != yaml.ScalarNode:
 		return errorAt(key.Line, "a list is used as a key")
 	case own[key.Value]:

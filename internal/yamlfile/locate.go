@@ -7,32 +7,39 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Locator finds the lines of a document's values. It holds a syntax tree, which a Document is too numerous to keep.
+// Locator finds the lines of values. Syntax trees are too large to keep for every document, so it parses again, and
+// keeps the last tree only. The zero value is ready for use.
 type Locator struct {
-	root   *yaml.Node
-	offset int
+	text *byte
+	root *yaml.Node
 }
 
-// Locator parses the document again.
-func (d Document) Locator() Locator {
-	// The text has parsed once already.
-	root, _ := d.source.parse()
-	if d.item >= 0 {
-		items, _ := itemsOf(root)
-		root = items[d.item]
+func (l *Locator) rootOf(d Document) *yaml.Node {
+	if text := &d.source.text[0]; l.text != text {
+		// The text has parsed once already.
+		l.root, _ = d.source.parse()
+		l.text = text
 	}
 
-	return Locator{root: root, offset: d.source.line - 1}
+	if d.item < 0 {
+		return l.root
+	}
+
+	items, _ := itemsOf(l.root)
+
+	return items[d.item]
+}
+
+// Source returns the text that holds the document, and the line of the file on which that starts.
+func (d Document) Source() (text []byte, line int) {
+	return d.source.text, d.source.line
 }
 
 // Line returns the line of the value at a path such as "spec.cidrs[1]" or "data[config.yaml]", or else that of its
 // nearest parent. If the value is a text of its own in a literal block, a positive within picks a line of that text.
-func (l Locator) Line(path string, within int) int {
-	if l.root == nil {
-		return 0
-	}
-
-	node, line := resolve(l.root), l.root.Line
+func (l *Locator) Line(d Document, path string, within int) int {
+	root, offset := l.rootOf(d), d.source.line-1
+	node, line := resolve(root), root.Line
 
 	for path != "" {
 		var step string
@@ -45,17 +52,17 @@ func (l Locator) Line(path string, within int) int {
 		}
 
 		if value == nil {
-			return l.offset + line
+			return offset + line
 		}
 
 		node, line = value, key.Line
 	}
 
 	if within > 0 && node.Style&yaml.LiteralStyle != 0 {
-		return l.offset + node.Line + within
+		return offset + node.Line + within
 	}
 
-	return l.offset + line
+	return offset + line
 }
 
 func nextStep(path string) (step, rest string) {

@@ -26,6 +26,9 @@ const (
 	MaxAliasBytes = 8 << 20
 )
 
+// ErrTooLarge is for a file past MaxBytes.
+var ErrTooLarge = errorAt(0, "larger than the limit of %d MiB", MaxBytes>>20)
+
 // Error is text that cannot be read.
 type Error struct {
 	// Line counts from 1. It is 0 for a fault of the whole text.
@@ -80,7 +83,7 @@ func Documents(data []byte) iter.Seq2[Document, error] {
 
 func read(data []byte, yield func(Document) bool) error {
 	if len(data) > MaxBytes {
-		return errorAt(0, "larger than the limit of %d MiB", MaxBytes>>20)
+		return ErrTooLarge
 	}
 
 	text, err := toUTF8(data)

@@ -102,7 +102,8 @@ func (s section) explain(parserError error) error {
 	return errorAt(s.line+s.firstBadLine(reported, complaint)-1, "%.200s", complaint)
 }
 
-const unrenderedTemplate = "{{ }} is an unrendered template: render it first, as with `helm template`"
+// UnrenderedTemplate is the cause given for {{ }}.
+const UnrenderedTemplate = "{{ }} is an unrendered template: render it first, as with `helm template`"
 
 func causeIn(line []byte) string {
 	line = bytes.TrimRight(line[:min(len(line), 1024)], "\n")
@@ -116,7 +117,7 @@ func causeIn(line []byte) string {
 	case mergeConflict.Match(line):
 		return "an unresolved merge conflict"
 	case templateCall.Match(line):
-		return unrenderedTemplate
+		return UnrenderedTemplate
 	default:
 		return ""
 	}

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+const pageSize = 500
+
+var errSecretsHidden = errors.New("you may not list the Secrets in Ramen's namespace, so missing ones are not reported")
+
+// readCluster lists every kind that the rules read and the cluster serves. With errSecretsHidden, it returns the rest.
+func readCluster(ctx context.Context, c client.Reader, ramenNamespace string) (*objects, error) {
+	var (
+		hidden    error
+		hasRamen  bool
+		ramenKind = map[string]bool{rules.KindDRPolicy: true, rules.KindVRG: true, rules.KindWork: true}
+	)
+
+	live := newObjects()
+
+	for _, kind := range rules.Kinds() {
+		// Namespaces matter only to deletions, and there are none here.
+		if kind.FilesOnly || kind.Kind == rules.KindNamespace {
+			continue
+		}
+
+		switch err := readKind(ctx, c, kind, ramenNamespace, live); {
+		case err == nil:
+			hasRamen = hasRamen || ramenKind[kind.Kind]
+		case apierrors.IsForbidden(err) && kind.Kind == rules.KindSecret:
+			hidden = errSecretsHidden
+		case !meta.IsNoMatchError(err):
+			return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
+		}
+	}
+
+	if !hasRamen {
+		return nil, errors.New("the cluster has no CRD of Ramen's: choose a hub or a managed cluster with --context")
+	}
+
+	return live, hidden
+}
+
+func readKind(ctx context.Context, c client.Reader, kind rules.Kind, ramenNamespace string, live *objects) error {
+	var namespace, token string
+	if kind.Scope == rules.RamenNamespace {
+		namespace = ramenNamespace
+	}
+
+	for {
+		// Unstructured, so that one object that does not decode is a finding and not the end of the audit.
+		var page unstructured.UnstructuredList
+
+		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+
+		if err := c.List(ctx, &page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
+			return err
+		}
+
+		for _, item := range page.Items {
+			item.SetManagedFields(nil)
+
+			raw, err := item.MarshalJSON()
+			if err != nil {
+				return err
+			}
+
+			live.put(&object{key: rules.Key{Kind: kind.Kind, Namespace: item.GetNamespace(), Name: item.GetName()}, json: raw})
+		}
+
+		if token = page.GetContinue(); token == "" {
+			return nil
+		}
+	}
+}
+
+// afterApply returns what `kubectl apply` would make of a live object. What the file never had stays as it is: the
+// peerClasses that a hub added, a defaulted profile, another writer's annotations.
+func afterApply(live, proposed []byte) ([]byte, error) {
+	var current metav1.PartialObjectMetadata
+	if err := json.Unmarshal(live, &current); err != nil {
+		return nil, err
+	}
+
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(current.Annotations[corev1.LastAppliedConfigAnnotation]), proposed, live)
+	if err != nil {
+		return nil, err
+	}
+
+	return jsonpatch.MergePatch(live, patch)
+}

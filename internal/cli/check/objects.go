@@ -1,0 +1,200 @@
+package check
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/internal/yamlfile"
+)
+
+// helmCall is a template inside a string, where YAML has no quarrel with it.
+var helmCall = regexp.MustCompile(`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(include|template|tpl|required|toYaml) )`)
+
+// object is one that the rules read.
+type object struct {
+	key  rules.Key
+	json []byte
+
+	// file is empty for an object of the live cluster.
+	file     string
+	document yamlfile.Document
+	// bareConfig says that the document is a RamenConfig, and json the ConfigMap made from it.
+	bareConfig bool
+}
+
+// objects keeps the order in which they were read.
+type objects struct {
+	list  []*object
+	byKey map[rules.Key]*object
+}
+
+func newObjects() *objects {
+	return &objects{byKey: map[rules.Key]*object{}}
+}
+
+func (s *objects) put(o *object) {
+	s.list = append(s.list, o)
+	s.byKey[o.key] = o
+}
+
+// header is what identifies a document.
+type header struct {
+	metav1.TypeMeta `json:",inline"`
+
+	Metadata struct {
+		Name         string `json:"name"`
+		GenerateName string `json:"generateName"`
+		Namespace    string `json:"namespace"`
+	} `json:"metadata"`
+	ControllerType ramen.ControllerType `json:"ramenControllerType"`
+}
+
+func (o *object) fault(path, format string, args ...any) error {
+	return &yamlfile.Error{Line: new(yamlfile.Locator).Line(o.document, path, 0), Cause: fmt.Sprintf(format, args...)}
+}
+
+// add keeps a document if the rules read its kind. Anything that might be one of theirs, but is not readable as one,
+// is an error: passing over it would report it as sound.
+func (r *reader) add(found *objects, o *object) error {
+	var head header
+
+	decodeErr := kubejson.Unmarshal(o.json, &head)
+
+	if head.Kind == "RamenConfig" {
+		if err := r.wrapConfig(o, &head); err != nil {
+			return err
+		}
+	}
+
+	kind, known := rules.KindNamed(head.Kind)
+
+	switch {
+	case !known:
+		return o.stray(head)
+	case head.APIVersion != "" && head.GroupVersionKind().Group != kind.Group:
+		return nil
+	}
+
+	o.key = r.keyOf(o, kind, head)
+
+	if rules.Judges(o.key) {
+		if err := o.checkHeader(head, decodeErr); err != nil {
+			return err
+		}
+	}
+
+	if o.key.Namespace != "" && head.Metadata.Namespace == "" {
+		if err := o.setNamespace(); err != nil {
+			return err
+		}
+	}
+
+	if twin := found.byKey[o.key]; twin == nil {
+		found.put(o)
+	} else if rules.Judges(o.key) && !jsonpatch.Equal(twin.json, o.json) {
+		return o.fault("", "%s is also at %s:%d, and differs: check each cluster's or overlay's files apart",
+			o.key, twin.file, new(yamlfile.Locator).Line(twin.document, "", 0))
+	}
+
+	return nil
+}
+
+func (r *reader) keyOf(o *object, kind rules.Kind, head header) rules.Key {
+	key := rules.Key{Kind: head.Kind, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name}
+
+	if key.Name == "" && head.Metadata.GenerateName != "" {
+		_, line := o.document.Source()
+		key.Name = fmt.Sprintf("%s(%s:%d)", head.Metadata.GenerateName, o.file, line)
+	}
+
+	switch {
+	case kind.Scope == rules.ClusterScoped:
+		key.Namespace = ""
+	case key.Namespace != "":
+	case kind.Scope == rules.RamenNamespace:
+		key.Namespace = r.ramenNamespace
+	default:
+		key.Namespace = r.namespace
+	}
+
+	return key
+}
+
+func (o *object) checkHeader(head header, decodeErr error) error {
+	switch {
+	case decodeErr != nil:
+		return o.fault("metadata", "the %s's apiVersion, name and namespace must be strings: quote them", head.Kind)
+	case head.APIVersion == "":
+		return o.fault("", "the %s has no apiVersion", head.Kind)
+	case o.key.Name == "":
+		return o.fault("metadata", "the %s has no metadata.name", head.Kind)
+	case head.Kind == rules.KindWork || !helmCall.Match(o.json):
+		// A work may well deliver templates.
+		return nil
+	}
+
+	text, line := o.document.Source()
+	if at := helmCall.FindIndex(text); at != nil {
+		line += bytes.Count(text[:at[0]], []byte("\n"))
+	}
+
+	return &yamlfile.Error{Line: line, Cause: yamlfile.UnrenderedTemplate}
+}
+
+// stray looks at a document of no kind that the rules read.
+func (o *object) stray(head header) error {
+	if head.Kind == "" && head.GroupVersionKind().Group == ramen.GroupVersion.Group {
+		return o.fault("", "the object has no kind")
+	}
+
+	var items []header
+
+	// Most documents are not lists.
+	_ = kubejson.Unmarshal(o.json, &items)
+
+	if slices.ContainsFunc(items, func(item header) bool { return rules.Judges(rules.Key{Kind: item.Kind, Name: item.Metadata.Name}) }) {
+		return o.fault("", "a bare list of objects, which kubectl does not read: put it under the items of a `kind: List`")
+	}
+
+	return nil
+}
+
+func (o *object) setNamespace() error {
+	patch, err := json.Marshal(map[string]map[string]string{"metadata": {"namespace": o.key.Namespace}})
+	if err == nil {
+		o.json, err = jsonpatch.MergePatch(o.json, patch)
+	}
+
+	return err
+}
+
+// wrapConfig takes a RamenConfig in a file of its own for the ConfigMap that kustomize would generate from it.
+func (r *reader) wrapConfig(o *object, head *header) (err error) {
+	text, _ := o.document.Source()
+	configMap := corev1.ConfigMap{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rules.KindConfigMap},
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.ramenNamespace, Name: wire.HubConfigMap},
+		Data:       map[string]string{wire.ConfigKey: string(text)},
+	}
+
+	if head.ControllerType == ramen.DRClusterType {
+		configMap.Name = wire.ClusterConfigMap
+	}
+
+	head.TypeMeta, head.Metadata.Name, head.Metadata.Namespace = configMap.TypeMeta, configMap.Name, configMap.Namespace
+	o.bareConfig = true
+	o.json, err = json.Marshal(configMap)
+
+	return err
+}

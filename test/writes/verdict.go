@@ -1,0 +1,50 @@
+package writes
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+// Now is the time of every Write.
+var Now = time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
+
+// Write returns a user's write. Before is nil for a create, and after for a delete.
+func Write(before, after Object, user string) rules.Write {
+	object := after
+	if object == nil {
+		object = before
+	}
+
+	return rules.Write{
+		Kind:   object.Key().Kind,
+		Old:    before,
+		New:    after,
+		Writer: rules.Identify(cmp.Or(user, User), rules.DefaultOrchestrators()),
+		Now:    Now,
+	}
+}
+
+// RuleIDs returns, sorted and once each, the rules that gave an outcome.
+func RuleIDs(findings []rules.Finding, outcome rules.Outcome) []string {
+	var ids []string
+
+	for _, finding := range findings {
+		if finding.Outcome == outcome {
+			ids = append(ids, finding.Rule.ID)
+		}
+	}
+
+	slices.Sort(ids)
+
+	return slices.Compact(ids)
+}
+
+// LatchRefuses reports whether one of the rules that must fail closed refuses an update.
+func LatchRefuses(before, after Object, user string) bool {
+	return slices.ContainsFunc(RuleIDs(rules.Validate(Write(before, after, user), nil), rules.Refused), func(id string) bool {
+		return slices.Contains(of(changed, dropped, switched, contradicts, "vrg-removed"), id)
+	})
+}
