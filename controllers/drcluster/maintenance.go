@@ -194,7 +194,7 @@ func modeClusters(drpc *ramen.DRPlacementControl) []string {
 }
 
 func failingOver(drpc *ramen.DRPlacementControl) bool {
-	return drpc.Spec.Action == ramen.ActionFailover && !kube.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
+	return drpc.Spec.Action == ramen.ActionFailover && !wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
 }
 
 // failoverTargets returns where a DRPC is failing over to, if it is.
