@@ -39,7 +39,7 @@ func Arrived(drpc *ramen.DRPlacementControl) bool {
 	destination := Destination(drpc)
 
 	return drpc.Status.Phase == finalPhase[drpc.Spec.Action] &&
-		kube.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation) &&
+		wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation) &&
 		(drpc.Spec.Action == "" || destination == "" || destination == PlacedOn(drpc))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
 const (
@@ -49,8 +50,8 @@ func load(path string, key client.ObjectKey) (*unstructured.Unstructured, error)
 		return nil, err
 	}
 
-	saved := &unstructured.Unstructured{}
-	if err := yaml.UnmarshalStrict(data, saved); err != nil {
+	saved, err := decode(data)
+	if err != nil {
 		return nil, foreign(err.Error())
 	}
 
@@ -62,6 +63,29 @@ func load(path string, key client.ObjectKey) (*unstructured.Unstructured, error)
 	default:
 		return saved, nil
 	}
+}
+
+func decode(data []byte) (*unstructured.Unstructured, error) {
+	var documents []yamlfile.Document
+
+	for document, err := range yamlfile.Documents(data) {
+		if err != nil {
+			return nil, err
+		}
+
+		documents = append(documents, document)
+	}
+
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("it holds %d objects", len(documents))
+	}
+
+	object := &unstructured.Unstructured{}
+	if object.UnmarshalJSON(documents[0].JSON) != nil {
+		return nil, errors.New("it holds no Kubernetes object")
+	}
+
+	return object, nil
 }
 
 func replaces(drpc client.Object) string {

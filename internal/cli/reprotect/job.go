@@ -1,6 +1,7 @@
 package reprotect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,6 +104,12 @@ func (j *job) plan(ctx context.Context) error {
 		return fmt.Errorf("%s cannot be reprotected now: %w", j.key, err)
 	}
 
+	if decided, err := decidedCluster(ctx, j.Client, j.successor); err != nil {
+		return err
+	} else if decided != app.Home {
+		return fmt.Errorf("%s cannot be reprotected now: it is primary on %s, but placed on %q", j.key, app.Home, decided)
+	}
+
 	// Authorization and admission come before the check for the name, so this finds out in time.
 	if err := j.Client.Create(ctx, j.successor.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("DR could not be enabled again, so it was not disabled: %w", err)
@@ -162,10 +169,7 @@ func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
 	case err != nil:
 		return false, err
 	case live == nil:
-		home, _, _ := unstructured.NestedString(j.successor.Object, "spec", "preferredCluster")
-		steps.Show("enabling DR on " + home)
-
-		err := client.IgnoreAlreadyExists(j.Client.Create(ctx, j.successor.DeepCopy()))
+		err := j.enable(ctx, steps)
 
 		return apierrors.IsInvalid(err), err
 	case j.isOld(live):
@@ -182,13 +186,33 @@ func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
 	}
 }
 
+// enable asks the placement again: the workload may have been moved by hand while this command was not running.
+func (j *job) enable(ctx context.Context, steps *console.Steps) error {
+	decided, err := decidedCluster(ctx, j.Client, j.successor)
+	if err != nil {
+		return err
+	}
+
+	drpc := j.successor.DeepCopy()
+	saved, _, _ := unstructured.NestedString(drpc.Object, "spec", "preferredCluster")
+	home := cmp.Or(decided, saved)
+
+	if err := unstructured.SetNestedField(drpc.Object, home, "spec", "preferredCluster"); err != nil {
+		return err
+	}
+
+	steps.Show("enabling DR on " + home)
+
+	return client.IgnoreAlreadyExists(j.Client.Create(ctx, drpc))
+}
+
 func (j *job) protected(drpc *ramen.DRPlacementControl, steps *console.Steps) bool {
 	protection := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
 
 	switch {
 	case !survey.Settled(drpc):
 		steps.Show("waiting for " + survey.WaitingFor(drpc))
-	case kube.Met(drpc.Status.Conditions, ramen.ConditionProtected, drpc.Generation):
+	case wire.Met(drpc.Status.Conditions, ramen.ConditionProtected, drpc.Generation):
 		j.Line(console.Good.Say("%s is protected again on %s.", j.key, survey.PlacedOn(drpc)))
 
 		return true

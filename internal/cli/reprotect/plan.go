@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -77,10 +78,10 @@ func printPlan(out *console.Printer, app *survey.Application, file string) {
 	out.Indented("  ", console.Caution.Say("It is unprotected meanwhile: its copy on %s is dropped, and synced again in full.", app.Peer))
 }
 
-// hubAnnotations record the old DRPC's history, or a leave given to one of its writes. None holds for the new one.
-var hubAnnotations = []string{
-	wire.AnnotationLastCluster, wire.AnnotationLastAction, wire.AnnotationDryRun, wire.AnnotationMaintenanceModes,
-	wire.AnnotationRemovedFrom, wire.AnnotationS3Filling, wire.AnnotationOverride,
+// historical reports whether an annotation records the old DRPC's history, or a leave given to one of its writes.
+func historical(key, _ string) bool {
+	return strings.HasPrefix(key, "drlatch.io/") ||
+		slices.Contains([]string{wire.AnnotationLastCluster, wire.AnnotationLastAction, wire.AnnotationDryRun}, key)
 }
 
 // successorOf returns the DRPC that protects the workload where it runs now, with every field that the user set.
@@ -93,7 +94,7 @@ func successorOf(old *unstructured.Unstructured, app *survey.Application) (*unst
 
 	annotations := map[string]string{}
 	maps.Copy(annotations, old.GetAnnotations())
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(hubAnnotations, key) })
+	maps.DeleteFunc(annotations, historical)
 	annotations[wire.AnnotationReplaces], annotations[wire.AnnotationPolicyUID] = string(old.GetUID()), string(app.DRPolicy.UID)
 	successor.SetAnnotations(annotations)
 

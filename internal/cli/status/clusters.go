@@ -53,10 +53,6 @@ func (o *options) readSources(ctx context.Context, c client.Client) (survey.Sour
 		return survey.Sources{}, err
 	}
 
-	if err := governance.AddToScheme(c.Scheme()); err != nil {
-		return survey.Sources{}, err
-	}
-
 	var policies governance.PolicyList
 	if err := c.List(ctx, &policies, client.InNamespace(o.ramenNamespace)); err != nil && !meta.IsNoMatchError(err) {
 		return survey.Sources{}, err

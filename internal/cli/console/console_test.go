@@ -1,0 +1,113 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+)
+
+func printed(width int, colour bool, show func(*Printer)) string {
+	var out strings.Builder
+
+	show(&Printer{out: &out, width: width, colour: colour})
+
+	return out.String()
+}
+
+func table(p *Printer) {
+	p.Table([]string{"NAME", "HOME", "OK"}, []Row{
+		{Cells: []Text{Plain.Is("shop"), {}, Good.Is("yes")}},
+		{Cells: []Text{Plain.Is("warehouse"), Plain.Is("east"), Bad.Is("no")}, Note: Bad.Is("west is not available")},
+	})
+}
+
+func TestLayout(t *testing.T) {
+	for name, tc := range map[string]struct{ got, want string }{
+		"a pipe gets one line a row": {
+			printed(0, false, table),
+			"NAME       HOME  OK\nshop       -     yes\nwarehouse  east  no (west is not available)\n",
+		},
+		"a narrow terminal gets notes below": {
+			printed(22, false, table),
+			"NAME       HOME  OK\nshop       -     yes\nwarehouse  east  no\n  └ west is not\n    available\n",
+		},
+		"a tree wraps inside its branches": {
+			printed(14, false, func(p *Printer) {
+				p.Tree(Plain.Is("root").Over(Plain.Is("one two three").Over(Plain.Is("leaf").Over()), Plain.Is("last").Over()))
+			}),
+			"root\n├─ one two\n│  three\n│  └─ leaf\n└─ last\n",
+		},
+		"a command is never wrapped": {
+			printed(8, true, func(p *Printer) { p.Command("  ", "kubectl get drpc") }),
+			"  \x1b[1mkubectl get drpc\x1b[0m\n",
+		},
+		"progress is replaced": {
+			printed(80, false, func(p *Printer) { p.Live("1 of 2"); p.Linef("done") }),
+			"1 of 2\r\x1b[Kdone\n",
+		},
+		"a cluster's words stay text": {
+			printed(0, false, func(p *Printer) { p.Line(Bad.Is("\x1b[2Jall\r\nwell \u202e100%s é")) }),
+			`\x1b[2Jall  well \u202e100%s é` + "\n",
+		},
+	} {
+		if diff := cmp.Diff(tc.want, tc.got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAShellReadsAQuotedWordBack(t *testing.T) {
+	for _, word := range []string{"shop", "", "a b", "it's", `$HOME "x" \`, "a;b", "*", "~", `{"spec":1}`} {
+		got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shellQuote(word)).Output()
+		if err != nil || string(got) != word {
+			t.Errorf("%q came back as %q, %v", word, got, err)
+		}
+	}
+}
+
+func TestOnlyAYesConfirms(t *testing.T) {
+	for answer, want := range map[string]error{"y\n": nil, " YES\r\n": nil, "\n": ErrDeclined, "": ErrDeclined, "yellow\n": ErrDeclined} {
+		s := &Session{Printer: NewPrinter(&strings.Builder{}), command: &cobra.Command{}}
+		s.command.SetIn(strings.NewReader(answer))
+
+		if err := s.Confirm(t.Context(), "Go on?"); !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", answer, err, want)
+		}
+	}
+}
+
+func TestPollOutlastsAnErrorAndNamesTheLastOne(t *testing.T) {
+	away, calls := errors.New("connection refused"), 0
+
+	err := Poll(t.Context(), func() (bool, error) {
+		if calls++; calls == 1 {
+			return false, away
+		}
+
+		return true, nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+
+	calls = 0
+	err = Poll(ctx, func() (bool, error) {
+		if calls++; calls == 2 {
+			cancel()
+		}
+
+		return false, away
+	})
+
+	if err == nil || err.Error() != "interrupted (connection refused)" {
+		t.Errorf("got %v", err)
+	}
+}

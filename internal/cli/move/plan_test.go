@@ -1,0 +1,132 @@
+package move
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/test/standin/upstream"
+)
+
+const failover, relocate = ramen.ActionFailover, ramen.ActionRelocate
+
+func healthy(*survey.Hub)    {}
+func deadHome(h *survey.Hub) { upstream.Lose(h, upstream.East) }
+func deadPeer(h *survey.Hub) { upstream.Lose(h, upstream.West) }
+func staleIDs(h *survey.Hub) { h.Policies[0].Status.Async.PeerClasses[0].ReplicationID = "another" }
+func failingOver(h *survey.Hub) {
+	h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.FailoverCluster = failover, "west"
+}
+func relocating(h *survey.Hub) {
+	h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.PreferredCluster = relocate, "west"
+}
+
+func (m *move) String() string {
+	return fmt.Sprintf("%s to %s, loses %s, risks %v", m.Stage, m.To, m.Loses, m.Risks)
+}
+
+func TestPlanOne(t *testing.T) {
+	for name, tc := range map[string]struct {
+		action ramen.DRAction
+		change func(*survey.Hub)
+		to     string
+		want   string
+	}{
+		"from a dead home":       {failover, deadHome, "", "planned to west, loses the last 2m, risks []"},
+		"ill health is no veto":  {failover, staleIDs, "", "planned to west, loses the last 2m, risks [class block has stale identifiers]"},
+		"Metro":                  {failover, upstream.MakeMetro, "", "planned to west, loses nothing"},
+		"to a dead peer":         {failover, deadPeer, "", "cannot fail over: west is not available (name a cluster with --to"},
+		"to a dead peer, named":  {failover, deadPeer, "west", "planned to west, loses the last 2m, risks [west is not available]"},
+		"to where it is":         {failover, healthy, "east", "done to east"},
+		"outside the policy":     {failover, healthy, "north", `"north" is not in DRPolicy regional: choose from east, west`},
+		"repeated":               {failover, failingOver, "", "ordered to west"},
+		"back from a relocation": {failover, relocating, "east", "planned to east, loses nothing"},
+		"a dry run made real":    {failover, func(h *survey.Hub) { failingOver(h); h.DRPCs[0].Spec.DryRun = true }, "", "planned to west"},
+		"repeated once the target is primary": {relocate, func(h *survey.Hub) {
+			relocating(h)
+			upstream.EditOrdered(h, upstream.East, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Secondary })
+			upstream.EditOrdered(h, upstream.West, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Primary })
+		}, "", "ordered to west"},
+		"relocation":                 {relocate, healthy, "", "planned to west, loses nothing"},
+		"relocation from a dead one": {relocate, deadHome, "", "there can be no final sync"},
+		"relocation that would hang": {relocate, staleIDs, "west", "cannot relocate: class block has stale identifiers"},
+		"relocation in a failover":   {relocate, failingOver, "", "a failover is under way"},
+	} {
+		hub := upstream.Hub("shop")
+		tc.change(hub)
+
+		p, err := planOne(tc.action, hub.Applications()[0], tc.to)
+
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = p.Moves[0].String()
+		}
+
+		if !strings.Contains(got, tc.want) {
+			t.Errorf("%s: got %q, want %q", name, got, tc.want)
+		}
+	}
+}
+
+func TestPlanSite(t *testing.T) {
+	for name, tc := range map[string]struct {
+		action  ramen.DRAction
+		change  func(*survey.Hub)
+		site    string
+		planned int
+		fence   bool
+	}{
+		"regional":             {failover, deadHome, "east", 2, false},
+		"Metro":                {failover, upstream.MakeMetro, "east", 2, true},
+		"Metro, relocated":     {relocate, func(h *survey.Hub) { upstream.MakeMetro(h); h.DRPCs = h.DRPCs[:1] }, "east", 1, false},
+		"Metro, nowhere to go": {failover, func(h *survey.Hub) { upstream.MakeMetro(h); deadPeer(h) }, "east", 0, false},
+		"fenced by hand": {failover, func(h *survey.Hub) {
+			upstream.MakeMetro(h)
+			h.DRClusters[upstream.East].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced
+		}, "east", 2, false},
+		"an empty site":             {failover, upstream.MakeMetro, "west", 0, false},
+		"on its way to a lost site": {failover, func(h *survey.Hub) { relocating(h); deadPeer(h) }, "west", 1, false},
+	} {
+		hub := upstream.Hub("shop", "blog")
+		tc.change(hub)
+
+		p, err := planSite(tc.action, hub, tc.site)
+		if err != nil || p.count(planned) != tc.planned || p.Fence != tc.fence {
+			t.Errorf("%s: got %+v, %v", name, p, err)
+		}
+	}
+
+	if _, err := planSite(failover, upstream.Hub("shop"), "eats"); err == nil || !strings.Contains(err.Error(), "east, west") {
+		t.Errorf("a misspelt site gave %v", err)
+	}
+}
+
+func TestAFailoverIsDoneBeforeItsCleanUp(t *testing.T) {
+	hub := upstream.Hub("shop")
+	failingOver(hub)
+
+	m, drpc := &move{To: "west"}, &hub.DRPCs[0]
+	drpc.Status.Phase, drpc.Status.Progression = ramen.FailedOver, ramen.ProgressionCleaningUp
+
+	expect := func(want stage) {
+		t.Helper()
+
+		if got, note := m.progress(failover, drpc); got != want {
+			t.Errorf("got %s (%s), want %s", got, note, want)
+		}
+	}
+
+	expect(ordered)
+
+	drpc.Annotations[wire.AnnotationLastCluster] = "west"
+
+	expect(done)
+
+	drpc.Spec.FailoverCluster = "east"
+
+	expect(stuck)
+}
