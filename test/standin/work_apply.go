@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,21 +135,13 @@ func overwritten(live, want *unstructured.Unstructured, owners []metav1.OwnerRef
 	return next
 }
 
-// merged keeps the keys that want omits. Only "key-" removes a key.
+// merged keeps the keys that want omits. The real agent removes a key for "key-", but the hub's API server refuses
+// that name in a manifest.
 func merged(live, want map[string]string) map[string]string {
-	result := map[string]string{}
-	maps.Copy(result, live)
-	for key, value := range want {
-		if name, remove := strings.CutSuffix(key, "-"); remove {
-			delete(result, name)
-		} else {
-			result[key] = value
-		}
-	}
-	if len(result) == 0 {
+	if len(live)+len(want) == 0 {
 		return nil
 	}
-	return result
+	return labels.Merge(live, want)
 }
 
 // remove deletes an object that only this work owns, and fails until it is gone. Of a shared one it lets go.
