@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -32,23 +31,12 @@ type task struct {
 	step   ramenconfig.Step
 }
 
-// copier runs tasks in the background, each until it succeeds or is no longer wanted.
+// copier fills new stores with applications' objects.
 type copier struct {
-	background func(func(context.Context)) context.CancelFunc
-	opener     objectstore.Opener
-	// wake is called after each attempt.
-	wake func(drpc client.ObjectKey)
+	open func(ctx context.Context, profile string) (*objectstore.Store, error)
 
 	mu    sync.Mutex
-	jobs  map[client.ObjectKey]*job
 	lanes map[string]*lane
-}
-
-type job struct {
-	task task
-	stop context.CancelFunc
-	done bool
-	err  error
 }
 
 // lane is what the copies to and from one store share.
@@ -58,51 +46,17 @@ type lane struct {
 	hangUntil time.Time
 }
 
-// result says how the task stands, and starts it in place of the DRPC's last one if it is new.
-func (c *copier) result(drpc client.ObjectKey, t task) (done bool, failure error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-
-	if running := c.jobs[drpc]; running != nil {
-		if reflect.DeepEqual(running.task, t) {
-			return running.done, running.err
-		}
-		running.stop()
-	}
-	started := &job{task: t}
-	started.stop = c.background(func(ctx context.Context) { c.run(ctx, drpc, started) })
-	c.jobs[drpc] = started
-	return false, nil
+// newCopies tries each application's task until it succeeds or is no longer wanted.
+func newCopies(opener objectstore.Opener, wake func(drpc client.ObjectKey)) *jobs[task] {
+	c := &copier{open: opener.Open, lanes: map[string]*lane{}}
+	return &jobs[task]{wake: wake, longestRetry: longestRetry, attempt: c.attempt}
 }
 
-func (c *copier) forget(drpc client.ObjectKey) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-
-	if running := c.jobs[drpc]; running != nil {
-		running.stop()
-		delete(c.jobs, drpc)
+func (c *copier) attempt(ctx context.Context, t task) (err error) {
+	for _, target := range t.step.Targets {
+		err = errors.Join(err, c.fill(ctx, t.prefix, target, t.step.Sources))
 	}
-}
-
-func (c *copier) run(ctx context.Context, drpc client.ObjectKey, j *job) {
-	for retry := firstRetry; ; retry = min(2*retry, longestRetry) {
-		var err error
-		for _, target := range j.task.step.Targets {
-			err = errors.Join(err, c.fill(ctx, j.task.prefix, target, j.task.step.Sources))
-		}
-		if ctx.Err() != nil {
-			return
-		}
-
-		c.mu.Lock()
-		j.done, j.err = err == nil, err
-		c.mu.Unlock()
-		c.wake(drpc)
-		if err == nil || !sleep(ctx, retry) {
-			return
-		}
-	}
+	return err
 }
 
 // fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
@@ -157,11 +111,11 @@ func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.
 		return objectstore.Listing{}, hang
 	}
 
-	store, err := c.opener.Open(ctx, profile)
-	if err != nil {
-		return objectstore.Listing{}, err
+	var listing objectstore.Listing
+	store, err := c.open(ctx, profile)
+	if err == nil {
+		listing, err = store.List(ctx, prefix)
 	}
-	listing, err := store.List(ctx, prefix)
 	if failure, ok := errors.AsType[*objectstore.Failure](err); ok && failure.Reason == objectstore.Timeout {
 		c.mu.Lock()
 		l.hang, l.hangUntil = err, time.Now().Add(hangMemory)

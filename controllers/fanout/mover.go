@@ -29,7 +29,7 @@ type mover struct {
 	client   client.Client
 	events   events.EventRecorder
 	progress *progress
-	copier   *copier
+	copies   *jobs[task]
 }
 
 // application is what the mover knows about one DRPC.
@@ -48,7 +48,7 @@ func (m *mover) Reconcile(ctx context.Context, request reconcile.Request) (recon
 		return reconcile.Result{}, err
 	}
 	if app == nil || app.settled() {
-		m.copier.forget(key)
+		m.copies.forget(key)
 		m.progress.setMove(move{drpc: key})
 		return reconcile.Result{}, nil
 	}
@@ -159,7 +159,7 @@ func (m *mover) advance(ctx context.Context, app *application) (move, error) {
 	}
 	key := client.ObjectKeyFromObject(app.drpc)
 	if len(step.Targets) > 0 {
-		done, failure := m.copier.result(key, task{
+		done, failure := m.copies.result(ctx, key, task{
 			uid: app.drpc.UID, prefix: objectstore.Prefix(primary.VRG.Namespace, primary.VRG.Name), step: step,
 		})
 		if failure != nil {

@@ -29,7 +29,9 @@ func (w *waker) Start(_ context.Context, q queue) error {
 	return nil
 }
 
-func (w *waker) wake(key client.ObjectKey, after time.Duration) {
+func (w *waker) wake(key client.ObjectKey) { w.wakeAfter(key, 0) }
+
+func (w *waker) wakeAfter(key client.ObjectKey, after time.Duration) {
 	if q := w.queue.Load(); q != nil {
 		(*q).AddAfter(reconcile.Request{NamespacedName: key}, after)
 	}
@@ -73,7 +75,7 @@ func (p *progress) setDelivered(cluster string, profiles []string) {
 
 func (p *progress) wakeMovesOn(cluster string) {
 	for _, m := range p.movesOn(cluster) {
-		p.drpcs.wake(m.drpc, 0)
+		p.drpcs.wake(m.drpc)
 	}
 }
 
@@ -99,7 +101,7 @@ func (p *progress) setMove(m move) {
 
 	if before.doing != m.doing {
 		for _, cluster := range slices.Concat(before.clusters, m.clusters) {
-			p.clusters.wake(client.ObjectKey{Name: cluster}, progressDelay)
+			p.clusters.wakeAfter(client.ObjectKey{Name: cluster}, progressDelay)
 		}
 	}
 }

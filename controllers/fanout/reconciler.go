@@ -40,7 +40,7 @@ type reconciler struct {
 	courier  *secrets.Courier
 	opener   objectstore.Opener
 	ledger   *ledger
-	prober   *prober
+	prober   *jobs[probeTarget]
 	progress *progress
 }
 
@@ -59,6 +59,8 @@ type site struct {
 	shipped      *ramenconfig.Document
 	hubConfigMap *corev1.ConfigMap
 }
+
+func (s *site) key() client.ObjectKey { return client.ObjectKey{Name: s.name} }
 
 func (s *site) neededProfiles() []string {
 	names := make([]string, len(s.needs))

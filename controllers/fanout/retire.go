@@ -19,7 +19,7 @@ import (
 // retire takes everything back from a cluster whose DRCluster is gone or going. The work wire.ClusterWork goes last:
 // it holds the DRCluster's finalizer in place, and its roles let the agent delete what the other works delivered.
 func (r *reconciler) retire(ctx context.Context, s *site) error {
-	r.prober.forget(s.name)
+	r.prober.forget(s.key())
 	r.progress.setDelivered(s.name, nil)
 
 	available, err := ocm.ClusterAvailable(ctx, r.client, s.name)

@@ -1,7 +1,6 @@
 package fanout
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -34,8 +32,8 @@ type Options struct {
 	ProbeInterval time.Duration
 }
 
-// Setup adds the fan-out's controllers to the manager. Their probes and copies end with ctx.
-func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+// Setup adds the fan-out's controllers to the manager.
+func Setup(mgr ctrl.Manager, options Options) error {
 	if err := addonv1alpha1.Install(mgr.GetScheme()); err != nil {
 		return err
 	}
@@ -44,11 +42,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 
-	background := func(run func(context.Context)) context.CancelFunc {
-		ctx, cancel := context.WithCancel(ctx)
-		go run(ctx)
-		return cancel
-	}
 	progress := newProgress()
 	opener := objectstore.Opener{Reader: mgr.GetCache(), Namespace: options.RamenNamespace}
 	events := mgr.GetEventRecorder("drlatch")
@@ -56,21 +49,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	r := &reconciler{
 		client: mgr.GetClient(), events: events, namespace: options.RamenNamespace, addOns: addOns,
 		courier: options.Courier, opener: opener, ledger: newLedger(), progress: progress,
-		prober: &prober{
-			background: background, interval: options.ProbeInterval, timeout: probeTimeout, probes: map[string]*probe{},
-			wake: func(cluster string) { progress.clusters.wake(client.ObjectKey{Name: cluster}, 0) },
-		},
+		prober: newProber(options.ProbeInterval, probeTimeout, progress.clusters.wake),
 	}
-	m := &mover{
-		client: mgr.GetClient(), events: events, progress: progress,
-		copier: &copier{
-			background: background, opener: opener, jobs: map[client.ObjectKey]*job{}, lanes: map[string]*lane{},
-			wake: func(drpc client.ObjectKey) { progress.drpcs.wake(drpc, 0) },
-		},
-	}
+	m := &mover{client: mgr.GetClient(), events: events, progress: progress, copies: newCopies(opener, progress.drpcs.wake)}
 	w := &watcher{cache: mgr.GetCache(), ledger: r.ledger, progress: progress}
 
 	return errors.Join(
+		mgr.Add(r.prober),
+		mgr.Add(m.copies),
 		setupClusters(mgr, r, w),
 		setupMover(mgr, m, w),
 		ctrl.NewControllerManagedBy(mgr).Named("s3-secret-finalizers").

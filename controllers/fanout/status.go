@@ -102,16 +102,16 @@ func (r *reconciler) reachableCondition(ctx context.Context, s *site) *metav1.Co
 
 	name := s.drCluster.Spec.S3ProfileName
 	if name == wire.NoS3 {
-		r.prober.forget(s.name)
+		r.prober.forget(s.key())
 		return newCondition(conditionType, true, wire.ReasonNoStore, "The cluster uses no S3 store")
 	}
 
 	known := true
 	target, err := r.probeTarget(ctx, s)
 	if err == nil {
-		known, err = r.prober.verdict(s.name, target)
+		known, err = r.prober.result(ctx, s.key(), target)
 	} else {
-		r.prober.forget(s.name)
+		r.prober.forget(s.key())
 	}
 	if failure, ok := errors.AsType[*objectstore.Failure](err); ok {
 		return newCondition(conditionType, false, string(failure.Reason), failure.Message)
@@ -131,7 +131,7 @@ func (r *reconciler) probeTarget(ctx context.Context, s *site) (probeTarget, err
 		return probeTarget{}, objectstore.MissingProfile(s.drCluster.Spec.S3ProfileName)
 	}
 	_, keys, err := r.opener.Secret(ctx, profile)
-	return probeTarget{Profile: profile, Keys: keys}, err
+	return probeTarget{profile: profile, keys: keys}, err
 }
 
 // changingCondition is nil on a cluster that has never seen a change of profile.

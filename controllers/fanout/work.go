@@ -40,18 +40,10 @@ func identityOf(manifest workv1.Manifest) identity {
 
 // ensureWork writes the work wire.ClusterWork, with the given config unless that is empty, and updates s.work.
 func (r *reconciler) ensureWork(ctx context.Context, s *site, config string) error {
-	objects := agentRoles()
-	if s.config != nil && s.config.Config.DrClusterOperator.DeploymentAutomationEnabled {
-		objects = append(objects, operatorInstall(s.config.Config, r.namespace)...)
-	}
-	if config != "" {
-		objects = append(objects, r.clusterConfigMap(s, config))
-	}
-	want, err := ocm.NewWork(s.name, wire.ClusterWork, ocm.DRClusterAnnotations(s.name), objects...)
+	want, err := r.desiredWork(s, config)
 	if err != nil {
 		return err
 	}
-	want.Spec = mergeSpec(s.work, want.Spec.Workload.Manifests)
 
 	work := s.work.DeepCopy()
 	switch {
@@ -68,6 +60,22 @@ func (r *reconciler) ensureWork(ctx context.Context, s *site, config string) err
 		s.work = work
 	}
 	return err
+}
+
+func (r *reconciler) desiredWork(s *site, config string) (*workv1.ManifestWork, error) {
+	objects := agentRoles()
+	if s.config != nil && s.config.Config.DrClusterOperator.DeploymentAutomationEnabled {
+		objects = append(objects, operatorInstall(s.config.Config, r.namespace)...)
+	}
+	if config != "" {
+		objects = append(objects, r.clusterConfigMap(s, config))
+	}
+	want, err := ocm.NewWork(s.name, wire.ClusterWork, ocm.DRClusterAnnotations(s.name), objects...)
+	if err != nil {
+		return nil, err
+	}
+	want.Spec = mergeSpec(s.work, want.Spec.Workload.Manifests)
+	return want, nil
 }
 
 func (r *reconciler) clusterConfigMap(s *site, config string) *corev1.ConfigMap {

@@ -109,7 +109,7 @@ func runSeaweedFS(t *testing.T, weed string) (string, error) {
 
 	args := []string{
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
-		"-master.volumeSizeLimitMB=64", "-volume.max=400", "-volume.minFreeSpace=1MiB", "-filer.collection=all",
+		"-master.volumeSizeLimitMB=64", "-volume.max=400", "-volume.minFreeSpace=1MiB",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock",
 	}
 	ports := freePorts(t, "master.port", "master.port.grpc", "volume.port", "volume.port.grpc",

@@ -111,23 +111,26 @@ func (o order) forVolSync() bool {
 }
 
 func policyIndexes() []hub.Index {
-	targetIf := func(compliance string) func(*governance.Policy) []string {
-		return func(policy *governance.Policy) []string {
-			if found := orderOf(policy); found.compliance == compliance {
-				return []string{found.target.String()}
-			}
-			return nil
-		}
-	}
 	return []hub.Index{
 		hub.NewIndex(&governance.Policy{}, byDelivery, targetIf(mustHave)),
 		hub.NewIndex(&governance.Policy{}, byRemoval, targetIf(mustNotHave)),
-		hub.NewIndex(&governance.Policy{}, byCluster, func(policy *governance.Policy) []string {
-			if orderOf(policy).compliance == mustNotHave {
-				return []string{policy.Annotations[wire.AnnotationDRClusterName]}
-			}
-			return nil
-		}),
+		hub.NewIndex(&governance.Policy{}, byCluster, clusterOfRemoval),
 		hub.NewIndex(&governance.PlacementRule{}, byCluster, clustersOf),
 	}
+}
+
+func targetIf(compliance string) func(*governance.Policy) []string {
+	return func(policy *governance.Policy) []string {
+		if found := orderOf(policy); found.compliance == compliance {
+			return []string{found.target.String()}
+		}
+		return nil
+	}
+}
+
+func clusterOfRemoval(policy *governance.Policy) []string {
+	if orderOf(policy).compliance != mustNotHave {
+		return nil
+	}
+	return []string{policy.Annotations[wire.AnnotationDRClusterName]}
 }

@@ -177,5 +177,5 @@ func (c *Courier) deleteRoute(ctx context.Context, r *route) error {
 	if r.rule == nil {
 		return nil
 	}
-	return client.IgnoreNotFound(c.client.Delete(ctx, r.rule, client.Preconditions{ResourceVersion: &r.rule.ResourceVersion}))
+	return kube.Delete(ctx, c.client, r.rule)
 }

@@ -35,7 +35,7 @@ func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.C
 	}
 	mgr.GetLogger().Info("Delivering secrets", "transport", courier.Transport())
 
-	return courier, fanout.Setup(ctx, mgr, fanout.Options{
+	return courier, fanout.Setup(mgr, fanout.Options{
 		RamenNamespace: o.ramenNamespace, Courier: courier, ProbeInterval: o.fanout.probeInterval,
 	})
 }

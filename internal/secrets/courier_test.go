@@ -1,0 +1,158 @@
+package secrets
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+func parcelOf(name string) Parcel {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ramenNamespace, Name: name}}
+	return S3Parcel(secret, ramenconfig.Keys{ID: []byte("id"), Secret: []byte("key")}, "dr-system")
+}
+
+func deliver(t *testing.T, c *Courier, parcel Parcel, clusters ...string) bool {
+	t.Helper()
+	delivered, err := c.Deliver(t.Context(), parcel, clusters...)
+	must(t, err)
+	return delivered
+}
+
+func sweep(t *testing.T, c *Courier, cluster string) (pending bool) {
+	t.Helper()
+	pending, err := c.Sweep(t.Context(), cluster, false)
+	must(t, err)
+	return pending
+}
+
+func TestEachSecretGetsAPolicyOfItsOwnWithAValidName(t *testing.T) {
+	theirs := &governance.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: ramenNamespace, Name: "theirs"}}
+	h := newHub(t, theirs)
+	parcels := []Parcel{
+		parcelOf("vault"), parcelOf("ault").Velero("velero"), parcelOf("theirs"),
+		parcelOf(strings.Repeat("long", 30) + "1"), parcelOf(strings.Repeat("long", 30) + "2"),
+	}
+	for range 2 {
+		for _, parcel := range parcels {
+			deliver(t, h.courier(ByPolicy), parcel, "east")
+		}
+	}
+	h.confirm()
+
+	for _, parcel := range parcels {
+		if !h.orders(mustHave, "east", parcel.Target) {
+			t.Errorf("%s is not delivered", parcel.Target)
+		}
+	}
+	policies := h.policies()
+	if len(policies) != len(parcels)+1 {
+		t.Errorf("there are %d policies, want one for each of %d secrets and the one that was there", len(policies), len(parcels))
+	}
+	for _, policy := range policies {
+		if faults := validation.IsValidLabelValue(policy.Namespace + "." + policy.Name); len(faults) > 0 {
+			t.Errorf("OCM cannot replicate Policy %s: %s", policy.Name, faults)
+		}
+		if policy.Name == theirs.Name && len(policy.Spec.Templates) > 0 {
+			t.Errorf("someone else's Policy was changed: %+v", policy)
+		}
+	}
+}
+
+func TestAWithdrawalSurvivesACrashAfterAnyWrite(t *testing.T) {
+	for _, holders := range [][]string{{"east"}, pair} {
+		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
+			c, parcel := h.courier(ByPolicy), parcelOf("s3")
+			deliver(t, c, parcel, holders...)
+			h.confirm()
+
+			removed := false
+			reconcile := func() error {
+				held, err := c.Held(t.Context(), "east")
+				if err == nil && len(held) > 0 {
+					err = c.Withdraw(t.Context(), "east", held[0].Target)
+				}
+				if err == nil {
+					_, err = c.Sweep(t.Context(), "east", false)
+				}
+				h.confirm()
+				removing := h.orders(mustNotHave, "east", parcel.Target)
+				if removing && h.orders(mustHave, "east", parcel.Target) {
+					t.Error("two policies fight over the secret")
+				}
+				removed = removed || removing
+				return err
+			}
+			settle := func() (err error) {
+				for i := 0; i < 4 && err == nil; i++ {
+					err = reconcile()
+				}
+				return err
+			}
+			crash(settle)
+			must(t, settle())
+
+			if !removed || len(h.policies()) != len(holders)-1 || h.orders(mustHave, "west", parcel.Target) != (len(holders) > 1) {
+				t.Errorf("held by %v: removed is %t, and these policies are left: %+v", holders, removed, h.policies())
+			}
+		})
+	}
+}
+
+func TestARemovalWaitsForItsClusterUnlessCalledOffOrAbandoned(t *testing.T) {
+	h := newHub(t)
+	c, parcel := h.courier(ByPolicy), parcelOf("s3")
+	withdraw := func() {
+		deliver(t, c, parcel, "east")
+		must(t, c.Withdraw(t.Context(), "east", parcel.Target))
+		for range 2 {
+			if !sweep(t, c, "east") {
+				t.Fatal("a removal ended before the cluster had complied")
+			}
+		}
+	}
+
+	withdraw()
+	deliver(t, c, parcel, "east")
+	if sweep(t, c, "east") {
+		t.Error("a secret that is needed again is still being removed")
+	}
+
+	withdraw()
+	if pending, err := c.Sweep(t.Context(), "east", true); pending || err != nil || len(h.policies()) > 0 {
+		t.Errorf("an abandoned cluster left %t, %v and %+v", pending, err, h.policies())
+	}
+}
+
+func TestTheOldCarrierStaysUntilTheNewOneIsConfirmed(t *testing.T) {
+	for from, to := range map[Transport]Transport{ByPolicy: ByWork, ByWork: ByPolicy} {
+		h, parcel := newHub(t), parcelOf("s3")
+		deliver(t, h.courier(from), parcel, "east")
+		h.confirm()
+
+		for range 2 {
+			if deliver(t, h.courier(to), parcel, "east") || len(h.works()) != 1 || len(h.policies()) != 1 {
+				t.Fatalf("moving to %s, unconfirmed: %d works and %d policies, want both carriers", to, len(h.works()), len(h.policies()))
+			}
+		}
+		h.confirm()
+		if !deliver(t, h.courier(to), parcel, "east") || (len(h.works()) == 1) != (to == ByWork) || len(h.works())+len(h.policies()) != 1 {
+			t.Errorf("moved to %s: %d works and %d policies, want the new carrier alone", to, len(h.works()), len(h.policies()))
+		}
+	}
+}
+
+func TestTransportFlag(t *testing.T) {
+	transport := Auto
+	if err := transport.Set("Policy"); err == nil || transport != Auto {
+		t.Errorf("a misspelt transport gave %v and %s", err, transport)
+	}
+	if err := transport.Set("manifestwork"); err != nil || transport != ByWork {
+		t.Errorf("manifestwork gave %v and %s", err, transport)
+	}
+}

@@ -1,0 +1,159 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"regexp"
+	"strings"
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+)
+
+func drpcWithUID(uid types.UID) *ramen.DRPlacementControl {
+	return &ramen.DRPlacementControl{ObjectMeta: metav1.ObjectMeta{Namespace: "gitops", Name: "shop", UID: uid}}
+}
+
+// hubKey is empty if there is none.
+func (h *testHub) hubKey() string {
+	secret, err := kube.Find[corev1.Secret](h.t.Context(), h, "gitops", "shop-vs-secret-hub")
+	must(h.t, err)
+	if secret == nil {
+		return ""
+	}
+	return string(secret.Data["psk.txt"])
+}
+
+func (h *testHub) carriesHubKey(transport Transport, drpc *ramen.DRPlacementControl) bool {
+	h.confirm()
+	if target := volSyncTarget(drpc, "shop"); transport == ByPolicy {
+		return h.orders(mustHave, "east", target) && h.orders(mustHave, "west", target) && metav1.IsControlledBy(&h.policies()[0], drpc)
+	}
+	carrying := 0
+	for _, work := range h.works() {
+		if strings.Contains(string(work.Spec.Workload.Manifests[0].Raw), base64.StdEncoding.EncodeToString([]byte(h.hubKey()))) {
+			carrying++
+		}
+	}
+	return carrying == len(pair)
+}
+
+func forEachTransport(t *testing.T, test func(*testing.T, Transport)) {
+	for _, transport := range []Transport{ByPolicy, ByWork} {
+		t.Run(string(transport), func(t *testing.T) { test(t, transport) })
+	}
+}
+
+func TestAKeyCostsNoCallOnceSettledOrIfThereIsNone(t *testing.T) {
+	forEachTransport(t, func(t *testing.T, transport Transport) {
+		h, drpc := newHub(t), drpcWithUID("first")
+		if gone, err := h.courier(transport).RemoveVolSyncKey(t.Context(), drpc, "shop", pair); !gone || err != nil || h.calls > 0 {
+			t.Errorf("removing no key gave %t, %v, in %d calls", gone, err, h.calls)
+		}
+
+		must(t, h.courier(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+		if !regexp.MustCompile(`^volsyncramen:[0-9a-f]{128}$`).MatchString(h.hubKey()) {
+			t.Errorf("the key is %q", h.hubKey())
+		}
+		h.calls = 0
+		must(t, h.courier(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+		if h.calls > 0 || !h.carriesHubKey(transport, drpc) {
+			t.Errorf("a settled key cost %d calls, or is not carried", h.calls)
+		}
+	})
+}
+
+func TestWhichKeysAreKept(t *testing.T) {
+	drpc := drpcWithUID("now")
+	restored := map[string]string{wire.LabelRestored: "hub"}
+	for name, test := range map[string]struct {
+		owners []metav1.OwnerReference
+		labels map[string]string
+		kept   bool
+	}{
+		"upstream's, for this DRPC":     {owners: ownedBy(drpc), kept: true},
+		"restored from a backup":        {labels: restored, kept: true},
+		"an earlier DRPC's":             {owners: ownedBy(drpcWithUID("earlier"))},
+		"an earlier DRPC's, restored":   {owners: ownedBy(drpcWithUID("earlier")), labels: restored},
+		"orphaned by an earlier DRPC's": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			secret := &corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "gitops", Name: "shop-vs-secret-hub", OwnerReferences: test.owners, Labels: test.labels},
+				Data:       map[string][]byte{"psk.txt": []byte("found")},
+			}
+			h := newHub(t, secret)
+			owned, err := h.courier(ByPolicy).ensureHubKey(t.Context(), drpc)
+			must(t, err)
+			if kept := h.hubKey() == "found"; kept != test.kept || !metav1.IsControlledBy(owned, drpc) {
+				t.Errorf("kept is %t, want %t; the owners are %v", kept, test.kept, owned.OwnerReferences)
+			}
+		})
+	}
+}
+
+func TestALaterDRPCGetsANewKeyOnBothClustersDespiteACrash(t *testing.T) {
+	forEachTransport(t, func(t *testing.T, transport Transport) {
+		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
+			c, later := h.courier(transport), drpcWithUID("later")
+			must(t, c.EnsureVolSyncKey(t.Context(), drpcWithUID("first"), "shop", pair))
+			first := h.hubKey()
+
+			ensure := func() error { return c.EnsureVolSyncKey(t.Context(), later, "shop", pair) }
+			crash(ensure)
+			must(t, ensure())
+			if h.hubKey() == first || !h.carriesHubKey(transport, later) {
+				t.Errorf("the key is reused (%t), or does not reach both clusters", h.hubKey() == first)
+			}
+		})
+	})
+}
+
+func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
+	forEachTransport(t, func(t *testing.T, transport Transport) {
+		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
+			c, drpc := h.courier(transport), drpcWithUID("first")
+			must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+			h.confirm()
+
+			var gone bool
+			remove := func() (err error) {
+				gone, err = c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair)
+				return err
+			}
+			crash(remove)
+			for i := 0; !gone && i < 2; i++ {
+				must(t, remove())
+			}
+			for _, cluster := range pair {
+				sweep(t, c, cluster)
+				h.confirm()
+				if transport == ByPolicy && !h.orders(mustNotHave, cluster, volSyncTarget(drpc, "shop")) {
+					t.Errorf("%s is never told to remove the key", cluster)
+				}
+				sweep(t, c, cluster)
+			}
+			if !gone || h.hubKey() != "" || len(h.works())+len(h.policies()) > 0 {
+				t.Errorf("gone is %t, with hub key %q, %d works and %d policies", gone, h.hubKey(), len(h.works()), len(h.policies()))
+			}
+		})
+	})
+}
+
+func TestVolSyncPolicyName(t *testing.T) {
+	for _, test := range []struct{ namespace, drpc, want string }{
+		{"shop", "web", "web-vs-secret"},
+		{"shop", strings.Repeat("a", 48), strings.Repeat("a", 48) + "-vs-secret"},
+		{"shop", strings.Repeat("a", 49), "vs-secret-9c55d418633a6a8ce9ff2a6896b18e86"},
+		{strings.Repeat("n", 40), strings.Repeat("a", 49), "vs-secret-9c55d418633a"},
+	} {
+		if got := volSyncPolicyName(&metav1.ObjectMeta{Namespace: test.namespace, Name: test.drpc}); got != test.want {
+			t.Errorf("%s/%s gives %s, want %s", test.namespace, test.drpc, got, test.want)
+		}
+	}
+}
