@@ -65,6 +65,13 @@ func workAgentAccess() []client.Object {
 				{MatchLabels: map[string]string{"open-cluster-management.io/aggregate-to-work": "true"}},
 			}},
 		},
+		// OLM ships this one. It covers no OperatorGroups.
+		&rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{
+				Name: "aggregate-olm-edit", Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"},
+			},
+			Rules: []rbacv1.PolicyRule{allow("operators.coreos.com", []string{"subscriptions"}, all...)},
+		},
 	}
 	for _, role := range []string{"admin", prefix + "execution", prefix + "aggregate"} {
 		objects = append(objects, &rbacv1.ClusterRoleBinding{
