@@ -24,9 +24,10 @@ const (
 func (p *planner) progress(phase ramen.DRState, progression ramen.ProgressionStatus) {
 	p.status.Phase, p.status.Progression = phase, progression
 
-	overridden := phase == ramen.FailingOver && p.was.Phase != ramen.FailingOver && p.was.Phase != ramen.Initiating &&
-		(p.was.Phase != ramen.FailedOver || p.announce)
-	if p.was.ActionStartTime == nil || p.was.Progression == ramen.ProgressionCompleted || overridden {
+	// A failover may cut in on an action that has not completed.
+	cutsIn := phase == ramen.FailingOver && p.announce &&
+		!slices.Contains([]ramen.DRState{ramen.FailingOver, ramen.Initiating, ramen.Deleting}, p.was.Phase)
+	if p.was.ActionStartTime == nil || p.was.Progression == ramen.ProgressionCompleted || cutsIn {
 		p.status.ActionStartTime, p.status.ActionDuration = p.now(), nil
 	}
 }

@@ -1,0 +1,233 @@
+package plan_test
+
+import (
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+// history is what the invariants remember.
+type history struct {
+	schemes map[string]peerclass.Scheme
+	removed map[string]bool
+	// failingOver holds from a promotion by failover until only one primary is left.
+	failingOver bool
+	writes      []plan.Step
+}
+
+func newHistory() history {
+	return history{schemes: map[string]peerclass.Scheme{}, removed: map[string]bool{}}
+}
+
+func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
+
+func primary(v *vrg) bool { return v != nil && v.Spec.ReplicationState == ramen.Primary }
+
+// checkStep holds each write against what had been observed.
+func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
+	f.t.Helper()
+	f.history.writes = append(f.history.writes, step)
+
+	for i, observed := range observation.Sites {
+		s := f.sites[i]
+		abandoned := s.drCluster.DeletionTimestamp != nil && !s.available
+
+		if step.Op == plan.Release && !abandoned && (observed.Presence != view.Absent || s.live != nil) ||
+			step.Op == plan.Release && (s.work != nil || s.namespace != nil) {
+			f.t.Fatalf("released the DRPC before %s was known to be clean", s.name)
+		}
+
+		if step.Cluster == s.name {
+			f.checkSiteStep(s, observed, step, abandoned)
+		}
+	}
+
+	if step.Op == plan.Report {
+		f.checkReport(observation)
+	}
+}
+
+func (f *fleet) checkSiteStep(s *site, observed plan.Site, step plan.Step, abandoned bool) {
+	f.t.Helper()
+
+	creates := step.Op == plan.Create || step.Op == plan.Adopt
+
+	switch {
+	case observed.Presence == view.Unknown && (creates || step.Op == plan.Ensure || step.Op == plan.Remove && !abandoned):
+		f.t.Fatalf("%q on %s, whose view is Unknown", step.Op, s.name)
+	case creates && f.history.removed[s.name]:
+		f.t.Fatalf("the deleted VRG on %s came back", s.name)
+	case creates && s.work != nil:
+		f.t.Fatalf("%q on %s, which has a work", step.Op, s.name)
+	case step.Op == plan.RemoveCompanion && (!s.namespace.Orphans || !s.namespace.Applied && !abandoned):
+		f.t.Fatalf("deleted the namespace on %s with its work", s.name)
+	case step.Op == plan.Remove:
+		f.history.removed[s.name] = true
+
+		keep, asked := f.drpc.Annotations[wire.AnnotationDoNotDeletePVC]
+		if asked && !abandoned && s.live != nil && s.live.Annotations[wire.AnnotationDoNotDeletePVC] != keep {
+			f.t.Fatalf("removed the VRG on %s before it had do-not-delete-pvc", s.name)
+		}
+	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work) && step.VRG.Spec.Action == ramen.VRGActionFailover:
+		f.history.failingOver = true
+
+		if other := f.other(s); step.VRG.Spec.Async == nil && !other.fenced {
+			f.t.Fatalf("promoted %s before %s was fenced", s.name, other.name)
+		}
+	}
+}
+
+func (f *fleet) other(s *site) *site {
+	if s.name == east {
+		return f.site(west)
+	}
+
+	return f.site(east)
+}
+
+func (f *fleet) checkReport(observation plan.Observation) {
+	f.t.Helper()
+
+	was, next := f.drpc.Status, f.last.Status
+	arrives := next.Phase != was.Phase && (next.Phase == ramen.FailedOver || next.Phase == ramen.Relocated)
+	completes := next.Progression == ramen.ProgressionCompleted && was.Progression != ramen.ProgressionCompleted
+
+	for _, observed := range observation.Sites {
+		home := observed.Name == f.placement.Current
+
+		if observed.Presence != view.Present && (completes || arrives && home) {
+			f.t.Fatalf("declared %s/%s without a view of %s", next.Phase, next.Progression, observed.Name)
+		}
+
+		if arrives && home && observed.Viewed.Status.State != ramen.PrimaryState {
+			f.t.Fatalf("declared %s while %s was not ready", next.Phase, observed.Name)
+		}
+
+		if completes && primary(f.site(observed.Name).live) != home {
+			f.t.Fatalf("declared Completed while %s had the wrong role", observed.Name)
+		}
+	}
+
+	if arrives && f.placement.Current == "" {
+		f.t.Fatalf("declared %s with the workload nowhere", next.Phase)
+	}
+
+	if next.Conditions[0].Type != ramen.ConditionAvailable || next.Conditions[1].Type != ramen.ConditionPeerReady {
+		f.t.Fatalf("the first two conditions are %s and %s", next.Conditions[0].Type, next.Conditions[1].Type)
+	}
+}
+
+// checkState holds at every moment.
+func (f *fleet) checkState() {
+	f.t.Helper()
+
+	primaries := 0
+
+	for _, s := range f.sites {
+		if primary(s.work) || primary(s.live) {
+			primaries++
+		}
+
+		if s.work == nil {
+			continue
+		}
+
+		classes := peerclass.OfVRG(&s.work.Spec)
+		for _, entry := range classes.Entries {
+			scheme := classes.Scheme(entry)
+			if first, ok := f.history.schemes[entry.StorageClassName]; ok && first != scheme {
+				f.t.Fatalf("%s went from %s to %s on %s", entry.StorageClassName, first, scheme, s.name)
+			}
+
+			f.history.schemes[entry.StorageClassName] = scheme
+		}
+	}
+
+	if primaries < 2 {
+		f.history.failingOver = false
+	} else if !f.history.failingOver {
+		f.t.Fatalf("there are two primaries, and no failover")
+	}
+}
+
+func (f *fleet) expect(phase ramen.DRState, progression ramen.ProgressionStatus) {
+	f.t.Helper()
+
+	if status := f.drpc.Status; status.Phase != phase || status.Progression != progression {
+		f.t.Fatalf("got %q/%q, want %q/%q: %+v", status.Phase, status.Progression, phase, progression, status.Conditions)
+	}
+}
+
+// expectHome checks the settled state: one primary with the workload, and a secondary that matches it.
+func (f *fleet) expectHome(name string) {
+	f.t.Helper()
+
+	home := f.site(name)
+	peer := f.other(home)
+
+	if f.placement.Decision != (plan.Decision{Current: name}) || !primary(home.live) || peer.live == nil || primary(peer.live) {
+		f.t.Fatalf("%s is not the one home: placed %+v", name, f.placement.Decision)
+	}
+
+	if diff := cmp.Diff(peerclass.OfVRG(&home.live.Spec), peerclass.OfVRG(&peer.live.Spec), cmpopts.EquateEmpty()); diff != "" {
+		f.t.Fatalf("the secondary's classes differ from the primary's:\n%s", diff)
+	}
+
+	var received, sent []string
+
+	for _, spec := range peer.live.Spec.VolSync.RDSpec {
+		received = append(received, spec.ProtectedPVC.Name)
+	}
+
+	for _, pvc := range home.live.Status.ProtectedPVCs {
+		if pvc.ProtectedByVolSync {
+			sent = append(sent, pvc.Name)
+		}
+	}
+
+	if !cmp.Equal(sent, received, cmpopts.SortSlices(strings.Compare)) || len(home.live.Spec.VolSync.RDSpec) > 0 {
+		f.t.Fatalf("the primary sends %v, and the secondary receives %v", sent, received)
+	}
+}
+
+func (f *fleet) expectCondition(conditionType string, status metav1.ConditionStatus, reason string, words ...string) {
+	f.t.Helper()
+
+	condition := meta.FindStatusCondition(f.drpc.Status.Conditions, conditionType)
+	if condition == nil || condition.Status != status || condition.Reason != reason {
+		f.t.Fatalf("%s is %+v, want %s/%s", conditionType, condition, status, reason)
+	}
+
+	for _, word := range words {
+		if !strings.Contains(condition.Message, word) {
+			f.t.Fatalf("%s says %q, which lacks %q", conditionType, condition.Message, word)
+		}
+	}
+}
+
+// expectNo fails if doing something makes the hub take one of the steps.
+func (f *fleet) expectNo(do func(), ops ...plan.Op) {
+	f.t.Helper()
+
+	f.history.writes = nil
+
+	do()
+
+	for _, step := range f.history.writes {
+		for _, op := range ops {
+			if step.Op == op {
+				f.t.Fatalf("the hub did %q on %q", op, step.Cluster)
+			}
+		}
+	}
+}
