@@ -14,7 +14,7 @@ export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
-.PHONY: help build demo sandbox test race soak bench lint generate check-generated dist image clean
+.PHONY: help build demo sandbox test race soak bench lint generate check-generated dist try-install image clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -56,6 +56,9 @@ check-generated: ## Fail if `make generate` changes anything
 
 dist: ## Build an archive for each of PLATFORMS, and their checksums, in dist/
 	hack/dist.sh $(PLATFORMS)
+
+try-install: ## Run check and serve from an archive and from go install, outside the checkout
+	hack/try-install.sh
 
 image: ## Build the container image IMAGE with buildah
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(GO_LDFLAGS)' -o bin/image/drlatch ./cmd/drlatch

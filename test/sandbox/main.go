@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -35,7 +37,9 @@ func Main(m *testing.M, options Options, setup func(context.Context, *Sandbox) e
 	return code
 }
 
-// KeepLogs moves the logs out of Stop's way, and writes to w where they are and how drlatch's own end.
+var loggedError = regexp.MustCompile(`(?m)^\{"level":"error".{0,600}`)
+
+// KeepLogs moves the logs out of Stop's way, and writes to w where they are and drlatch's last errors.
 func (s *Sandbox) KeepLogs(w io.Writer) error {
 	dir, err := os.MkdirTemp("", "drlatch-logs-")
 	if err != nil {
@@ -44,7 +48,9 @@ func (s *Sandbox) KeepLogs(w io.Writer) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, operator := range s.operators {
-		fmt.Fprintf(w, "--- end of drlatch's log on %s\n%s\n", operator.cluster.Name, lastLines(operator.Log(), 20))
+		if logged := loggedError.FindAllString(operator.Log(), -1); len(logged) > 0 {
+			fmt.Fprintf(w, "--- drlatch's last errors on %s\n%s\n", operator.cluster.Name, lastLines(strings.Join(logged, "\n"), 10))
+		}
 	}
 	fmt.Fprintln(w, "--- all logs are kept in", filepath.Join(dir, "logs"))
 	return os.Rename(s.Logs, filepath.Join(dir, "logs"))

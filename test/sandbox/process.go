@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,7 +56,8 @@ func newHost() (*host, error) {
 func (h *host) close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, p := range h.processes {
+	// Clients go before their servers, which keeps errors out of their logs.
+	for _, p := range slices.Backward(h.processes) {
 		p.kill()
 	}
 	errs := []error{h.lifeline.Close()}
