@@ -129,7 +129,7 @@ func (p *planner) settlePeer(home, peer *Site, completed bool) {
 	case p.status.Phase == ramen.Deployed && p.plan.Annotations[wire.AnnotationDryRun] != wire.True && !peer.primary():
 		p.progress(ramen.Deployed, ramen.ProgressionEnsuringVolSyncSetup)
 		p.peerReady(true, ramen.ReasonSuccess, "Setting up the secondary on "+peer.Name)
-	case peer.Order != nil && !peer.primary() && peer.Viewed != nil && peer.Viewed.Status.State == ramen.SecondaryState:
+	case peer.steppedDown():
 		p.progress(p.status.Phase, ramen.ProgressionSettingupVolsyncDest)
 		p.peerReady(false, ramen.ReasonProgressing, peer.waitingFor("the secondary to be set up"))
 	default:

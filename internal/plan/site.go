@@ -61,6 +61,12 @@ func (s *Site) secondary() bool {
 	return vrg != nil && !s.primary() && vrg.Status.State == ramen.SecondaryState
 }
 
+// steppedDown is secondary, less the wait for an update that changed no role.
+func (s *Site) steppedDown() bool {
+	return s.updatable() && !s.primary() && sequence(s.Viewed) >= sequence(s.Order) &&
+		roleOf(s.Viewed) == roleOf(s.Order) && s.Viewed.Status.State == ramen.SecondaryState
+}
+
 // vacant reports whether the site surely has no VRG. With a work, an Absent view is only behind.
 func (s *Site) vacant() bool {
 	return s.Order == nil && s.Presence == view.Absent

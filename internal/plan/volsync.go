@@ -35,7 +35,7 @@ func (p *planner) clearDestinations(home *Site) {
 // setDestinations gives the secondary an rdSpec for each of the primary's VolSync PVCs.
 func (p *planner) setDestinations(home, site *Site, vrg *ramen.VolumeReplicationGroup) {
 	// An old primary must finish stepping down before it is given volumes to receive.
-	if site.Viewed.Spec.ReplicationState != ramen.Secondary || site.Viewed.Status.State != ramen.SecondaryState {
+	if !site.steppedDown() {
 		return
 	}
 
