@@ -25,6 +25,8 @@ import (
 
 func (p *pass) findPlacement(ctx context.Context) error {
 	ref := p.drpc.Spec.PlacementRef
+	p.seen.Placement.Gone = true
+
 	if ref.Namespace != "" && ref.Namespace != p.drpc.Namespace {
 		p.block("spec.placementRef is in namespace %q, and must be in the DRPC's own", ref.Namespace)
 
@@ -53,7 +55,7 @@ func (p *pass) findPlacement(ctx context.Context) error {
 	}
 
 	p.placer = placer
-	p.seen.Placement.Retains = placer.Retains()
+	p.seen.Placement.Retains, p.seen.Placement.Gone = placer.Retains(), kube.Deleting(placer.Object())
 	p.seen.Placement.Current, p.seen.Placement.Retained = placer.Decision()
 
 	if why := placer.Unusable(); why != "" {

@@ -49,17 +49,20 @@ func (p *planner) unsafeToDisable() string {
 	const harm = ", so disabling DR now could lose data. "
 
 	switch destination := p.destination(); {
-	case p.find((*Site).testing) != nil:
+	case p.find((*Site).testing) != nil && !p.Placement.Gone:
 		return "A dry run is in progress: end it, by setting spec.dryRun to false and spec.action to what it was"
 	case home == nil:
 		return "No cluster is primary" + harm + "Let the relocation finish, or fail over"
 	case home.gone():
 		return "The primary was on " + home.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(home))
+	case p.Placement.Gone && (home.ready() || !p.moved(home) || p.DRPC.Annotations[wire.AnnotationLastCluster] == home.Name):
+		// There is nowhere left to move the workload to.
+		return ""
 	case home.finalSyncing(), p.DRPC.Spec.Action != "" && !p.DRPC.Spec.DryRun && destination != nil &&
 		destination != home && !destination.gone():
 		return "The workload is being moved from " + home.Name + harm + "Let the action finish, or call it off: " +
 			p.command(order{cluster: home.Name})
-	case p.moved(home) && p.Placement.Current != home.Name && (p.Blocked == "" || !home.ready()):
+	case p.moved(home) && p.Placement.Current != home.Name:
 		return "The primary on " + home.Name + " is not ready yet" + harm + "Let the action finish"
 	default:
 		return ""

@@ -112,6 +112,21 @@ func TestLaggingViewDoesNotBringBackARemovedVRG(t *testing.T) {
 	f.expectReleased()
 }
 
+func TestDeletingTheWholeNamespaceDoesNotHang(t *testing.T) {
+	for rounds := range 12 {
+		f := protectedFleet(t)
+		f.order(ramen.ActionRelocate, west, false)
+
+		for range rounds {
+			f.round()
+		}
+
+		f.placement = plan.Placement{Retains: true, Gone: true}
+		f.delete()
+		f.expectNo(f.expectReleased, plan.Place)
+	}
+}
+
 func TestUnhealthyPrimaryCanBeDisabled(t *testing.T) {
 	f := protectedFleet(t)
 	f.order(ramen.ActionFailover, west, false)

@@ -75,6 +75,8 @@ type Placement struct {
 	Decision
 	// Retains is false for a PlacementRule, which cannot hold a retained decision.
 	Retains bool
+	// Gone is true once it is being deleted, as with its whole namespace, when no decision can be written any more.
+	Gone bool
 }
 
 // Decision says where the workload is deployed.

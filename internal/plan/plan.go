@@ -120,7 +120,7 @@ func (p *planner) place(decision Decision) {
 		decision.Retained = ""
 	}
 
-	if decision != p.Placement.Decision {
+	if decision != p.Placement.Decision && !p.Placement.Gone {
 		p.do(Step{Op: Place, Decision: decision})
 		p.Placement.Decision = decision
 	}

@@ -56,6 +56,9 @@ func drawFleet(g *game) *fleet {
 	f := newFleet(g)
 	f.placement.Retains = g.IntN(4) > 0
 
+	refresh := pick(g, true, false)
+	f.adjust = func(o *plan.Observation) { o.RefreshIdentifiers = refresh }
+
 	switch g.IntN(5) {
 	case 0:
 		metro(f)
