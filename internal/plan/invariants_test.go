@@ -78,11 +78,28 @@ func (f *fleet) checkSiteStep(s *site, observed plan.Site, step plan.Step, aband
 		if asked && !abandoned && s.live != nil && s.live.Annotations[wire.AnnotationDoNotDeletePVC] != keep {
 			f.t.Fatalf("removed the VRG on %s before it had do-not-delete-pvc", s.name)
 		}
-	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work) && step.VRG.Spec.Action == ramen.VRGActionFailover:
-		f.history.failingOver = true
+	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work):
+		f.checkPromotion(s, step.VRG.Spec.Action == ramen.VRGActionFailover)
+	}
+}
 
-		if other := f.other(s); step.VRG.Spec.Async == nil && !other.fenced {
-			f.t.Fatalf("promoted %s before %s was fenced", s.name, other.name)
+func (f *fleet) checkPromotion(target *site, failover bool) {
+	f.t.Helper()
+
+	source, classes := f.other(target), peerclass.OfVRG(&target.work.Spec)
+	f.history.failingOver = f.history.failingOver || failover
+
+	if failover && classes.Sync && !source.fenced {
+		f.t.Fatalf("promoted %s before %s was fenced", target.name, source.name)
+	}
+
+	if source.work == nil {
+		return
+	}
+
+	for _, class := range peerclass.OfVRG(&source.work.Spec).Classes() {
+		if _, has := classes.Find(class); !has {
+			f.t.Fatalf("promoted %s without the class %s", target.name, class)
 		}
 	}
 }
@@ -107,6 +124,10 @@ func (f *fleet) checkReport(observation plan.Observation) {
 
 		if observed.Presence != view.Present && (completes || arrives && home) {
 			f.t.Fatalf("declared %s/%s without a view of %s", next.Phase, next.Progression, observed.Name)
+		}
+
+		if completes && !same(observed.Viewed.Spec, f.site(observed.Name).work.Spec) {
+			f.t.Fatalf("declared Completed from an old view of %s", observed.Name)
 		}
 
 		if arrives && home && observed.Viewed.Status.State != ramen.PrimaryState {

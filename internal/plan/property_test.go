@@ -69,6 +69,10 @@ func drawFleet(g *game) *fleet {
 		f.drpc.Annotations[wire.AnnotationSubmariner] = "false"
 	}
 
+	if g.IntN(4) == 0 {
+		f.site(west).die()
+	}
+
 	if g.IntN(4) > 0 {
 		f.settle()
 	}
@@ -95,6 +99,7 @@ func (f *fleet) moves(g *game) []func(*site) {
 	add(8, func(*site) { f.round() })
 	add(3, func(*site) { f.reconcile(everyWrite) })
 	add(3, func(*site) { f.reconcile(1 + g.IntN(3)) })
+	add(3, func(s *site) { f.apply(s); f.operate(s); f.apply(s); f.reconcile(everyWrite) })
 	add(2, f.apply)
 	add(2, f.operate)
 	add(2, (*site).look)
@@ -118,6 +123,12 @@ func (f *fleet) moves(g *game) []func(*site) {
 
 	add(1, func(*site) { f.changeStorage(g) })
 	rarely(2, f.loseWork)
+	rarely(2, func(s *site) {
+		// An older hub's work, which would take the namespace with it.
+		if s.namespace != nil && !s.namespace.Deleting {
+			s.namespace.Orphans = false
+		}
+	})
 	rarely(6, func(s *site) { f.loseHub(g, s) })
 
 	return moves

@@ -104,6 +104,27 @@ func TestFailoverFromTheCopyInS3Alone(t *testing.T) {
 	f.expectHome(west)
 }
 
+func TestRecoveredHubPromotesWithTheClassesInS3(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(west).die()
+	f.offer("new", "")
+	f.claims["logs"] = "new"
+	f.settle()
+
+	f.offer("new", "mirror")
+	f.site(east).die()
+	f.site(west).revive()
+	f.restore(f.drpc)
+	f.settle()
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+
+	if entry := f.entry(west, "new"); entry.StorageClassName == "" || entry.ReplicationID != "" {
+		t.Fatalf("west recovered with %+v", entry)
+	}
+}
+
 // Upstream's hub leaves no role sequence. At every point of an action, taking over must only carry on.
 func TestTakeoverAtAnyPointOnlyCarriesOn(t *testing.T) {
 	writesAfter := func(action ramen.DRAction, rounds int, takeOver bool) (int, *fleet) {
