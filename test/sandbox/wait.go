@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 )
@@ -13,9 +14,15 @@ const (
 	pollInterval = 50 * time.Millisecond
 	// startTimeout is generous, because several sandboxes may be starting on two cores.
 	startTimeout = 2 * time.Minute
-	// waitTimeout bounds a wait whose context has no deadline.
-	waitTimeout = 30 * time.Second
 )
+
+// waitTimeout bounds a wait whose context has no deadline: 30 s, or the duration in DRLATCH_SANDBOX_WAIT.
+var waitTimeout = func() time.Duration {
+	if timeout, err := time.ParseDuration(os.Getenv("DRLATCH_SANDBOX_WAIT")); err == nil {
+		return timeout
+	}
+	return 30 * time.Second
+}()
 
 // Wait polls check until it returns nil. It gives up at ctx's deadline, or after 30 s if there is none, with
 // check's last complaint.
