@@ -55,7 +55,8 @@ func TestAJobBacksOffWithJitterAndWakesItsKeyOnlyForNews(t *testing.T) {
 		}
 		synctest.Wait()
 		if known, err := j.result(t.Context(), east, "input"); !known || err != nil || wakes.Load() != 2 || !jittered {
-			t.Errorf("known %t, error %v, jittered %t, and %d wakes, want one for the failure and one for the repair", known, err, jittered, wakes.Load())
+			t.Errorf("known %t, error %v, jittered %t, and %d wakes, want one for the failure and one for the repair",
+				known, err, jittered, wakes.Load())
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -42,6 +43,13 @@ type reconciler struct {
 	ledger   *ledger
 	prober   *jobs[probeTarget]
 	progress *progress
+	// lastConfig spares each of a hundred clusters the parsing of a hundred profiles.
+	lastConfig atomic.Pointer[parsedConfig]
+}
+
+type parsedConfig struct {
+	text     string
+	document *ramenconfig.Document
 }
 
 // site is what a reconcile knows about one cluster.
@@ -126,10 +134,15 @@ func (r *reconciler) readConfig(configMap *corev1.ConfigMap) (*ramenconfig.Docum
 	if configMap == nil {
 		return nil, fmt.Errorf("ConfigMap %s/%s does not exist", r.namespace, wire.HubConfigMap)
 	}
-	config, err := ramenconfig.ReadDocument(configMap.Data[wire.ConfigKey])
+	text := configMap.Data[wire.ConfigKey]
+	if last := r.lastConfig.Load(); last != nil && last.text == text {
+		return last.document, nil
+	}
+	config, err := ramenconfig.ReadDocument(text)
 	if err != nil {
 		return nil, fmt.Errorf("ConfigMap %s/%s: %w", r.namespace, wire.HubConfigMap, err)
 	}
+	r.lastConfig.Store(&parsedConfig{text: text, document: config})
 	return config, nil
 }
 

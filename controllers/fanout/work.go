@@ -170,7 +170,8 @@ func attempts(work *workv1.ManifestWork) []workv1.ManifestCondition {
 	if work == nil || kube.Deleting(work) {
 		return nil
 	}
-	if applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied); applied == nil || applied.ObservedGeneration != work.Generation {
+	applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
+	if applied == nil || applied.ObservedGeneration != work.Generation {
 		return nil
 	}
 	return work.Status.ResourceStatus.Manifests

@@ -70,7 +70,8 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 			"operatorgroups "+namespace+"/ramen-operator-group", "subscriptions "+namespace+"/ramen-dr-cluster-subscription")
 	}
 	const roles = 6
-	if diff := cmp.Diff(ramenconfig.Union(want), ramenconfig.Union(orphans)); diff != "" || len(work.Spec.Workload.Manifests) != len(want)+roles {
+	diff := cmp.Diff(ramenconfig.Union(want), ramenconfig.Union(orphans))
+	if diff != "" || len(work.Spec.Workload.Manifests) != len(want)+roles {
 		t.Errorf("%d manifests; orphaned (-want +got):\n%s", len(work.Spec.Workload.Manifests), diff)
 	}
 }

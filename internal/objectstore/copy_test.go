@@ -61,7 +61,9 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 		put(t, old, app+"newer-in-old", "fresh")
 
 		fill(t, target, old, peer)
-		wantContents(t, target, map[string]string{app + "newer-in-target": "fresh", app + "newer-in-peer": "fresh", app + "newer-in-old": "fresh"})
+		wantContents(t, target, map[string]string{
+			app + "newer-in-target": "fresh", app + "newer-in-peer": "fresh", app + "newer-in-old": "fresh",
+		})
 	},
 	"a second pass catches up": func(t *testing.T, old, _, target *Store) {
 		put(t, old, app+"changed", "before")

@@ -10,6 +10,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/yaml"
 
@@ -31,6 +32,9 @@ func ReadDocument(text string) (*Document, error) {
 		return nil, err
 	}
 	config := source.Config
+	if err := checkNamespaces(config); err != nil {
+		return nil, err
+	}
 	d := &Document{Config: config, profiles: map[string]map[string]any{}}
 	decoder := json.NewDecoder(bytes.NewReader(source.Document.JSON))
 	decoder.UseNumber()
@@ -47,6 +51,20 @@ func ReadDocument(text string) (*Document, error) {
 		d.profiles[profile.S3ProfileName], _ = entries[i].(map[string]any)
 	}
 	return d, nil
+}
+
+// checkNamespaces keeps a slip out of the cluster's work, from which a Namespace is never removed.
+func checkNamespaces(config *ramen.RamenConfig) error {
+	for _, setting := range []struct{ key, value string }{
+		{"drClusterOperator.namespaceName", config.DrClusterOperator.NamespaceName},
+		{"kubeObjectProtection.veleroNamespaceName", config.KubeObjectProtection.VeleroNamespaceName},
+		{"ramenOpsNamespace", config.RamenOpsNamespace},
+	} {
+		if setting.value != "" && len(validation.IsDNS1123Label(setting.value)) > 0 {
+			return fmt.Errorf("%s: %s is %.70q, which cannot name a namespace", wire.ConfigKey, setting.key, setting.value)
+		}
+	}
+	return nil
 }
 
 // take removes a key and returns its value. Ramen's parser ignores the case of keys, so a list spelt

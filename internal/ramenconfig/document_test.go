@@ -59,7 +59,7 @@ func TestForCluster(t *testing.T) {
 		"as written":          {hub: hubDocument},
 		"CRLF and a BOM":      {hub: "\ufeff" + strings.ReplaceAll(hubDocument, "\n", "\r\n")},
 		"an empty document":   {hub: "---\n---\n" + hubDocument + "---\n"},
-		"keys in other case":  {hub: strings.NewReplacer("s3StoreProfiles", "S3StoreProfiles", "resourceName", "resourcename").Replace(hubDocument)},
+		"keys in other case":  {hub: strings.NewReplacer("s3Store", "S3Store", "resourceName", "resourcename").Replace(hubDocument)},
 		"a lost profile":      {hub: strings.Replace(hubDocument, "ProfileName: west", "ProfileName: other", 1), shipped: clusterDocument},
 		"an outdated profile": {hub: hubDocument, shipped: strings.Replace(clusterDocument, "s3Bucket: w", "s3Bucket: old", 1)},
 	} {
@@ -76,6 +76,18 @@ func TestForCluster(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestANamespaceThatCannotExistIsRefused(t *testing.T) {
+	for text, key := range map[string]string{
+		"drClusterOperator: {namespaceName: DR System}":        "namespaceName",
+		"kubeObjectProtection: {veleroNamespaceName: '{{x}}'}": "veleroNamespaceName",
+		"ramenOpsNamespace: ramen_ops":                         "ramenOpsNamespace",
+	} {
+		if _, err := ramenconfig.ReadDocument(text); err == nil || !strings.Contains(err.Error(), key) {
+			t.Errorf("%s gave %v, want an error that names the key", text, err)
+		}
 	}
 }
 
