@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/drlatch/drlatch/internal/cli/check"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/doctor"
 	"github.com/drlatch/drlatch/internal/cli/move"
@@ -66,6 +67,7 @@ func newRoot(program string, args []string) *cobra.Command {
 		move.NewRelocateCommand(),
 		reprotect.NewCommand(),
 		usage.NewCommand(),
+		check.NewCommand(),
 		doctor.NewCommand(),
 		serve.NewCommand(),
 		version.NewCommand(),

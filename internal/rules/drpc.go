@@ -28,10 +28,10 @@ func (j judge) drpc() []Finding {
 	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Write)
 
 	switch {
-	case after == nil:
-		return nil
+	case after == nil || faults != nil:
+		return faults
 	case before == nil:
-		return append(faults, j.drpcFaults(after)...)
+		return j.drpcFaults(after)
 	}
 
 	known := j.drpcFaults(before)
@@ -42,7 +42,7 @@ func (j judge) drpc() []Finding {
 		known = slices.DeleteFunc(known, func(f Finding) bool { return f.Rule == targetOutsidePolicy && f.Field == target })
 	}
 
-	return slices.Concat(faults, onlyNew(j.drpcFaults(after), known), useVolSyncChange(before, after), j.riskyFailover(before, after))
+	return slices.Concat(onlyNew(j.drpcFaults(after), known), useVolSyncChange(before, after), j.riskyFailover(before, after))
 }
 
 const (

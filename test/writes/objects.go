@@ -186,3 +186,16 @@ var BothProfiles = Profiles(Profile("east", ""), Profile("west", ""))
 func SoundHub() []Object {
 	return []Object{Secret(), Config(BothProfiles), DRCluster("east"), DRCluster("west"), DRPolicy(), Placement("shop"), DRPC("shop")}
 }
+
+// HourlyClassView returns the hub's view of a cluster's replication class, whose interval is spelt "1h".
+func HourlyClassView(cluster string) Object {
+	return Parse(`apiVersion: view.open-cluster-management.io/v1beta1
+kind: ManagedClusterView
+spec: {scope: {kind: VolumeReplicationClass, name: hourly}}
+status:
+  conditions: [{type: Processing, status: "True", reason: GetResourceProcessing, message: "", lastTransitionTime: "2026-03-01T12:00:00Z"}]
+  result:
+    apiVersion: replication.storage.openshift.io/v1alpha1
+    kind: VolumeReplicationClass
+    spec: {parameters: {schedulingInterval: 1h}}`).Named(cluster, "hourly-vrc-mcv")
+}

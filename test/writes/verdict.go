@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
@@ -47,4 +49,18 @@ func LatchRefuses(before, after Object, user string) bool {
 	return slices.ContainsFunc(RuleIDs(rules.Validate(Write(before, after, user), nil), rules.Refused), func(id string) bool {
 		return slices.Contains(of(changed, dropped, switched, contradicts, "vrg-removed"), id)
 	})
+}
+
+// Patched returns the object after the JSON patch of a mutating webhook, which may be empty.
+func (o Object) Patched(patch []byte) (Object, error) {
+	if len(patch) == 0 {
+		return o, nil
+	}
+
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return nil, err
+	}
+
+	return operations.Apply(o)
 }

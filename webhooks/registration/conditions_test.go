@@ -111,13 +111,13 @@ func TestConditionsNeverSkipARefusalAndNeverFail(t *testing.T) {
 		}
 	}
 
-	t.Run("live", rapid.MakeCheck(func(t *rapid.T) {
+	t.Run("live", writes.Property(func(t *rapid.T) {
 		for range 5 {
 			before := writes.RandomVRG(t)
 			check(t, before, writes.RandomEdit(t, before))
 		}
 	}))
-	t.Run("in a work", rapid.MakeCheck(func(t *rapid.T) {
+	t.Run("in a work", writes.Property(func(t *rapid.T) {
 		for range 5 {
 			before, after := writes.RandomWorks(t)
 			check(t, before, after)

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"os"
+	"strings"
 	"testing"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -10,6 +11,8 @@ import (
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 )
 
@@ -63,6 +66,31 @@ func TestConditionsCompileOnTheOldestSupportedKubernetes(t *testing.T) {
 			if result.Error != nil {
 				t.Errorf("%s: %.1500s", hook.Name, result.Error.Detail)
 			}
+		}
+	}
+}
+
+func TestOneListOfOrchestratorsReachesTheFlagAndEveryCondition(t *testing.T) {
+	const list = "system:serviceaccount:dr:ramen-hub-operator,system:serviceaccount:agents:edge-work-sa"
+
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "testdata/renamed")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	rendered, err := resources.AsYaml()
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for text, want := range map[string]int{
+		"- --orchestrators=" + list + "\n": 1,
+		`username in "` + list + `".split`: strings.Count(string(rendered), "userInfo"),
+		"ramen-system:ramen-hub-operator":  0,
+		"drlatch-orchestrators":            0,
+	} {
+		if got := strings.Count(string(rendered), text); got != want {
+			t.Errorf("%q appears %d times, want %d", text, got, want)
 		}
 	}
 }

@@ -1,0 +1,22 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ramen-hub-operator-config
+  namespace: ramen-system
+data:
+  ramen_manager_config.yaml: |
+    s3StoreProfiles:
+    - s3ProfileName: east
+      s3Bucket: dr
+      s3CompatibleEndpoint: https://s3.east.example
+      s3Region: east
+      s3SecretRef: {name: s3-east}
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRCluster
+metadata:
+  name: east
+spec:
+  s3ProfileName: east
+  cidrs:
+  - 10.1.0.0/16

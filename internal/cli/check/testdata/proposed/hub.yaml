@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ramen-hub-operator-config
+  namespace: ramen-system
+data:
+  ramen_manager_config.yaml: |
+    s3StoreProfiles:
+    - s3ProfileName: east
+      s3Bucket: dr
+      s3CompatibleEndpoint: https://s3.east.example
+      s3Regoin: east
+      s3SecretRef: {name: s3-east}
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRCluster
+metadata:
+  name: east
+spec:
+  s3ProfileName: east
+  cidrs:
+  - 10.1.0.0/16
+  - 10.2.0.7

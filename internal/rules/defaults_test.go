@@ -1,0 +1,123 @@
+package rules_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"pgregory.net/rapid"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/test/writes"
+)
+
+func TestDefaults(t *testing.T) {
+	profiles := func(names string) string { return "spec: {s3Profiles: " + names + "}" }
+	prefer := func(name string) string { return writes.Annotate(wire.AnnotationDefaultProfile, name) }
+
+	cluster, vrg := writes.DRCluster("north", "spec: {s3ProfileName: ''}"), writes.VRG(profiles("null"), "spec: {future: 1}")
+	several, one := writes.Config(writes.BothProfiles), writes.Config(writes.Profiles(writes.Profile("only", "")))
+	hub := slices.Clip(writes.SoundHub())
+	second := append(hub, writes.DRPolicy("metadata: {name: second}"))
+	override := writes.Annotate(wire.AnnotationOverride, "planned")
+
+	for _, test := range []struct {
+		row
+
+		// want is nil for an object that must be left alone.
+		want writes.Object
+	}{
+		{row{name: "the only profile", after: cluster, context: of(one), says: `set to "only", the only profile`}, cluster.With("spec: {s3ProfileName: only}")},
+		{row{name: "no spec", after: cluster.With("spec: null"), context: of(one)}, cluster.With("spec: {s3ProfileName: only}")},
+		{row{name: "the annotation", after: vrg, context: of(several.With(prefer("west"))), says: "annotation"}, vrg.With(profiles("[west]"))},
+		{row{name: "an empty list", after: vrg.With(profiles("[]")), context: of(one.With(writes.OnCluster))}, vrg.With(profiles("[only]"))},
+		{row{name: "a VRG takes the cluster's config", after: vrg, context: of(several, one.With(writes.OnCluster))}, vrg.With(profiles("[only]"))},
+		{row{name: "a DRCluster takes the hub's", after: cluster, context: of(several, one.With(writes.OnCluster)), refused: "profile-ambiguous"}, nil},
+		{row{name: "several", after: vrg, context: of(several), refused: "profile-ambiguous", says: `has "east", "west"`}, nil},
+		{row{name: "a wrong annotation", after: cluster, context: of(one.With(prefer("gone"))), refused: "profile-ambiguous"}, nil},
+		{row{name: "no config", after: vrg, warned: "profile-no-default"}, nil},
+		{row{name: "an unreadable config", after: vrg, context: of(writes.Config("a: [")), warned: "profile-no-default"}, nil},
+		{row{name: "a given value", after: writes.VRG(), context: of(one)}, nil},
+		{row{name: "an update", before: vrg, after: vrg, context: of(one)}, nil},
+		{row{name: "the work agent", after: vrg, context: of(one), user: writes.Agent}, nil},
+		{row{name: "another klusterlet's agent", after: vrg, context: of(one), user: "system:serviceaccount:edge:edge-work-sa"}, nil},
+
+		{row{name: "a work", after: writes.Work(writes.VRG().Named("a", "b"), vrg), context: hub, says: `DRPolicy "regional"`},
+			writes.Work(writes.VRG().Named("a", "b"), vrg.With(profiles("[east, west]")))},
+		{row{name: "one shared store", after: writes.Work(vrg), context: append(hub, writes.DRCluster("west", "spec: {s3ProfileName: east}"))},
+			writes.Work(vrg.With(profiles("[east]")))},
+		{row{name: "a retired peer", after: writes.Work(vrg), context: append(hub, writes.DRCluster("west", deleting))},
+			writes.Work(vrg.With(profiles("[east]")))},
+		{row{name: "two policies", after: writes.Work(vrg), context: second, refused: "profile-ambiguous", says: `DRPolicy "second"`}, nil},
+		{row{name: "two policies, for the hub", after: writes.Work(vrg), context: second, user: writes.Hub, warned: "profile-ambiguous"}, nil},
+		{row{name: "no policy", after: writes.Work(vrg), context: of(one), warned: "profile-no-default"}, nil},
+		{row{name: "half a policy", after: writes.Work(vrg), context: of(writes.DRPolicy(), writes.DRCluster("east")), warned: "profile-no-default"}, nil},
+
+		{row{name: "a work's override", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Force)).With(override)},
+			writes.Work(vrg.With(writes.Force, override)).With(override)},
+		{row{name: "one that nothing needs", before: writes.Work(vrg), after: writes.Work(vrg).With(override)}, nil},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			got, findings := defaulted(t, writes.Write(test.before, test.after, test.user), writes.Inventory(test.context...))
+			test.check(t, findings)
+
+			want := test.want
+			if want == nil {
+				want = test.after
+			}
+
+			if !jsonpatch.Equal(got, want) {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
+		})
+	}
+}
+
+func defaulted(t interface{ Fatal(...any) }, write rules.Write, inventory *rules.Inventory) (writes.Object, []rules.Finding) {
+	operations, findings := rules.Default(write, inventory)
+
+	encoded, err := json.Marshal(operations)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	object, err := writes.Object(write.New).Patched(encoded)
+	if err != nil {
+		t.Fatal(fmt.Errorf("applying %s to %s: %w", encoded, write.New, err))
+	}
+
+	return object, findings
+}
+
+func TestDefaultingTwiceEqualsDefaultingOnce(t *testing.T) {
+	changed := 0
+
+	writes.Property(func(t *rapid.T) {
+		context := append(writes.RandomHub(t), writes.Config(writes.BothProfiles, writes.Annotate(wire.AnnotationDefaultProfile, "east")))
+		inventory := writes.Inventory(context...)
+		oldWork, newWork := writes.RandomWorks(t)
+
+		for _, write := range []rules.Write{
+			writes.Write(nil, writes.RandomObject(t), writes.RandomUser(t)),
+			writes.Write(nil, writes.Work(writes.Corrupt(t, writes.VRG("spec: {s3Profiles: []}"))), writes.User),
+			writes.Write(oldWork, newWork.With(writes.Annotate(wire.AnnotationOverride, "planned")), writes.User),
+		} {
+			once, _ := defaulted(t, write, inventory)
+			if !jsonpatch.Equal(once, write.New) {
+				changed++
+			}
+
+			write.New = once
+			if again, _ := rules.Default(write, inventory); len(again) > 0 {
+				t.Fatalf("a second pass over %s gives %v", once, again)
+			}
+		}
+	})(t)
+
+	if changed < 30 {
+		t.Errorf("only %d objects got a default, which shows little", changed)
+	}
+}

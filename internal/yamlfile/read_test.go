@@ -1,0 +1,194 @@
+package yamlfile_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+	"sigs.k8s.io/yaml"
+
+	"github.com/drlatch/drlatch/internal/yamlfile"
+)
+
+func readAll(text string) (documents []yamlfile.Document, err error) {
+	for document, err := range yamlfile.Documents([]byte(text)) {
+		if err != nil {
+			return nil, err
+		}
+
+		documents = append(documents, document)
+	}
+
+	return documents, nil
+}
+
+func encoded(t *testing.T, as encoding.Encoding, text string) string {
+	t.Helper()
+
+	result, err := as.NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return result
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean, want = "a: é/😀\n---\nb: [1]\n", `{"a":"é/😀"} {"b":[1]}`
+
+	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
+
+	for name, text := range map[string]string{
+		"clean":            clean,
+		"CRLF":             crlf,
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"no last newline":  strings.TrimSpace(clean),
+		"BOM":              "\uFEFF" + clean,
+		"two files joined": "\uFEFFa: é/😀\n\uFEFF---\nb: [1]\n",
+		"Ctrl-Z":           crlf + "\x1a",
+		"PowerShell":       encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf),
+		"UTF-16, no BOM":   encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
+		"UTF-32":           encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
+		"empty documents":  "---\n# nothing\n---\n\n--- # the first\na: é/😀\n...\n---\nnull\n---\nb: [1]\n---",
+		"a directive":      "%YAML 1.2\n---\n" + clean,
+		"JSON":             "{\n\t\"a\": \"\\u00e9\\/\\ud83d\\ude00\"\n}\n{\"b\":[1]}",
+		"flow style":       "{a: é/😀}\n--- {b: [1]}",
+		"a List":           "items:\n- a: é/😀\n- b: [1]\nkind: List\n",
+		"a typed list":     `{"kind":"ThingList","items":[{"a":"é/😀"},{"b":[1]}]}`,
+		"anchors":          "kind: List\nx: [&a {a: é/😀}, &b {b: [1]}, &c {b: 2}]\nitems: [*a, {<<: [*b, *c]}]",
+	} {
+		documents, err := readAll(text)
+
+		var got []string
+		for _, document := range documents {
+			got = append(got, string(document.JSON))
+		}
+
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
+	for _, scalar := range []string{
+		"yes", "No", "on", "'on'", "!!str yes", "True", "~", "", "010", "0x1f", "1e3", "1_000", "1.50", "12:30", "2026-03-01", "5m",
+		"|\n  two\n  lines", ">-\n  folded\n  text", `"\e\u2028<"`, "!!binary aGk=", "12345678901234567890",
+	} {
+		text := "a: " + scalar + "\n"
+
+		want, err := yaml.YAMLToJSON([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		if documents, err := readAll(text); err != nil || !jsonpatch.Equal(documents[0].JSON, want) {
+			t.Errorf("%q: got %s, %v, want %s", scalar, documents, err, want)
+		}
+	}
+}
+
+func aliasBomb(use string) string {
+	text := "a0: &a0 {k: lol}\n"
+	for i := 1; i < 40; i++ {
+		text += fmt.Sprintf("a%d: &a%[1]d "+use+"\n", i, i-1)
+	}
+
+	return text
+}
+
+var unreadable = map[string]string{
+	"a: 1\n---\nb: 1\nb: 2\n":                     `line 4: duplicate key "b"`,
+	"{\n\"b\": 1,\n\"b\": 2}":                     `line 3: duplicate key "b"`,
+	"a:\n  b: 1\n\tc: 2\n":                        "line 3: a tab in the indentation",
+	"a:\n\u00a0\u00a0b: 1\n":                      "line 2: a no-break space",
+	"a: 1\nname: {{ .Values.name }}\n":            "line 2: {{ }} is an unrendered template",
+	"a: 1\n{{- if .Values.b }}\nb: 1\n{{- end }}": "line 2: {{ }} is an unrendered template",
+	"a: 1\n<<<<<<< HEAD\nb: 1\n=======\n":         "line 2: an unresolved merge conflict",
+	"a:\n  b:\n    c: 1\n    d: 2\n   e: 3\nf: 4": "line 5: did not find expected key",
+	"a: 1\nb: *gone\nc: 2\n":                      "line 2: unknown anchor",
+	"a: 1\nb: caf\xe9\n":                          "line 2: byte 0xe9 is not UTF-8",
+	"a: .inf\n":                                   "line 1: \".inf\" has no form in JSON",
+	"{\"a\": 1} trailing":                         "line 1: ",
+	"a: &a [*a]":                                  "nested deeper than the limit",
+	"&a {<<: *a}":                                 "nested deeper than the limit",
+
+	strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested deeper than the limit of 200",
+	strings.Repeat("[", 20_000):                         "nested deeper than the limit of 200",
+	aliasBomb("[*a%[2]d, *a%[2]d]"):                     "aliases expand past the limit",
+	aliasBomb("{<<: [*a%[2]d, *a%[2]d]}"):               "aliases expand past the limit",
+}
+
+func TestAmbiguousInputNamesItsCause(t *testing.T) {
+	for text, want := range unreadable {
+		if _, err := readAll(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80q: got %v, want %q", text, err, want)
+		}
+	}
+
+	if _, err := readAll("a: " + strings.Repeat("x", yamlfile.MaxDocumentBytes)); err == nil || !strings.Contains(err.Error(), "limit of 8 MiB") {
+		t.Errorf("a huge document: got %v", err)
+	}
+}
+
+func TestLines(t *testing.T) {
+	documents, err := readAll("first: 1\n---\n# a comment\nbase: &base\n  x: 1\nspec:\n  <<: *base\n  list:\n  - a\n  - b: 1\ndata:\n  a.yaml: |\n    one\n    two\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	var locator yamlfile.Locator
+
+	for path, want := range map[string]int{"": 4, "spec.x": 5, "spec.list[1].b": 10, "spec.list[7]": 8, "spec.gone.too": 6, "data[a.yaml]": 14} {
+		if got := locator.Line(documents[1], path, 2); got != want {
+			t.Errorf("%q is on line %d, want %d", path, got, want)
+		}
+	}
+}
+
+func TestLargeListsAreReadItemByItem(t *testing.T) {
+	const count = 900
+
+	// Together the items are past the limit for one document.
+	text := strings.Repeat("x", 10_000)
+	jsonItem := "  {\n    \"text\": \"" + text + "\"\n  }"
+
+	for name, list := range map[string]string{
+		"kubectl's": "apiVersion: v1\nitems:\n" + strings.Repeat("- list: [a]\n  text: "+text+"\n# a comment\n", count) + "kind: List\n",
+		"indented":  "kind: List\nitems:\n" + strings.Repeat("  - list:\n    text: "+text+"\n\n", count),
+		"JSON":      "{\n\"items\": [\n" + strings.Repeat(jsonItem+",\n", count-1) + jsonItem + "],\n\"kind\": \"List\"}\n",
+	} {
+		documents, err := readAll(list)
+		if err != nil || len(documents) != count {
+			t.Fatalf("%s: got %d documents, %v", name, len(documents), err)
+		}
+
+		if line := new(yamlfile.Locator).Line(documents[count-1], "text", 0); line != 3*count+1 {
+			t.Errorf("%s: the last text is on line %d, want %d", name, line, 3*count+1)
+		}
+	}
+}
+
+func FuzzDocuments(f *testing.F) {
+	for text := range unreadable {
+		if len(text) < 200 {
+			f.Add(text)
+		}
+	}
+
+	f.Add("kind: List\nitems: [&a {b: [1]}, *a, ~]")
+
+	f.Fuzz(func(t *testing.T, text string) {
+		documents, _ := readAll(text)
+		for _, document := range documents {
+			if !json.Valid(document.JSON) || new(yamlfile.Locator).Line(document, "a.b[0]", 1) < 1 {
+				t.Errorf("%q gives %s", text, document.JSON)
+			}
+		}
+	})
+}
