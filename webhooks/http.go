@@ -16,8 +16,8 @@ import (
 // mostBodyBytes holds the old and the new object at the API server's limit of 3 MiB each, and the envelope.
 const mostBodyBytes = 7 << 20
 
-// Serve puts a handler behind HTTP. It stands in for admission.Webhook's own ServeHTTP, whose decoder passes over the
-// body four times: for a VRG with hundreds of PVCs that costs ten times what the rules do.
+// Serve puts a handler behind HTTP. It replaces admission.Webhook's own ServeHTTP, whose decoder passes over the
+// body several times: for a VRG with hundreds of PVCs that costs far more than the rules do.
 func Serve(handler admission.HandlerFunc) http.Handler {
 	// Handle still recovers from panics, and completes the response.
 	hook := &admission.Webhook{Handler: handler}
@@ -49,7 +49,7 @@ func readReview(writer http.ResponseWriter, request *http.Request) (*admissionv1
 
 	var review admissionv1.AdmissionReview
 
-	// The API server writes no duplicate names, and looking for them takes a third of the time.
+	// The API server writes no duplicate names, so looking for them would only cost time.
 	if err := fastjson.Unmarshal(body.Bytes(), &review, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err
 	}

@@ -1,10 +1,13 @@
 package rules
 
 import (
+	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 
 	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -12,16 +15,45 @@ import (
 
 var malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
 
+// unchecked spares the search for duplicate names, which neither the API server nor the file reader lets through.
+var unchecked = jsontext.AllowDuplicateNames(true)
+
 // decode fills in all that it can, and reads a value of the wrong type as absent. The fast decoder is there for the
 // status of a large VRG, which takes most of a request's bytes; it gives up at the first error.
 func decode(raw []byte, into any) error {
-	if fastjson.Unmarshal(raw, into) == nil {
+	if fastjson.Unmarshal(raw, into, unchecked) == nil {
 		return nil
 	}
 
 	reflect.ValueOf(into).Elem().SetZero()
 
 	return json.Unmarshal(raw, into)
+}
+
+// withoutStatus cuts an object short after its metadata and spec. The API server writes the status last, and a VRG's
+// takes longer to skip over than the rules take to run.
+func withoutStatus(raw []byte) []byte {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), unchecked)
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
+		return raw
+	}
+
+	for wanted := 2; wanted > 0; {
+		name, err := decoder.ReadToken()
+		if err != nil || name.Kind() != '"' {
+			return raw
+		}
+
+		if key := name.String(); key == "metadata" || key == "spec" {
+			wanted--
+		}
+
+		if _, err := decoder.ReadValue(); err != nil {
+			return raw
+		}
+	}
+
+	return append(slices.Clip(raw[:decoder.InputOffset()]), '}')
 }
 
 // decodeBoth returns nil for a side that the write lacks. Its finding is for a new object that is the first not to decode.

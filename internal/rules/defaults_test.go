@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -69,8 +69,8 @@ func TestDefaults(t *testing.T) {
 				want = test.after
 			}
 
-			if !jsonpatch.Equal(got, want) {
-				t.Errorf("got  %s\nwant %s", got, want)
+			if diff := cmp.Diff(want.Unstructured(), got.Unstructured()); diff != "" {
+				t.Error(diff)
 			}
 		})
 	}
@@ -106,7 +106,7 @@ func TestDefaultingTwiceEqualsDefaultingOnce(t *testing.T) {
 			writes.Write(oldWork, newWork.With(writes.Annotate(wire.AnnotationOverride, "planned")), writes.User),
 		} {
 			once, _ := defaulted(t, write, inventory)
-			if !jsonpatch.Equal(once, write.New) {
+			if !cmp.Equal(once.Unstructured(), writes.Object(write.New).Unstructured()) {
 				changed++
 			}
 

@@ -13,7 +13,7 @@ import (
 
 // The matchConditions in webhooks/registration must send the webhook every write that this file refuses.
 
-const harmOfAChange = "Ramen does not migrate volumes between schemes: replication would stop, or a failover find no usable copy."
+const harmOfAChange = "Ramen does not move volumes between schemes: replication stops, and a failover may find no usable copy."
 
 var (
 	schemeChanged = define("scheme-changed", Refused, harmOfAChange)
@@ -118,6 +118,10 @@ func otherModeAdded(before, after *vrg, writer Writer) []Finding {
 		return syncToAsync(before.sync, after.async)
 	}
 
+	if !after.async.present {
+		return nil
+	}
+
 	var findings []Finding
 
 	for index, entry := range after.sync.Entries {
@@ -127,7 +131,7 @@ func otherModeAdded(before, after *vrg, writer Writer) []Finding {
 		}
 	}
 
-	if writer.Orchestrator && after.async.present {
+	if writer.Orchestrator {
 		return admit(findings, "the async block still decides")
 	}
 
@@ -151,6 +155,11 @@ func syncToAsync(sync, async block) []Finding {
 	}
 
 	return findings
+}
+
+// combine puts the latch's findings first. Where it has any, it has said all about a class that is listed two ways.
+func combine(changes, faults []Finding) []Finding {
+	return append(changes, slices.DeleteFunc(faults, func(f Finding) bool { return len(changes) > 0 && f.Rule == schemeAmbiguous })...)
 }
 
 // ambiguities finds the classes that are listed with more than one scheme.

@@ -71,7 +71,7 @@ func Refusal(findings []Finding) string {
 		text.WriteString(remedy + "\n\n")
 	}
 
-	fmt.Fprintf(&text, "To overrule this, give a new reason in the annotation %s: %sguard.md#override",
+	fmt.Fprintf(&text, "To overrule this, give a new reason in the annotation %s. See\n%sguard.md#override",
 		wire.AnnotationOverride, docs)
 
 	return text.String()

@@ -67,7 +67,7 @@ func annotationsOf(raw []byte) map[string]string {
 	}
 
 	// What does not decode has been reported.
-	_ = decode(raw, &object)
+	_ = decode(withoutStatus(raw), &object)
 
 	return object.Metadata.Annotations
 }

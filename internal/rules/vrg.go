@@ -61,7 +61,7 @@ type block struct {
 
 func decodeVRG(raw []byte) *vrg {
 	v := &vrg{}
-	err := decode(raw, v)
+	err := decode(withoutStatus(raw), v)
 	v.raw, v.err = raw, err
 	v.sync = v.decodeBlock(v.Spec.Sync, "spec.sync", true)
 	v.async = v.decodeBlock(v.Spec.Async, "spec.async", false)
@@ -172,7 +172,7 @@ func (j judge) liveVRG() []Finding {
 	before := decodeVRG(j.Old)
 	faults = onlyNew(faults, append(before.faults(), j.unknownProfiles(before)...))
 
-	return append(j.withWayOut(latch(before, after, j.Writer), before, metadata{}), faults...)
+	return combine(j.withWayOut(latch(before, after, j.Writer), before, metadata{}), faults)
 }
 
 // faults are those that a VRG has by itself.

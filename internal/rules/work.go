@@ -95,7 +95,7 @@ func (j judge) work() []Finding {
 		}
 	}
 
-	return append(findings, faults...)
+	return combine(findings, faults)
 }
 
 func byKey(vrgs []manifest) map[Key][]manifest {

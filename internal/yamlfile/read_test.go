@@ -88,7 +88,7 @@ func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 		}
 
 		if documents, err := readAll(text); err != nil || !jsonpatch.Equal(documents[0].JSON, want) {
-			t.Errorf("%q: got %s, %v, want %s", scalar, documents, err, want)
+			t.Errorf("%q: got %v, %v, want %s", scalar, documents, err, want)
 		}
 	}
 }

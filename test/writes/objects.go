@@ -59,6 +59,11 @@ func (o Object) Unstructured() *unstructured.Unstructured {
 	return object
 }
 
+// AsStored returns the object as the API server writes it, with its keys in order.
+func (o Object) AsStored() Object {
+	return marshal(o.Unstructured().Object)
+}
+
 // Key identifies the object.
 func (o Object) Key() rules.Key {
 	object := o.Unstructured()

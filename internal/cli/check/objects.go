@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -102,12 +103,18 @@ func (r *reader) add(found *objects, o *object) error {
 
 	if twin := found.byKey[o.key]; twin == nil {
 		found.put(o)
-	} else if rules.Judges(o.key) && !jsonpatch.Equal(twin.json, o.json) {
+	} else if rules.Judges(o.key) && !sameJSON(twin.json, o.json) {
 		return o.fault("", "%s is also at %s:%d, and differs: check each cluster's or overlay's files apart",
 			o.key, twin.file, new(yamlfile.Locator).Line(twin.document, "", 0))
 	}
 
 	return nil
+}
+
+func sameJSON(a, b []byte) bool {
+	var first, second any
+
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
 }
 
 func (r *reader) keyOf(o *object, kind rules.Kind, head header) rules.Key {

@@ -157,8 +157,16 @@ func TestRollingOut(t *testing.T) {
 	given(t, writes.VRG(), writes.DRCluster("north", "spec: {s3ProfileName: east, cidrs: [10.0.0.1]}"))
 	sandbox.Must(t, as(t, writes.User).update(t.Context(), writes.VRG(writes.Flip)).is("", "scheme-changed"))
 
-	if count, err := operator.Metric(t.Context(), "drlatch_admission_total", `rule="scheme-changed"`, `outcome="unenforced"`); count != 1 {
-		t.Errorf("the metric is %v (%v), want 1", count, err)
+	var count float64
+
+	sandbox.Eventually(t, func() (err error) {
+		count, err = operator.Metric(t.Context(), "drlatch_admission_total", `rule="scheme-changed"`, `outcome="unenforced"`)
+
+		return err
+	})
+
+	if count != 1 {
+		t.Errorf("the metric is %v, want 1", count)
 	}
 
 	if output, code := drlatchCheck(t); code != 1 || !strings.Contains(output, `refused: DRCluster "north": spec.cidrs[0]`) {
