@@ -45,8 +45,8 @@ const (
 
 // Keys of the secrets that reach a managed cluster.
 const (
-	KeyAccessKeyID     = "AWS_ACCESS_KEY_ID"
-	KeySecretAccessKey = "AWS_SECRET_ACCESS_KEY"
+	KeyAccessKeyID     = awsPrefix + "ACCESS_KEY_ID"
+	KeySecretAccessKey = awsPrefix + "SECRET_ACCESS_KEY"
 	KeyVelero          = "ramengenerated"
 	KeyVolSync         = "psk.txt"
 )
@@ -54,9 +54,9 @@ const (
 // Metadata of the objects that carry profiles and secrets.
 const (
 	// AnnotationS3Filling lists on a DRPC, as JSON, the profiles whose stores may still lack some of its objects.
-	AnnotationS3Filling = "drlatch.io/s3-filling"
+	AnnotationS3Filling = fanoutPrefix + "s3-filling"
 	// AnnotationSecret on a ManifestWork is the "namespace/name" of the Secret that it delivers.
-	AnnotationSecret = "drlatch.io/secret"
+	AnnotationSecret = fanoutPrefix + "secret"
 
 	AnnotationPolicyTrigger = "policy.open-cluster-management.io/trigger-update"
 	LabelRootPolicy         = "policy.open-cluster-management.io/root-policy"
@@ -66,6 +66,11 @@ const (
 	// Upstream's hub leaves these on the S3 secrets that it has delivered.
 	FinalizerSecret       = "drpolicies.ramendr.openshift.io/policy-protection"
 	FinalizerVeleroSecret = FinalizerSecret + "-velero"
+)
+
+const (
+	awsPrefix    = "AWS_"
+	fanoutPrefix = "drlatch.io/"
 )
 
 // ClusterLease is the leader lease of the dr-cluster operator.

@@ -116,7 +116,7 @@ func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.
 	if err == nil {
 		listing, err = store.List(ctx, prefix)
 	}
-	if failure, ok := errors.AsType[*objectstore.Failure](err); ok && failure.Reason == objectstore.Timeout {
+	if failure, ok := errors.AsType[*objectstore.Error](err); ok && failure.Reason == objectstore.Timeout {
 		c.mu.Lock()
 		l.hang, l.hangUntil = err, time.Now().Add(hangMemory)
 		c.mu.Unlock()

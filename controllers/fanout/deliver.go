@@ -18,7 +18,7 @@ import (
 // delivery is how far a cluster is from holding what it needs.
 type delivery struct {
 	// faults need an administrator.
-	faults []*objectstore.Failure
+	faults []*objectstore.Error
 	// pending and pendingVelero name what has been sent and not confirmed.
 	pending, pendingVelero []string
 	// confirmed are the needed profiles that the cluster can use.
@@ -88,7 +88,7 @@ func (r *reconciler) sendProfiles(ctx context.Context, s *site, d *delivery) ([]
 			continue
 		}
 		delivered, err := r.sendSecret(ctx, s, profile, d)
-		if fault, ok := errors.AsType[*objectstore.Failure](err); ok {
+		if fault, ok := errors.AsType[*objectstore.Error](err); ok {
 			d.faults = append(d.faults, fault)
 		} else if err != nil {
 			errs = append(errs, err)

@@ -116,7 +116,7 @@ func TestTheProberGivesUpOnAStoreThatHangs(t *testing.T) {
 	_, err := prober.result(t.Context(), west, hung)
 	must(t, err)
 	_, err = prober.result(t.Context(), <-woken, hung)
-	if failure, ok := errors.AsType[*objectstore.Failure](err); !ok || failure.Reason != objectstore.Timeout {
+	if failure, ok := errors.AsType[*objectstore.Error](err); !ok || failure.Reason != objectstore.Timeout {
 		t.Errorf("got %v, want a timeout", err)
 	}
 }
@@ -139,7 +139,7 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 			stores["new"], target = newStore(t, []string{})
 			c := &copier{lanes: map[string]*lane{}, open: func(_ context.Context, profile string) (*objectstore.Store, error) {
 				if opened[profile]++; profile == "hung" {
-					return nil, &objectstore.Failure{Reason: objectstore.Timeout, Message: "no answer"}
+					return nil, &objectstore.Error{Reason: objectstore.Timeout, Message: "no answer"}
 				}
 				return objectstore.New(stores[profile].profile, stores[profile].keys)
 			}}

@@ -157,19 +157,24 @@ func (m *mover) advance(ctx context.Context, app *application) (move, error) {
 	if waiting, err := m.obstacle(ctx, app, primary, step); waiting != "" || err != nil {
 		return move{doing: waiting}, err
 	}
-	key := client.ObjectKeyFromObject(app.drpc)
-	if len(step.Targets) > 0 {
-		done, failure := m.copies.result(ctx, key, task{
-			uid: app.drpc.UID, prefix: objectstore.Prefix(primary.VRG.Namespace, primary.VRG.Name), step: step,
-		})
-		if failure != nil {
-			return move{doing: failure.Error(), failing: true}, nil
-		}
-		if !done {
-			return move{doing: fmt.Sprintf("copying its objects to %q", step.Targets)}, nil
-		}
+	if state, done := m.copyObjects(ctx, app, primary, step); !done {
+		return state, nil
 	}
 	return move{doing: "switching its VRG"}, m.record(ctx, app, primary, step)
+}
+
+// copyObjects has the step's copying done in the background, which also retries it.
+func (m *mover) copyObjects(ctx context.Context, app *application, primary *ocm.VRGWork, step ramenconfig.Step) (state move, done bool) {
+	if len(step.Targets) == 0 {
+		return move{}, true
+	}
+	tried, err := m.copies.result(ctx, client.ObjectKeyFromObject(app.drpc), task{
+		uid: app.drpc.UID, prefix: objectstore.Prefix(primary.VRG.Namespace, primary.VRG.Name), step: step,
+	})
+	if err != nil {
+		return move{doing: err.Error(), failing: true}, false
+	}
+	return move{doing: fmt.Sprintf("copying its objects to %q", step.Targets)}, tried
 }
 
 // obstacle says what the step must wait for, if anything.

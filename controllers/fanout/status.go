@@ -113,7 +113,7 @@ func (r *reconciler) reachableCondition(ctx context.Context, s *site) *metav1.Co
 	} else {
 		r.prober.forget(s.key())
 	}
-	if failure, ok := errors.AsType[*objectstore.Failure](err); ok {
+	if failure, ok := errors.AsType[*objectstore.Error](err); ok {
 		return newCondition(conditionType, false, string(failure.Reason), failure.Message)
 	}
 	if !known || err != nil {
@@ -124,7 +124,7 @@ func (r *reconciler) reachableCondition(ctx context.Context, s *site) *metav1.Co
 
 func (r *reconciler) probeTarget(ctx context.Context, s *site) (probeTarget, error) {
 	if s.config == nil {
-		return probeTarget{}, &objectstore.Failure{Reason: wire.ReasonConfigUnreadable, Message: s.configErr.Error()}
+		return probeTarget{}, &objectstore.Error{Reason: wire.ReasonConfigUnreadable, Message: s.configErr.Error()}
 	}
 	profile, ok := s.config.Profile(s.drCluster.Spec.S3ProfileName)
 	if !ok {

@@ -96,9 +96,9 @@ func mergeSpec(stored *workv1.ManifestWork, ours []workv1.Manifest) workv1.Manif
 		spec = *stored.Spec.DeepCopy()
 	}
 	manifests := spec.Workload.Manifests
-	identities := make([]identity, len(manifests))
-	for i, manifest := range manifests {
-		identities[i] = identityOf(manifest)
+	identities := make([]identity, 0, len(manifests)+len(ours))
+	for _, manifest := range manifests {
+		identities = append(identities, identityOf(manifest))
 	}
 
 	for _, manifest := range ours {

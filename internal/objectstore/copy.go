@@ -31,7 +31,7 @@ func (l Listing) Len() int { return len(l.objects) }
 // Close closes the store that was listed.
 func (l Listing) Close() { l.store.Close() }
 
-// List returns every object under prefix. A missing bucket is a Failure, never an empty listing.
+// List returns every object under prefix. A missing bucket is an Error, never an empty listing.
 func (s *Store) List(ctx context.Context, prefix string) (Listing, error) {
 	listing := Listing{store: s, objects: map[string]minio.ObjectInfo{}}
 	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {

@@ -85,7 +85,7 @@ func contents(t *testing.T, store *Store) map[string]string {
 // wantFailure also holds every failure to the promise that it quotes no key.
 func wantFailure(t *testing.T, err error, reason Reason) {
 	t.Helper()
-	failure, ok := errors.AsType[*Failure](err)
+	failure, ok := errors.AsType[*Error](err)
 	if !ok || failure.Reason != reason {
 		t.Fatalf("got %#v, want a failure for reason %s", err, reason)
 	}

@@ -25,7 +25,7 @@ type Opener struct {
 func (o Opener) Open(ctx context.Context, profileName string) (*Store, error) {
 	config, err := hub.Config(ctx, o.Reader, o.Namespace)
 	if err != nil {
-		return nil, &Failure{Reason: wire.ReasonConfigUnreadable, Message: err.Error()}
+		return nil, &Error{Reason: wire.ReasonConfigUnreadable, Message: err.Error()}
 	}
 	for _, profile := range config.S3StoreProfiles {
 		if profile.S3ProfileName == profileName {
@@ -39,16 +39,16 @@ func (o Opener) Open(ctx context.Context, profileName string) (*Store, error) {
 	return nil, MissingProfile(profileName)
 }
 
-// MissingProfile is the Failure of a profile that the hub's config lacks.
-func MissingProfile(name string) *Failure {
-	return &Failure{Reason: wire.ReasonProfileMissing, Message: fmt.Sprintf("ConfigMap %s has no S3 profile %q", wire.HubConfigMap, name)}
+// MissingProfile is the Error of a profile that the hub's config lacks.
+func MissingProfile(name string) *Error {
+	return &Error{Reason: wire.ReasonProfileMissing, Message: fmt.Sprintf("ConfigMap %s has no S3 profile %q", wire.HubConfigMap, name)}
 }
 
 // Secret returns a profile's secret and its keys. A secret that is missing, malformed or in another namespace is
-// a *Failure.
+// an *Error.
 func (o Opener) Secret(ctx context.Context, profile ramen.S3StoreProfile) (*corev1.Secret, ramenconfig.Keys, error) {
 	unusable := func(err error) (*corev1.Secret, ramenconfig.Keys, error) {
-		return nil, ramenconfig.Keys{}, &Failure{Reason: wire.ReasonSecretUnusable, Message: err.Error()}
+		return nil, ramenconfig.Keys{}, &Error{Reason: wire.ReasonSecretUnusable, Message: err.Error()}
 	}
 	name, err := ramenconfig.SecretOf(profile, o.Namespace)
 	if err != nil {

@@ -2,7 +2,7 @@
 // reads the copy of a VRG kept there, and copies an application's objects to a new store.
 //
 // Every call here can take seconds, so none belongs in admission or on a reconcile worker. Every error is a
-// *Failure in our own words, because a server's answer may quote the access key.
+// *Error in our own words, because a server's answer may quote the access key.
 package objectstore
 
 import (

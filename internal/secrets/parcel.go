@@ -25,7 +25,7 @@ const (
 	// maxPolicyName bounds a Policy's name and namespace together: joined by a dot, they become a label's value.
 	maxPolicyName = 62
 
-	veleroCredentials = "[default]\n  aws_access_key_id = %s\n  aws_secret_access_key = %s\n"
+	veleroFormat = "[default]\n  aws_access_key_id = %s\n  aws_secret_access_key = %s\n"
 )
 
 // Parcel is a secret that is ready to travel by either transport.
@@ -69,11 +69,11 @@ func (p Parcel) Velero(veleroNamespace string) Parcel {
 	return Parcel{
 		Target: client.ObjectKey{Namespace: veleroNamespace, Name: name},
 		data: map[string][]byte{
-			wire.KeyVelero: fmt.Appendf(nil, veleroCredentials, p.data[wire.KeyAccessKeyID], p.data[wire.KeySecretAccessKey]),
+			wire.KeyVelero: fmt.Appendf(nil, veleroFormat, p.data[wire.KeyAccessKeyID], p.data[wire.KeySecretAccessKey]),
 		},
 		templates: map[string]string{
 			wire.KeyVelero: fmt.Sprintf("{{ (printf %q %s %s) | base64enc }}",
-				veleroCredentials, lookup(wire.KeyAccessKeyID), lookup(wire.KeySecretAccessKey)),
+				veleroFormat, lookup(wire.KeyAccessKeyID), lookup(wire.KeySecretAccessKey)),
 		},
 		revision: p.revision,
 		policy:   client.ObjectKey{Namespace: p.policy.Namespace, Name: name},

@@ -2,7 +2,6 @@ package secrets
 
 import (
 	"context"
-	"crypto/md5"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -50,7 +49,7 @@ func (c *Courier) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementC
 		data:      map[string][]byte{wire.KeyVolSync: secret.Data[wire.KeyVolSync]},
 		templates: map[string]string{wire.KeyVolSync: hubTemplate(secret, wire.KeyVolSync)},
 		revision:  secret.ResourceVersion,
-		policy:    client.ObjectKey{Namespace: drpc.Namespace, Name: volSyncPolicyName(drpc)},
+		policy:    client.ObjectKey{Namespace: drpc.Namespace, Name: target.Name},
 		owner:     drpc,
 	}, clusters...)
 	return err
@@ -94,19 +93,6 @@ func (c *Courier) RemoveVolSyncKey(
 
 func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {
 	return client.ObjectKey{Namespace: vrgNamespace, Name: wire.VolSyncSecretName(drpc.GetName())}
-}
-
-// volSyncPolicyName shortens a name as upstream does, so that its hub finds the Policy on the way back.
-func volSyncPolicyName(drpc metav1.Object) string {
-	const prefix, fewestDigits = "vs-secret-", 4
-
-	name, room := wire.VolSyncSecretName(drpc.GetName()), maxPolicyName-len(drpc.GetNamespace())
-	if len(name) <= room || room < len(prefix)+fewestDigits {
-		return name
-	}
-	sum := md5.Sum([]byte(name))
-	name = prefix + hex.EncodeToString(sum[:])
-	return name[:min(len(name), room)]
 }
 
 // carriers are what delivers one DRPC's key.

@@ -3,6 +3,7 @@ package secrets
 import (
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -145,15 +146,28 @@ func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 	})
 }
 
-func TestVolSyncPolicyName(t *testing.T) {
-	for _, test := range []struct{ namespace, drpc, want string }{
-		{"shop", "web", "web-vs-secret"},
-		{"shop", strings.Repeat("a", 48), strings.Repeat("a", 48) + "-vs-secret"},
-		{"shop", strings.Repeat("a", 49), "vs-secret-9c55d418633a6a8ce9ff2a6896b18e86"},
-		{strings.Repeat("n", 40), strings.Repeat("a", 49), "vs-secret-9c55d418633a"},
-	} {
-		if got := volSyncPolicyName(&metav1.ObjectMeta{Namespace: test.namespace, Name: test.drpc}); got != test.want {
-			t.Errorf("%s/%s gives %s, want %s", test.namespace, test.drpc, got, test.want)
-		}
+func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
+	h, drpc := newHub(t), drpcWithUID("first")
+	c := h.courier(ByPolicy)
+	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "prod", pair))
+	r, err := c.findRoute(t.Context(), drpc.Namespace, volSyncTarget(drpc, "prod"))
+	must(t, err)
+	got := []string{r.policy.Name, r.rule.Name, r.binding.Name, r.order.config}
+	if want := []string{"shop-vs-secret", "shop-vs-secret", "shop-vs-secret", "rmn-prod-shop-vs-secret"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// Upstream shortens a long name in a way of its own, so its Policy must be found by what it delivers.
+func TestAPolicyIsFoundWhateverItsName(t *testing.T) {
+	h, drpc := newHub(t), drpcWithUID("first")
+	c := h.courier(ByPolicy)
+	shortened := types.NamespacedName{Namespace: "gitops", Name: "vs-secret-0a1b"}
+	deliver(t, c, Parcel{Target: volSyncTarget(drpc, "shop"), policy: shortened, owner: drpc}, pair...)
+
+	h.calls = 0
+	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+	if h.calls > 0 {
+		t.Errorf("taking over the Policy cost %d calls", h.calls)
 	}
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// Reason says what kind of repair a Failure needs. Reasons are also those of the S3Reachable condition.
+// Reason says what kind of repair an Error needs. Reasons are also those of the S3Reachable condition.
 type Reason string
 
-// The reasons for a Failure.
+// The reasons for an Error.
 const (
 	InvalidProfile       Reason = wire.ReasonInvalidProfile
 	BucketMissing        Reason = wire.ReasonBucketMissing
@@ -30,24 +30,24 @@ const (
 	StoreError           Reason = wire.ReasonStoreError
 )
 
-// Failure is why a store could not be used. Its message holds no key, and nothing that varies from one attempt to
+// Error is why a store could not be used. Its message holds no key, and nothing that varies from one attempt to
 // the next (a port, a request ID), so it can stand in a condition without rewriting it on each attempt.
-type Failure struct {
+type Error struct {
 	Reason  Reason
 	Message string
 }
 
-func (f *Failure) Error() string { return f.Message }
+func (e *Error) Error() string { return e.Message }
 
 func (s *Store) fail(reason Reason, format string, args ...any) error {
-	return &Failure{Reason: reason, Message: fmt.Sprintf("S3 profile %q: ", s.profile) + fmt.Sprintf(format, args...)}
+	return &Error{Reason: reason, Message: fmt.Sprintf("S3 profile %q: ", s.profile) + fmt.Sprintf(format, args...)}
 }
 
 func (s *Store) missingBucket() error {
 	return s.fail(BucketMissing, "bucket %q does not exist at %s", s.bucket, s.client.EndpointURL().Host)
 }
 
-// explain turns the client's error into a Failure. It does not wrap it, so no caller can print the server's text.
+// explain turns the client's error into an Error. It does not wrap it, so no caller can print the server's text.
 func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
