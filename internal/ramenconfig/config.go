@@ -2,6 +2,7 @@
 package ramenconfig
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -12,8 +13,12 @@ import (
 	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
-// MaxBytes is the most that a ConfigMap can hold.
-const MaxBytes = 1 << 20
+const (
+	// MaxBytes is the most that a ConfigMap can hold.
+	MaxBytes = 1 << 20
+	// maxValues is enough for 2,000 profiles. Whoever can make a ConfigMap can make the webhook read one.
+	maxValues = 20_000
+)
 
 // ErrEmpty is returned for a text with no settings. Taking it for the defaults would withdraw every profile.
 var ErrEmpty = errors.New(wire.ConfigKey + " is missing or empty")
@@ -86,8 +91,8 @@ func onlyDocument(text string) (yamlfile.Document, error) {
 		only = document
 	}
 
-	if len(only.JSON) > 2*MaxBytes {
-		return only, &yamlfile.Error{Cause: fmt.Sprintf("aliases expand it past the limit of %d MiB", 2*MaxBytes>>20)}
+	if len(only.JSON) > 2*MaxBytes || bytes.Count(only.JSON, []byte(",")) >= maxValues {
+		return only, &yamlfile.Error{Cause: fmt.Sprintf("it expands past the limit of %d values or %d MiB", maxValues, 2*MaxBytes>>20)}
 	}
 
 	return only, nil

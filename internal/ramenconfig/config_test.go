@@ -58,8 +58,14 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 		}
 	}
 
-	if _, err := ramenconfig.Parse(savedConfig + strings.Repeat("#", ramenconfig.MaxBytes)); err == nil {
-		t.Error("a text past the limit was read")
+	for _, text := range []string{
+		strings.Repeat("#", ramenconfig.MaxBytes),
+		strings.Repeat("- *east\n", 10_000),
+		"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 30) + "]",
+	} {
+		if _, err := ramenconfig.Parse(savedConfig + text); err == nil || !strings.Contains(err.Error(), "the limit of") {
+			t.Errorf("%.20q: got %v, want a limit", text, err)
+		}
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/drlatch/drlatch/api/wire"
 )
 
 var malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
@@ -87,20 +85,4 @@ type metadata struct {
 	Namespace         string            `json:"namespace"`
 	Annotations       map[string]string `json:"annotations"`
 	DeletionTimestamp string            `json:"deletionTimestamp"`
-}
-
-// offerOverride marks refusals with the reason in the annotation. One left over from an earlier write does not count.
-func offerOverride(findings []Finding, before, after map[string]string) []Finding {
-	reason := after[wire.AnnotationOverride]
-	if reason == before[wire.AnnotationOverride] || strings.TrimSpace(reason) == "" {
-		return findings
-	}
-
-	for i := range findings {
-		if findings[i].Outcome == Refused && findings[i].Override == "" {
-			findings[i].Override = reason
-		}
-	}
-
-	return findings
 }

@@ -164,31 +164,3 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 
 	return choice{slices.Sorted(maps.Keys(profiles)), profileDefaulted, "the profiles of " + policies[0].String() + ", the only one with this cluster"}
 }
-
-// passOverrideOn copies a work's new override into the VRGs that need it, since only they reach the managed cluster.
-func (d *defaulter) passOverrideOn() {
-	before, after, _ := decodeBoth[work](d.Write)
-	news := after.vrgs()
-	latched, kept := byKey(before.vrgs()), byKey(news)
-
-	for _, m := range news {
-		previous, found := m.predecessor(latched, kept)
-		if !found || m.err != nil || m.Metadata.Name == "" {
-			continue
-		}
-
-		changes := offerOverride(latch(previous.vrg, m.vrg, d.Writer), before.Metadata.Annotations, after.Metadata.Annotations)
-		needy := slices.IndexFunc(changes, func(f Finding) bool { return f.Override != "" })
-
-		// A new reason on the VRG itself stands.
-		own := m.Metadata.Annotations[wire.AnnotationOverride]
-		if needy < 0 || own == changes[needy].Override || own != "" && own != previous.Metadata.Annotations[wire.AnnotationOverride] {
-			continue
-		}
-
-		annotations := map[string]string{}
-		maps.Copy(annotations, m.Metadata.Annotations)
-		annotations[wire.AnnotationOverride] = changes[needy].Override
-		d.add(m.pointer()+"/metadata/annotations", annotations)
-	}
-}

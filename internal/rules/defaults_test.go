@@ -23,6 +23,8 @@ func TestDefaults(t *testing.T) {
 	hub := slices.Clip(writes.SoundHub())
 	second := append(hub, writes.DRPolicy("metadata: {name: second}"))
 	override := writes.Annotate(wire.AnnotationOverride, "planned")
+	forced, passedOn := writes.Work(vrg.With(writes.Force)), writes.Work(vrg.With(writes.Force, override))
+	allowed := of(writes.DRPC("shop", writes.Force, override))
 
 	for _, test := range []struct {
 		row
@@ -58,6 +60,12 @@ func TestDefaults(t *testing.T) {
 
 		{row{name: "a work's override", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Force)).With(override)},
 			writes.Work(vrg.With(writes.Force, override)).With(override)},
+		{row{name: "a DRPC's, which Ramen's hub leaves out", before: writes.Work(vrg), after: forced, context: allowed, user: writes.Hub}, passedOn},
+		{row{name: "and then drops", before: passedOn, after: forced, context: allowed, user: writes.Hub}, passedOn},
+		{row{name: "a DRPC's, for a user", before: writes.Work(vrg), after: forced, context: allowed}, nil},
+		{row{name: "a DRPC's, for another change", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Force, writes.Flip)),
+			context: allowed, user: writes.Hub}, nil},
+		{row{name: "a DRPC's, against its word", before: forced, after: writes.Work(vrg), context: allowed, user: writes.Hub}, nil},
 		{row{name: "one that nothing needs", before: writes.Work(vrg), after: writes.Work(vrg).With(override)}, nil},
 	} {
 		t.Run(test.name, func(t *testing.T) {

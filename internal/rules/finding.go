@@ -132,12 +132,3 @@ func annotationField(key string) string {
 func (f Finding) NeedsFreshContext() bool {
 	return f.Rule.Contextual && f.Outcome == Refused || f.Rule == profileNoDefault
 }
-
-// GrantOverride overrules the refusals that the write gives a reason for.
-func GrantOverride(findings []Finding) {
-	for i := range findings {
-		if findings[i].Override != "" {
-			findings[i].Outcome = Overridden
-		}
-	}
-}

@@ -52,8 +52,9 @@ type entry struct {
 	metro    bool
 	// interval is a DRPolicy's or a replication class's.
 	interval string
-	// policy and home are a DRPC's.
-	policy, home string
+	// These four are a DRPC's.
+	policy, home, override string
+	forcesVolSync          bool
 	// scheduled says that OCM still makes a placement's decisions.
 	scheduled bool
 }

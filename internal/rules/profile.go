@@ -63,7 +63,7 @@ func (j judge) profileFaults(c *config) []Finding {
 			continue
 		}
 
-		faults = slices.Concat(faults, p.storeFaults(), j.secretFaults(c, p))
+		faults = append(append(faults, p.storeFaults()...), j.secretFaults(c, p)...)
 	}
 
 	return faults

@@ -71,6 +71,7 @@ func (e *entry) ofDRPolicy(raw []byte) {
 func (e *entry) ofDRPC(raw []byte) {
 	drpc := salvage[ramen.DRPlacementControl](raw)
 	e.policy, e.home = drpc.Spec.DRPolicyRef.Name, drpc.Annotations[wire.AnnotationLastCluster]
+	e.override, e.forcesVolSync = drpc.Annotations[wire.AnnotationOverride], peerclass.ForcesVolSync(drpc.Annotations)
 
 	// One that is being deleted claims nothing: its successor is how a new scheme is taken.
 	if drpc.DeletionTimestamp != nil {

@@ -27,12 +27,7 @@ func (j judge) withWayOut(findings []Finding, v *vrg, work metadata) []Finding {
 		return nil
 	}
 
-	marked := func(key string) string { return cmp.Or(work.Annotations[key], v.Metadata.Annotations[key]) }
-	owner := Key{
-		Kind:      KindDRPC,
-		Namespace: cmp.Or(marked(wire.AnnotationDRPCNamespace), v.Metadata.Namespace),
-		Name:      cmp.Or(marked(wire.AnnotationDRPCName), v.Metadata.Name),
-	}
+	owner, certain := ownerOf(v, work)
 
 	// The VRG's own cluster is no guide: a primary can be left over from before a failover.
 	var home string
@@ -43,7 +38,7 @@ func (j judge) withWayOut(findings []Finding, v *vrg, work metadata) []Finding {
 	}
 
 	remedy := reprotectSteps(owner, home)
-	if drpc == nil && marked(wire.AnnotationDRPCNamespace) == "" {
+	if drpc == nil && !certain {
 		remedy += "\nThe DRPC may be in another namespace than its VRG: see `kubectl get drpc -A`."
 	}
 
@@ -54,6 +49,18 @@ func (j judge) withWayOut(findings []Finding, v *vrg, work metadata) []Finding {
 	}
 
 	return findings
+}
+
+// ownerOf returns a VRG's DRPC. Unless an annotation says, its namespace is a guess, which is wrong for an ApplicationSet.
+func ownerOf(v *vrg, work metadata) (owner Key, certain bool) {
+	marked := func(key string) string { return cmp.Or(work.Annotations[key], v.Metadata.Annotations[key]) }
+	namespace := marked(wire.AnnotationDRPCNamespace)
+
+	return Key{
+		Kind:      KindDRPC,
+		Namespace: cmp.Or(namespace, v.Metadata.Namespace),
+		Name:      cmp.Or(marked(wire.AnnotationDRPCName), v.Metadata.Name),
+	}, namespace != ""
 }
 
 func reprotectSteps(drpc Key, home string) string {

@@ -76,6 +76,16 @@ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, update, delete]}]`))
 		sandbox.Must(t, inGroups(t, writes.Agent, "editors").update(t.Context(), manifest).is("", "entry-dropped"))
 	})
 
+	t.Run("travels from a DRPC through Ramen's own hub", func(t *testing.T) {
+		vrg := writes.VRG(writes.Async(writes.FastNative))
+		ramenHub, forced := inGroups(t, writes.Hub, "editors"), writes.Work(vrg.With(writes.Force))
+
+		sandbox.Must(t, ramenHub.update(t.Context(), forced).is("mechanism-switched", ""))
+		sandbox.Must(t, onCall.update(t.Context(), writes.DRPC("shop", writes.Force, reason("ticket 44"))).err)
+		sandbox.Eventually(t, func() error { return ramenHub.update(t.Context(), forced).is("", "mechanism-switched") })
+		awaitEvent(t, "east", `"`+writes.Hub+`" overrode mechanism-switched: "ticket 44"`)
+	})
+
 	requests, err := sb.Hub.Requests(start)
 	sandbox.Must(t, err)
 

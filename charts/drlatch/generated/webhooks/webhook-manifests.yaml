@@ -421,11 +421,19 @@ webhooks:
     resources: [manifestworks]
     operations: [CREATE, UPDATE]
   matchConditions:
-  - name: names-no-profile-or-gives-an-override
+  - name: names-no-profile-or-needs-an-override
     expression: |-
       request.operation == 'CREATE' ?
         object.?spec.?workload.?manifests.orValue([]).filter(m,
           m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/'))
           .exists(v, (type(v.?spec.?s3Profiles.orValue(null)) == list ? v.?spec.?s3Profiles.value() : []) == []) :
         !(object.?metadata.?annotations[?'drlatch.io/override'].orValue('') in
-          ['', oldObject.?metadata.?annotations[?'drlatch.io/override'].orValue('')])
+          ['', oldObject.?metadata.?annotations[?'drlatch.io/override'].orValue('')]) ||
+        object.?spec.?workload.?manifests.orValue([]).filter(m,
+          m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/')).map(v, [
+          v.?metadata.?annotations[?'drlatch.io/override'].orValue(''),
+          v.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('')]) !=
+        oldObject.?spec.?workload.?manifests.orValue([]).filter(m,
+          m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/')).map(v, [
+          v.?metadata.?annotations[?'drlatch.io/override'].orValue(''),
+          v.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('')])
