@@ -37,8 +37,10 @@ func Main() int {
 		return 0
 	}
 
+	prefix := "drlatch: "
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "drlatch:", console.Escape(strings.TrimRight(line, "\n")))
+		fmt.Fprintln(os.Stderr, prefix+console.Escape(strings.TrimRight(line, "\n")))
+		prefix = ""
 	}
 
 	// A command chooses its own exit code by returning an error that has one.

@@ -90,13 +90,13 @@ func WaitingFor(drpc *ramen.DRPlacementControl) string {
 	available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable)
 
 	switch {
+	case available != nil && available.ObservedGeneration == drpc.Generation && strings.HasPrefix(available.Message, waitingFor):
+		return strings.TrimPrefix(available.Message, waitingFor)
 	case available != nil && available.Status == metav1.ConditionFalse &&
 		(available.Reason == wire.ReasonError || available.Reason == wire.ReasonDeletionHeld):
 		return "this to be put right: " + available.Message
 	case available != nil && drpc.Status.Progression == ramen.ProgressionActionPaused:
 		return "your decision: " + available.Message
-	case available != nil && available.ObservedGeneration == drpc.Generation && strings.HasPrefix(available.Message, waitingFor):
-		return strings.TrimPrefix(available.Message, waitingFor)
 	case waits[drpc.Status.Progression] != "":
 		return waits[drpc.Status.Progression]
 	case Settled(drpc) && !kube.Deleting(drpc):

@@ -112,7 +112,7 @@ func planMove(action ramen.DRAction, app *survey.Application, to string, named b
 
 	switch {
 	case to != "" && survey.UnderWay(app.DRPC, action) && to == defaultTarget(action, app):
-		m.Stage = ordered
+		m.Stage, m.Note = ordered, "waiting for "+app.WaitingFor
 	case to != "" && to == app.Home && !inAction(app) && app.Progression != ramen.ProgressionActionPaused:
 		m.Stage = done
 	case action == ramen.ActionFailover:

@@ -83,7 +83,9 @@ func (p *plan) printSite(s *console.Session) {
 		s.Line(console.Caution.Say("Fence %s first, which cuts all its workloads off from storage.", p.Site))
 	}
 
-	s.Line(console.Strong.Say("%s %s from %s.", imperative[p.Action], console.Count(p.count(planned), "application"), p.Site))
+	if n := p.count(planned); n > 0 {
+		s.Line(console.Strong.Say("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.Site))
+	}
 }
 
 // summarize says how the plan ended, and returns an error if any move fell short. waitErr is why the wait was cut off.

@@ -67,10 +67,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	}
 
-	ctx, cancel := console.WithTimeout(ctx, o.timeout)
-	defer cancel()
-
-	if err := j.finish(ctx); err != nil {
+	if err := j.finish(ctx, o.timeout); err != nil {
 		return fmt.Errorf("%s\n%s may be unprotected. Its DRPC is saved in %s. To resume:\n  %s", s.Explain(err).Error(),
 			j.key, j.file, s.Drlatch("reprotect", j.key.Name, "-n", j.key.Namespace, "--file", j.file))
 	}

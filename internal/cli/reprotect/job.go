@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -121,7 +122,7 @@ func (j *job) plan(ctx context.Context) error {
 }
 
 // finish does whatever is left, and removes the file once the application is protected.
-func (j *job) finish(ctx context.Context) error {
+func (j *job) finish(ctx context.Context, timeout time.Duration) error {
 	steps := j.Steps()
 
 	if j.old != nil {
@@ -131,6 +132,9 @@ func (j *job) finish(ctx context.Context) error {
 			return err
 		}
 	}
+
+	ctx, cancel := console.WithTimeout(ctx, timeout)
+	defer cancel()
 
 	if err := console.Poll(ctx, func() (bool, error) { return j.advance(ctx, steps) }); err != nil {
 		return err
