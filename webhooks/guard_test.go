@@ -1,8 +1,10 @@
 package webhooks
 
 import (
+	stdcmp "cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -73,7 +75,9 @@ func TestAnOverrideIsRecorded(t *testing.T) {
 	validate(t, guard, review.With(dryRun))
 
 	response := validate(t, guard, review)
-	if diff := cmp.Diff(map[string]string{"override": `"ticket\n42"`, "overridden-rules": "scheme-changed"}, response.AuditAnnotations); diff != "" {
+	want := map[string]string{"override": `"ticket\n42"`, "overridden-rules": "scheme-changed"}
+
+	if diff := cmp.Diff(want, response.AuditAnnotations); diff != "" {
 		t.Error(diff)
 	}
 
@@ -162,7 +166,8 @@ func TestEveryRuleHasAMetricThatCountsWrites(t *testing.T) {
 
 func TestABodyThatIsNoReviewIsABadRequest(t *testing.T) {
 	for _, body := range []string{"", "{}", "[", `{"request":3}`, strings.Repeat(" ", mostBodyBytes) + `{"request":{}}`} {
-		if _, err := writes.Post(t.Context(), Serve(newGuard().Validate), []byte(body)); err == nil || !strings.Contains(err.Error(), "status 400") {
+		_, err := writes.Post(t.Context(), Serve(newGuard().Validate), []byte(body))
+		if err == nil || !strings.Contains(err.Error(), "status 400") {
 			t.Errorf("%.20q: got %v", body, err)
 		}
 	}
@@ -180,16 +185,16 @@ func FuzzHandlers(f *testing.F) {
 		{writes.DRPolicy(), writes.DRPolicy("spec: {drClusters: [east, east], schedulingInterval: 0m}")},
 		{writes.DRPC("shop"), writes.DRPC("shop", writes.Force, "spec: {action: Failover, protectedNamespaces: [shop]}")},
 	} {
-		for _, write := range [][2][]byte{{versions[0], versions[1]}, {nil, versions[0]}, {versions[0], nil}, {[]byte("[1]"), []byte(`{"spec":3}`)}} {
-			f.Add(uint8(kind), write[0], write[1])
+		for _, write := range [][2]writes.Object{versions, {nil, versions[0]}, {versions[0], nil}, {[]byte("[1]"), []byte(`{"spec":3}`)}} {
+			f.Add(uint8(kind), string(write[0]), string(write[1]))
 		}
 	}
 
 	guard := newGuard()
 
-	f.Fuzz(func(t *testing.T, kind uint8, before, after []byte) {
-		orNull := func(raw []byte) string { return map[bool]string{true: "null", false: string(raw)}[len(raw) == 0] }
-		review := `{"request":{"kind":{"kind":"` + kinds[int(kind)%len(kinds)] + `"},"oldObject":` + orNull(before) + `,"object":` + orNull(after) + "}}"
+	f.Fuzz(func(t *testing.T, kind uint8, before, after string) {
+		review := fmt.Sprintf(`{"request":{"kind":{"kind":%q},"oldObject":%s,"object":%s}}`,
+			kinds[int(kind)%len(kinds)], stdcmp.Or(before, "null"), stdcmp.Or(after, "null"))
 
 		for _, handler := range []http.Handler{Serve(guard.Default), Serve(guard.Validate)} {
 			response, err := writes.Post(t.Context(), handler, []byte(review))

@@ -206,7 +206,8 @@ func (j judge) volSyncChange(before, after *config) []Finding {
 }
 
 func (j judge) configDeletion(c *config) []Finding {
-	if namespace := j.inventory.get(KindNamespace, c.key.Namespace); j.Writer.NamespaceController || namespace != nil && namespace.terminating {
+	namespace := j.inventory.get(KindNamespace, c.key.Namespace)
+	if j.Writer.NamespaceController || namespace != nil && namespace.terminating {
 		return nil
 	}
 

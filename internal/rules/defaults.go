@@ -15,7 +15,8 @@ import (
 
 var (
 	profileDefaulted = defineContextual("profile-defaulted", Defaulted, "An object with no S3 profile stores nothing for a recovery.")
-	profileAmbiguous = defineContextual("profile-ambiguous", Refused, "A wrong guess would put what a recovery needs where nobody looks for it.")
+	profileAmbiguous = defineContextual("profile-ambiguous", Refused,
+		"A wrong guess would put what a recovery needs where nobody looks for it.")
 	profileNoDefault = defineContextual("profile-no-default", Warned, "An object with no S3 profile stores nothing for a recovery.")
 )
 
@@ -125,7 +126,9 @@ func (d *defaulter) fromConfig(names ...string) choice {
 	case c == nil || len(c.profiles) == 0:
 		return choice{rule: profileNoDefault, why: c.offer()}
 	case c.defaultProfile != "" && c.has(c.defaultProfile):
-		return choice{[]string{c.defaultProfile}, profileDefaulted, "as the annotation " + wire.AnnotationDefaultProfile + " of " + c.key.String() + " says"}
+		why := fmt.Sprintf("as the annotation %s of %s says", wire.AnnotationDefaultProfile, c.key)
+
+		return choice{[]string{c.defaultProfile}, profileDefaulted, why}
 	case c.defaultProfile != "":
 		return choice{rule: profileAmbiguous, why: fmt.Sprintf("the annotation %s names %s while %s: correct it, or name a profile here",
 			wire.AnnotationDefaultProfile, Quote(c.defaultProfile), c.offer())}
@@ -144,7 +147,9 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 	case len(policies) == 0:
 		return choice{rule: profileNoDefault, why: "no DRPolicy lists cluster " + Quote(cluster)}
 	case len(policies) > 1:
-		return choice{rule: profileAmbiguous, why: "cluster " + Quote(cluster) + " is in " + listOf(policies, (*entry).String) + ": name the profiles here"}
+		why := fmt.Sprintf("cluster %s is in %s: name the profiles here", Quote(cluster), listOf(policies, (*entry).String))
+
+		return choice{rule: profileAmbiguous, why: why}
 	}
 
 	profiles := map[string]bool{}
@@ -162,5 +167,7 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 		return choice{rule: profileNoDefault, why: "every cluster of " + policies[0].String() + " is being deleted"}
 	}
 
-	return choice{slices.Sorted(maps.Keys(profiles)), profileDefaulted, "the profiles of " + policies[0].String() + ", the only one with this cluster"}
+	why := fmt.Sprintf("the profiles of %s, the only one with this cluster", policies[0])
+
+	return choice{slices.Sorted(maps.Keys(profiles)), profileDefaulted, why}
 }

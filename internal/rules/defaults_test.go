@@ -21,7 +21,7 @@ func TestDefaults(t *testing.T) {
 	cluster, vrg := writes.DRCluster("north", "spec: {s3ProfileName: ''}"), writes.VRG(profiles("null"), "spec: {future: 1}")
 	several, one := writes.Config(writes.BothProfiles), writes.Config(writes.Profiles(writes.Profile("only", "")))
 	hub := slices.Clip(writes.SoundHub())
-	second := append(hub, writes.DRPolicy("metadata: {name: second}"))
+	second := append(writes.SoundHub(), writes.DRPolicy("metadata: {name: second}"))
 	override := writes.Annotate(wire.AnnotationOverride, "planned")
 	forced, passedOn := writes.Work(vrg.With(writes.Force)), writes.Work(vrg.With(writes.Force, override))
 	allowed := of(writes.DRPC("shop", writes.Force, override))
@@ -32,12 +32,15 @@ func TestDefaults(t *testing.T) {
 		// want is nil for an object that must be left alone.
 		want writes.Object
 	}{
-		{row{name: "the only profile", after: cluster, context: of(one), says: `set to "only", the only profile`}, cluster.With("spec: {s3ProfileName: only}")},
+		{row{name: "the only profile", after: cluster, context: of(one), says: `set to "only", the only profile`},
+			cluster.With("spec: {s3ProfileName: only}")},
 		{row{name: "no spec", after: cluster.With("spec: null"), context: of(one)}, cluster.With("spec: {s3ProfileName: only}")},
 		{row{name: "the annotation", after: vrg, context: of(several.With(prefer("west"))), says: "annotation"}, vrg.With(profiles("[west]"))},
 		{row{name: "an empty list", after: vrg.With(profiles("[]")), context: of(one.With(writes.OnCluster))}, vrg.With(profiles("[only]"))},
-		{row{name: "a VRG takes the cluster's config", after: vrg, context: of(several, one.With(writes.OnCluster))}, vrg.With(profiles("[only]"))},
-		{row{name: "a DRCluster takes the hub's", after: cluster, context: of(several, one.With(writes.OnCluster)), refused: "profile-ambiguous"}, nil},
+		{row{name: "a VRG takes the cluster's config", after: vrg, context: of(several, one.With(writes.OnCluster))},
+			vrg.With(profiles("[only]"))},
+		{row{name: "a DRCluster takes the hub's", after: cluster, context: of(several, one.With(writes.OnCluster)),
+			refused: "profile-ambiguous"}, nil},
 		{row{name: "several", after: vrg, context: of(several), refused: "profile-ambiguous", says: `has "east", "west"`}, nil},
 		{row{name: "a wrong annotation", after: cluster, context: of(one.With(prefer("gone"))), refused: "profile-ambiguous"}, nil},
 		{row{name: "no config", after: vrg, warned: "profile-no-default"}, nil},
@@ -56,11 +59,13 @@ func TestDefaults(t *testing.T) {
 		{row{name: "two policies", after: writes.Work(vrg), context: second, refused: "profile-ambiguous", says: `DRPolicy "second"`}, nil},
 		{row{name: "two policies, for the hub", after: writes.Work(vrg), context: second, user: writes.Hub, warned: "profile-ambiguous"}, nil},
 		{row{name: "no policy", after: writes.Work(vrg), context: of(one), warned: "profile-no-default"}, nil},
-		{row{name: "half a policy", after: writes.Work(vrg), context: of(writes.DRPolicy(), writes.DRCluster("east")), warned: "profile-no-default"}, nil},
+		{row{name: "half a policy", after: writes.Work(vrg), context: of(writes.DRPolicy(), writes.DRCluster("east")),
+			warned: "profile-no-default"}, nil},
 
 		{row{name: "a work's override", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Force)).With(override)},
 			writes.Work(vrg.With(writes.Force, override)).With(override)},
-		{row{name: "a DRPC's, which Ramen's hub leaves out", before: writes.Work(vrg), after: forced, context: allowed, user: writes.Hub}, passedOn},
+		{row{name: "a DRPC's, which Ramen's hub leaves out", before: writes.Work(vrg), after: forced, context: allowed, user: writes.Hub},
+			passedOn},
 		{row{name: "and then drops", before: passedOn, after: forced, context: allowed, user: writes.Hub}, passedOn},
 		{row{name: "a DRPC's, for a user", before: writes.Work(vrg), after: forced, context: allowed}, nil},
 		{row{name: "a DRPC's, for another change", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Force, writes.Flip)),

@@ -81,7 +81,8 @@ func TestDRPCs(t *testing.T) {
 		{name: "failing over to an old fault", before: stray, after: stray.With("spec: {action: Failover}"), refused: "target-outside-policy"},
 		{name: "failing over to the preferred cluster", before: shop, after: shop.With("spec: {action: Failover, failoverCluster: east}")},
 		{name: "failing over to the survivor", before: shop, after: shop.With("spec: {action: Failover}")},
-		{name: "relocating nowhere", before: shop, after: shop.With("spec: {action: Relocate, preferredCluster: ''}"), refused: "relocate-without-target"},
+		{name: "relocating nowhere", before: shop, after: shop.With("spec: {action: Relocate, preferredCluster: ''}"),
+			refused: "relocate-without-target"},
 		{name: "restored first", after: writes.DRPC("blog", "spec: {drPolicyRef: {name: later}}"), warned: "placement-missing,policy-missing"},
 		{name: "scheduling on", after: shop, context: of(writes.Placement("shop", "metadata: {annotations: null}")), warned: "scheduling-on"},
 		{name: "scheduling on, by a spelling", after: shop, warned: "scheduling-on",
@@ -90,7 +91,8 @@ func TestDRPCs(t *testing.T) {
 		{name: "Ramen's PlacementRule", after: writes.DRPC("blog", "spec: {placementRef: {kind: PlacementRule}}"),
 			context: of(rule.With("spec: {schedulerName: ramen}"))},
 		{name: "a second for one Placement", after: shop.Named("shop", "again"), refused: "placement-taken", says: `"shop/shop"`},
-		{name: "a second, with no kind", after: shop.Named("shop", "again").With("spec: {placementRef: {kind: null}}"), refused: "placement-taken"},
+		{name: "a second, with no kind", after: shop.Named("shop", "again").With("spec: {placementRef: {kind: null}}"),
+			refused: "placement-taken"},
 		{name: "a successor", after: shop.Named("shop", "again"), context: of(shop.With(deleting))},
 		{name: "forcing VolSync", before: deployed, after: deployed.With(writes.Force), refused: "use-volsync-changed"},
 		{name: "unforcing it, restored", before: shop.With(writes.Force, writes.Annotate(wire.AnnotationLastCluster, "east")), after: shop,
@@ -132,7 +134,8 @@ func TestOverlappingWorkloads(t *testing.T) {
 		return writes.DRPC(name, "spec: {protectedNamespaces: ["+namespaces+"]}")
 	}
 	machines := func(name, parameters string) writes.Object {
-		return discovered(name, "vms").With("spec: {kubeObjectProtection: {recipeRef: {name: vm-recipe}, recipeParameters: {" + parameters + "}}}")
+		return discovered(name, "vms").
+			With("spec: {kubeObjectProtection: {recipeRef: {name: vm-recipe}, recipeParameters: {" + parameters + "}}}")
 	}
 
 	const taken = "workload-taken"

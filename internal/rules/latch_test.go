@@ -33,7 +33,8 @@ func TestWorks(t *testing.T) {
 	run(t, nil, []row{
 		{name: "a flip in the second VRG", before: writes.Work(other, vrg), after: writes.Work(other, vrg.With(writes.Flip)),
 			refused: "scheme-changed", says: "spec.workload.manifests[2].spec.async.peerClasses[1]"},
-		{name: "a flip while moving", before: writes.Work(other, vrg), after: writes.Work(vrg.With(writes.Flip), other), refused: "scheme-changed"},
+		{name: "a flip while moving", before: writes.Work(other, vrg), after: writes.Work(vrg.With(writes.Flip), other),
+			refused: "scheme-changed"},
 		{name: "moving", before: writes.Work(other, vrg), after: writes.Work(vrg, writes.Secret(), other)},
 		{name: "adding a VRG", before: writes.Work(vrg), after: writes.Work(other.With(writes.Flip), vrg)},
 		{name: "a rival copy ahead", before: writes.Work(vrg), after: writes.Work(vrg.With(writes.Flip), vrg), refused: "scheme-changed"},
@@ -41,12 +42,15 @@ func TestWorks(t *testing.T) {
 		{name: "renaming", before: writes.Work(vrg), after: writes.Work(other), refused: "vrg-removed"},
 		{name: "another namespace", before: writes.Work(vrg), after: writes.Work(vrg.Named("else", "shop")), refused: "vrg-removed"},
 		{name: "another group", before: writes.Work(vrg), after: writes.Work(vrg.With("apiVersion: example.com/v1")), refused: "vrg-removed"},
-		{name: "the hub removes a secondary", before: writes.Work(vrg.With(writes.Demote)), after: writes.Work(), user: writes.Hub, refused: "vrg-removed"},
+		{name: "the hub removes a secondary", before: writes.Work(vrg.With(writes.Demote)), after: writes.Work(), user: writes.Hub,
+			refused: "vrg-removed"},
 		{name: "a key in another case", before: writes.Work(vrg), refused: "entry-dropped",
-			after: writes.Work(vrg.With(writes.NoAsync, strings.Replace(writes.Async(writes.FastNative, writes.FilesVolSync), "async", "Async", 1)))},
+			after: writes.Work(vrg.With(writes.NoAsync,
+				strings.Replace(writes.Async(writes.FastNative, writes.FilesVolSync), "async", "Async", 1)))},
 		{name: "forcing VolSync, with nothing to go by", before: writes.Work(unlisted), after: writes.Work(unlisted.With(writes.Force)),
 			warned: "mechanism-switched"},
-		{name: "a malformed manifest", after: writes.Work(vrg.With("spec: {async: {peerClasses: many}}")), refused: "malformed", says: "manifests[1]"},
+		{name: "a malformed manifest", after: writes.Work(vrg.With("spec: {async: {peerClasses: many}}")), refused: "malformed",
+			says: "manifests[1]"},
 		{name: "repairing one", before: writes.Work(vrg.With("spec: {async: 3}")), after: writes.Work(vrg)},
 		{name: "editing beside one", before: writes.Work(vrg.With("spec: 3")), after: writes.Work(vrg.With("spec: 3"), other)},
 		{name: "a flip under cover of one", before: writes.Work(vrg.With("spec: {pvcSelector: 3}")), after: writes.Work(vrg.With(writes.Flip)),
@@ -57,13 +61,15 @@ func TestWorks(t *testing.T) {
 
 func TestVRGs(t *testing.T) {
 	wrong := writes.VRG("spec: {replicationState: Primary, s3Profiles: [gone]}")
-	stalled := writes.VRG(writes.Async(), "status: {protectedPVCs: [{name: a, storageClassName: files, conditions: [{reason: PeerClassNotFound}]}]}")
+	stalled := writes.VRG(writes.Async(),
+		"status: {protectedPVCs: [{name: a, storageClassName: files, conditions: [{reason: PeerClassNotFound}]}]}")
 
 	run(t, []writes.Object{writes.Config(writes.BothProfiles, writes.OnCluster)}, []row{
 		{name: "a capital", after: writes.VRG("spec: {replicationState: Primary}"), refused: "replication-state", says: `write "primary"`},
 		{name: "no state", before: writes.VRG(), after: writes.VRG("spec: {replicationState: ''}"), refused: "replication-state"},
 		{name: "a state in a work", after: writes.Work(wrong), user: writes.Hub, refused: "replication-state"},
-		{name: "an unknown profile", after: writes.VRG("spec: {s3Profiles: [east, gone]}"), warned: "vrg-profile-unknown", says: `has "east", "west"`},
+		{name: "an unknown profile", after: writes.VRG("spec: {s3Profiles: [east, gone]}"), warned: "vrg-profile-unknown",
+			says: `has "east", "west"`},
 		{name: "old faults", before: wrong, after: wrong.With("metadata: {labels: {a: b}}")},
 		{name: "deleting", before: wrong},
 		{name: "a PVC that waits for its class", before: stalled, after: stalled.With(writes.Async(writes.FilesVolSync))},

@@ -88,7 +88,8 @@ func (p profile) storeFaults() []Finding {
 	}
 
 	if len(p.CACertificates) > 0 && !x509.NewCertPool().AppendCertsFromPEM(p.CACertificates) {
-		faults = append(faults, p.fault(caInvalid, "caCertificates", "has no certificate in caCertificates: give `base64 -w0 ca.pem`, encoded once"))
+		faults = append(faults, p.fault(caInvalid, "caCertificates",
+			"has no certificate in caCertificates: give `base64 -w0 ca.pem`, encoded once"))
 	}
 
 	return faults

@@ -94,12 +94,12 @@ func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 }
 
 func aliasBomb(use string) string {
-	text := "a0: &a0 {k: lol}\n"
+	lines := []string{"a0: &a0 {k: lol}"}
 	for i := 1; i < 40; i++ {
-		text += fmt.Sprintf("a%d: &a%[1]d "+use+"\n", i, i-1)
+		lines = append(lines, fmt.Sprintf("a%d: &a%[1]d "+use, i, i-1))
 	}
 
-	return text
+	return strings.Join(lines, "\n")
 }
 
 var unreadable = map[string]string{
@@ -131,20 +131,37 @@ func TestAmbiguousInputNamesItsCause(t *testing.T) {
 		}
 	}
 
-	if _, err := readAll("a: " + strings.Repeat("x", yamlfile.MaxDocumentBytes)); err == nil || !strings.Contains(err.Error(), "limit of 8 MiB") {
+	_, err := readAll("a: " + strings.Repeat("x", yamlfile.MaxDocumentBytes))
+	if err == nil || !strings.Contains(err.Error(), "limit of 8 MiB") {
 		t.Errorf("a huge document: got %v", err)
 	}
 }
 
 func TestLines(t *testing.T) {
-	documents, err := readAll("first: 1\n---\n# a comment\nbase: &base\n  x: 1\nspec:\n  <<: *base\n  list:\n  - a\n  - b: 1\ndata:\n  a.yaml: |\n    one\n    two\n")
+	documents, err := readAll(`first: 1
+---
+# a comment
+base: &base
+  x: 1
+spec:
+  <<: *base
+  list:
+  - a
+  - b: 1
+data:
+  a.yaml: |
+    one
+    two
+`)
 	if err != nil {
 		t.Fatal(err)
 	}
 
 	var locator yamlfile.Locator
 
-	for path, want := range map[string]int{"": 4, "spec.x": 5, "spec.list[1].b": 10, "spec.list[7]": 8, "spec.gone.too": 6, "data[a.yaml]": 14} {
+	for path, want := range map[string]int{
+		"": 4, "spec.x": 5, "spec.list[1].b": 10, "spec.list[7]": 8, "spec.gone.too": 6, "data[a.yaml]": 14,
+	} {
 		if got := locator.Line(documents[1], path, 2); got != want {
 			t.Errorf("%q is on line %d, want %d", path, got, want)
 		}

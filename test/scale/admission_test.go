@@ -152,11 +152,13 @@ func registerEmptyWebhook(b *testing.B, hub *sandbox.Cluster) (client.Object, fu
 
 	var called atomic.Bool
 
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+	admit := func(context.Context, admission.Request) admission.Response {
 		called.Store(true)
 
 		return admission.Allowed("")
-	})})
+	}
+
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(admit)})
 	b.Cleanup(server.Close)
 
 	configuration := &registrationv1.ValidatingWebhookConfiguration{

@@ -19,8 +19,8 @@ func Classes(n int) []string {
 // PVCs is the patch that gives a VRG the status of n PVCs on Classes(classes), as the dr-cluster operator reports them.
 func PVCs(n, classes int) string {
 	condition := func(kind, reason, message string) string {
-		return fmt.Sprintf(`{"type":%q,"status":"True","observedGeneration":1,"lastTransitionTime":"2026-03-01T12:00:00Z","reason":%q,"message":%q}`,
-			kind, reason, message)
+		return fmt.Sprintf(`{"type":%q,"status":"True","observedGeneration":1,"lastTransitionTime":"2026-03-01T12:00:00Z",`+
+			`"reason":%q,"message":%q}`, kind, reason, message)
 	}
 
 	conditions := condition("DataReady", "Ready", "PVC in the VolumeReplicationGroup is ready for use") + "," +

@@ -49,11 +49,13 @@ const (
 	changed, dropped, switched, contradicts = "scheme-changed", "entry-dropped", "mechanism-switched", "first-list-contradicts"
 )
 
+// The two edits that the latch exists for.
 var (
-	// Force and Flip are the two edits that the latch exists for.
 	Force = Annotate(wire.AnnotationUseVolSync, wire.True)
 	Flip  = Async(FastNative, FilesNative)
+)
 
+var (
 	unforce     = Annotate(wire.AnnotationUseVolSync, "")
 	allowGroups = Annotate(wire.AnnotationConsistencyGroups, wire.True)
 	grouped     = Async(Entry(FastNative, "grouping: true"), FilesVolSync)
@@ -83,7 +85,8 @@ func refusedEdits() []Edit {
 		{Name: "global", Change: of(Async(Entry(FastNative, "global: true"), FilesVolSync)), Refused: changed},
 		{Name: "grouping by a user", Before: of(allowGroups), Change: of(grouped), Refused: changed},
 		{Name: "grouping without the annotation", Change: of(grouped), ByOrchestrator: true, Refused: changed},
-		{Name: "ungrouping", Before: of(allowGroups, grouped), Change: of(Async(FastNative, FilesVolSync)), ByOrchestrator: true, Refused: changed},
+		{Name: "ungrouping", Before: of(allowGroups, grouped), Change: of(Async(FastNative, FilesVolSync)), ByOrchestrator: true,
+			Refused: changed},
 		{Name: "a second entry, last", Change: of(Async(FastNative, FilesVolSync, FilesNative)), Refused: changed},
 		{Name: "a second entry, first", Change: of(Async(FilesNative, FastNative, FilesVolSync)), Refused: changed},
 		{Name: "a second entry, in the sync block", Change: of(Sync(FastVolSync)), Refused: changed},
@@ -106,7 +109,8 @@ func refusedEdits() []Edit {
 		{Name: "forcing VolSync with no list", Before: of(noList, Protecting), Change: of(Force), Refused: switched},
 		{Name: "disabling VolSync with no list", Before: of(noList, Protecting), Change: of(Disable), Refused: switched},
 		{Name: "a first list, native for VolSync", Before: of(noList, Protecting), Change: of(Flip), Refused: contradicts},
-		{Name: "a first list, VolSync for native", Before: of(noList, Protecting), Change: of(Async(FastVolSync, FilesVolSync)), Refused: contradicts},
+		{Name: "a first list, VolSync for native", Before: of(noList, Protecting), Change: of(Async(FastVolSync, FilesVolSync)),
+			Refused: contradicts},
 	}
 }
 
@@ -123,7 +127,8 @@ func admittedEdits() []Edit {
 		{Name: "the interval", Change: of("spec: {async: {schedulingInterval: 1h}}")},
 		{Name: "S3 profiles", Change: of("spec: {s3Profiles: [NoS3, NoS3]}")},
 		{Name: "metadata", Change: of("metadata: {labels: {team: a}}")},
-		{Name: "removing a finalizer", Before: of("metadata: {finalizers: [" + wire.FinalizerVRG + "]}"), Change: of("metadata: {finalizers: null}")},
+		{Name: "removing a finalizer", Before: of("metadata: {finalizers: [" + wire.FinalizerVRG + "]}"),
+			Change: of("metadata: {finalizers: null}")},
 		{Name: "an unset annotation arrives", Change: of(unforce)},
 		{Name: "the annotation says false", Before: of(unforce), Change: of(Annotate(wire.AnnotationUseVolSync, "false"))},
 		{Name: "forcing VolSync where it changes nothing", Before: of(Async(offloaded, FilesVolSync)), Change: of(Force)},
@@ -162,7 +167,8 @@ func refreshes() []Edit {
 		{Name: "adopts", Change: of(Annotate(wire.AnnotationDRPCUID, "new"), Annotate(wire.AnnotationDestinationCluster, "east"))},
 		{Name: "keeps the PVCs", Change: of(Annotate(wire.AnnotationDoNotDeletePVC, wire.True))},
 		{Name: "sets rdSpec", Before: of(Demote), Change: of(withRDSpec)},
-		{Name: "rewrites the other fields", Change: of(`spec: {s3Profiles: [], protectedNamespaces: [a], kubeObjectProtection: {captureInterval: 5m0s},
+		{Name: "rewrites the other fields", Change: of(`spec: {s3Profiles: [], protectedNamespaces: [a],
+  kubeObjectProtection: {captureInterval: 5m0s},
   staticIPTranslationSpec: {}, async: {schedulingInterval: 1m, replicationClassSelector: {matchLabels: {a: b}}},
   volSync: {moverConfig: [{pvcName: a, pvcNamespace: b}], rsSpec: [{protectedPVC: {name: a}}]}}`)},
 	}

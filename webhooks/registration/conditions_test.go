@@ -185,7 +185,8 @@ func TestLargeObjectsStayWithinTheCostLimit(t *testing.T) {
 		"a new class past the limit": {writes.VRG(list(1000)), writes.VRG(list(1001)), true},
 		"a role past the limit":      {both(1000), both(1000).With(writes.Demote), false},
 		"the roles of 500 VRGs":      {writes.Work(copies(500, writes.VRG())...), writes.Work(copies(500, writes.VRG(writes.Demote))...), false},
-		"a new class in a full work": {writes.Work(append(padding, both(99))...), writes.Work(append(padding, both(99).With(list(100)))...), false},
+		"a new class in a full work": {writes.Work(append(padding, both(99))...),
+			writes.Work(append(padding, both(99).With(list(100)))...), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if closed, _ := r.route(t, write.before, write.after, writes.User); closed != write.closed {

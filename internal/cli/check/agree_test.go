@@ -32,7 +32,8 @@ func (mayOverride) Create(_ context.Context, object client.Object, _ ...client.C
 // admit sends a write through both webhooks as an API server does, and returns all that they said.
 func admit(t *rapid.T, hub []writes.Object, before, after writes.Object) (allowed bool, said string) {
 	inventory := writes.Inventory(hub...)
-	guard := &webhooks.Guard{Inventory: func(string) *rules.Inventory { return inventory }, Client: mayOverride{}, Recorder: &events.FakeRecorder{}}
+	guard := &webhooks.Guard{Inventory: func(string) *rules.Inventory { return inventory }, Client: mayOverride{},
+		Recorder: &events.FakeRecorder{}}
 
 	for _, handler := range []admission.HandlerFunc{guard.Default, guard.Validate} {
 		response, err := writes.Post(t.Context(), webhooks.Serve(handler), writes.Review(before, after, writes.User))

@@ -99,7 +99,8 @@ func TestTheShippedSamplesPass(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThemGiveOneVerdict(t *testing.T) {
-	objects := append(writes.SoundHub(), writes.DRPC("shop", "metadata: {name: again}", "spec: {placementRef: {name: other}, failoverCluster: north}"))
+	objects := append(writes.SoundHub(), writes.DRPC("shop", "metadata: {name: again}",
+		"spec: {placementRef: {name: other}, failoverCluster: north}"))
 	clean := asYAML(objects...)
 
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
@@ -127,7 +128,8 @@ func TestFilesAsPeopleSaveThemGiveOneVerdict(t *testing.T) {
 
 func TestFoldersAndLines(t *testing.T) {
 	inFolder(t, map[string]string{
-		"dr/config.yaml":      asYAML(writes.Config(writes.Profiles(writes.Profile("east", ""), writes.Profile("west", "s3Bucket: ''")), "metadata: {namespace: null}")),
+		"dr/config.yaml": asYAML(writes.Config(writes.Profiles(writes.Profile("east", ""), writes.Profile("west", "s3Bucket: ''")),
+			"metadata: {namespace: null}")),
 		"dr/deep/east.YML":    "# east\n" + asYAML(writes.Secret(), writes.DRCluster("east", "spec: {cidrs: [10.0.0.0/8, x]}")),
 		"dr/west.json":        writes.DRCluster("west", "spec: {s3ProfileName: gone}").String(),
 		"dr/managed.yaml":     "---\nkind: RamenConfig\nramenControllerType: dr-cluster\nvolsinc: {}\n",
@@ -156,7 +158,9 @@ func TestAgainst(t *testing.T) {
 	})
 
 	r, code := reportOf(t, "", "new.yaml", "--against", "old.yaml")
-	if diff := cmp.Diff([]string{"new.yaml:6 overridden mechanism-switched", "old.yaml:1 refused policy-in-use"}, r.places()); diff != "" || code != 1 {
+	want := []string{"new.yaml:6 overridden mechanism-switched", "old.yaml:1 refused policy-in-use"}
+
+	if diff := cmp.Diff(want, r.places()); diff != "" || code != 1 {
 		t.Errorf("exit code %d\n%s", code, diff)
 	}
 
@@ -224,7 +228,23 @@ func TestSARIF(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if diff := cmp.Diff(want, log.Runs[0].Results); diff != "" || code != 1 || log.Version != "2.1.0" || len(log.Runs[0].Tool.Driver.Rules) != len(rules.All()) {
-		t.Errorf("exit code %d\n%s\n%.300s", code, diff, output)
+	if diff := cmp.Diff(want, log.Runs[0].Results); diff != "" || code != 1 {
+		t.Errorf("exit code %d\n%s", code, diff)
 	}
+
+	if log.Version != "2.1.0" || len(log.Runs[0].Tool.Driver.Rules) != len(rules.All()) {
+		t.Errorf("the log starts %.300s", output)
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	f.Add(asYAML(append(writes.SoundHub(), writes.Work(writes.VRG("spec: {s3Profiles: null}")))...))
+	f.Add(asYAML(writes.VRG("metadata: {namespace: null}", "spec: {s3Profiles: []}"), writes.Config("a: [")))
+	f.Add("kind: List\nitems:\n- {kind: RamenConfig, s3StoreProfiles: [{}]}\n- [~]\n")
+
+	f.Fuzz(func(t *testing.T, text string) {
+		if output, code := drlatchCheck(text, "-", "-o", "json"); code != exitUnreadable && !json.Valid([]byte(output)) {
+			t.Errorf("exit code %d: %s", code, output)
+		}
+	})
 }

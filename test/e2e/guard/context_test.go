@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,11 +21,11 @@ import (
 
 // try is a dry run of `kubectl apply`, for objects that a file gives whole.
 func (w *writer) try(ctx context.Context, object writes.Object) verdict {
-	if created := w.create(ctx, object, client.DryRunAll); sb.Hub.Get(ctx, client.ObjectKeyFromObject(created.object), object.Unstructured()) != nil {
-		return created
+	if updated := w.update(ctx, object, client.DryRunAll); !apierrors.IsNotFound(updated.err) {
+		return updated
 	}
 
-	return w.update(ctx, object, client.DryRunAll)
+	return w.create(ctx, object, client.DryRunAll)
 }
 
 // drlatchCheck runs the command against the cluster, and returns what it printed and its exit code.
@@ -76,7 +77,9 @@ func TestContextComesFromTheCluster(t *testing.T) {
 		sandbox.Eventually(t, func() error { return admin.try(t.Context(), test.object).is(test.refused, test.warned) })
 
 		output, code := drlatchCheck(t, writeFile(t, "object.json", test.object))
-		if (code == 1) != (test.refused != "") || code > 1 || strings.Count(output, "["+test.refused+"]")+strings.Count(output, "["+test.warned+"]") == 0 {
+		warned := test.warned == "" || strings.Contains(output, "["+test.warned+"]")
+
+		if code != min(len(test.refused), 1) || rulesIn(output) != test.refused || !warned {
 			t.Errorf("check exits with %d for %s, and prints:\n%s", code, test.object, output)
 		}
 	}
@@ -88,7 +91,8 @@ func TestContextComesFromTheCluster(t *testing.T) {
 	sandbox.Must(t, verdict{err: err}.is("config-deleted", ""))
 
 	// The file lacks the list that the hub has added since, and kubectl apply would leave that alone.
-	if output, code := drlatchCheck(t, writeFile(t, "vrg.json", writes.VRG("spec: {s3Profiles: null, async: {peerClasses: null}}"))); code != 0 {
+	partial := writeFile(t, "vrg.json", writes.VRG("spec: {s3Profiles: null, async: {peerClasses: null}}"))
+	if output, code := drlatchCheck(t, partial); code != 0 {
 		t.Errorf("check exits with %d, and prints:\n%s", code, output)
 	}
 }

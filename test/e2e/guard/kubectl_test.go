@@ -55,7 +55,8 @@ func TestTheRefusalInTheManualIsReal(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(sb.Root, "docs", "guard.md"))
 	sandbox.Must(t, err)
 
-	if want := "$ kubectl -n shop patch vrg shop --type=json \\\n    -p '" + flip + "'\n" + patched + "```"; !strings.Contains(string(manual), want) {
+	want := "$ kubectl -n shop patch vrg shop --type=json \\\n    -p '" + flip + "'\n" + patched + "```"
+	if !strings.Contains(string(manual), want) {
 		t.Errorf("docs/guard.md lacks:\n%s", want)
 	}
 

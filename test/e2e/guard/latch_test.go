@@ -48,13 +48,14 @@ func TestLatch(t *testing.T) {
 
 	t.Run("dead, it stops exactly the edits that it would refuse", func(t *testing.T) {
 		for _, edit := range edits {
-			if got := users[edit.user].update(t.Context(), edit.after); edit.Refused == "" && got.err != nil || edit.Refused != "" && !got.failedClosed() {
+			got := users[edit.user].update(t.Context(), edit.after)
+			if edit.Refused == "" && got.err != nil || edit.Refused != "" && !got.failedClosed() {
 				t.Errorf("%s, on a %s: want refusal by %q, got %v", edit.Name, edit.after.Key().Kind, edit.Refused, got.err)
 			}
 		}
 	})
 
-	t.Run("dead, it lets a restore, a failover, a fence and a teardown through", func(t *testing.T) { recoverWithoutTheGuard(t, users[writes.User]) })
+	t.Run("dead, it lets a restore, a failover, a fence and a teardown through", recoverWithoutTheGuard)
 
 	t.Run("no refusal is skipped", writes.Property(func(r *rapid.T) {
 		live := writes.RandomVRG(r)
@@ -68,18 +69,22 @@ func TestLatch(t *testing.T) {
 				r.Fatalf("a create failed: %v", err)
 			}
 
-			// Any other error would be the expression's own.
-			if got := users[user].update(t.Context(), after); !got.failedClosed() && (got.err != nil || writes.LatchRefuses(before, after, user)) {
+			if got := users[user].update(t.Context(), after); !got.fitsADeadLatch(writes.LatchRefuses(before, after, user)) {
 				r.Fatalf("from %s\nto %s\nwant the webhook to be called, got %v", before, after, got.err)
 			}
 		}
 	}))
 }
 
-func recoverWithoutTheGuard(t *testing.T, admin *writer) {
-	t.Helper()
+// fitsADeadLatch allows a needless call, but no skipped refusal, and no other error: that would be the expression's own.
+func (v verdict) fitsADeadLatch(refuses bool) bool {
+	return v.failedClosed() || v.err == nil && !refuses
+}
+
+func recoverWithoutTheGuard(t *testing.T) {
 	given(t, writes.SoundHub()...)
 
+	admin := as(t, writes.User)
 	held := writes.DRPC("shop", fmt.Sprintf("metadata: {finalizers: [%s]}", wire.FinalizerDRPC))
 
 	for _, object := range []writes.Object{
