@@ -31,7 +31,11 @@ func (v Versions) AddToScheme(scheme *runtime.Scheme) {
 		scheme.AddKnownTypes(gv, types...)
 		metav1.AddToGroupVersion(scheme, gv)
 	}
-	add(VolumeVersion, &CNSVolumeInfo{}, &CNSVolumeInfoList{})
+	volumes := schema.GroupVersion{Group: Group, Version: VolumeVersion}
+	scheme.AddKnownTypeWithName(volumes.WithKind("CNSVolumeInfo"), &VolumeInfo{})
+	scheme.AddKnownTypeWithName(volumes.WithKind("CNSVolumeInfoList"), &VolumeInfoList{})
+	metav1.AddToGroupVersion(scheme, volumes)
+
 	add(v.Usage, &StoragePolicyUsage{}, &StoragePolicyUsageList{})
 	if v.Quota != "" {
 		add(v.Quota, &StoragePolicyQuota{}, &StoragePolicyQuotaList{})

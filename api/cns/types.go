@@ -13,18 +13,18 @@ const (
 	SnapshotExtension = "snapshot.cns.vsphere.vmware.com"
 )
 
-// CNSVolumeInfo is the driver's record of one volume. It lives in the driver's namespace.
+// VolumeInfo is a CNSVolumeInfo, the driver's record of one volume. It lives in the driver's namespace.
 //
 // +kubebuilder:object:root=true
-type CNSVolumeInfo struct {
+type VolumeInfo struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec CNSVolumeInfoSpec `json:"spec"`
+	Spec VolumeInfoSpec `json:"spec"`
 }
 
-// CNSVolumeInfoSpec says whose a volume is and how large its snapshots are.
-type CNSVolumeInfoSpec struct {
+// VolumeInfoSpec says whose a volume is and how large its snapshots are.
+type VolumeInfoSpec struct {
 	VolumeID      string `json:"volumeID"`
 	VCenterServer string `json:"vCenterServer"`
 	// Namespace is that of the volume's PVC, where its usages live.
@@ -42,14 +42,14 @@ type CNSVolumeInfoSpec struct {
 	SnapshotTime string `json:"snapshotlatestoperationcompletetime,omitempty"`
 }
 
-// CNSVolumeInfoList is a list of CNSVolumeInfo.
+// VolumeInfoList is a list of VolumeInfo.
 //
 // +kubebuilder:object:root=true
-type CNSVolumeInfoList struct {
+type VolumeInfoList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 
-	Items []CNSVolumeInfo `json:"items"`
+	Items []VolumeInfo `json:"items"`
 }
 
 // StoragePolicyUsage records what one kind of resource uses of a storage policy in a namespace.

@@ -36,7 +36,7 @@ type reconciler struct {
 // Reconcile brings the usages of one account into line with its volumes.
 func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reconcile.Result, error) {
 	inAccount := client.MatchingFields{accountIndex: account.String()}
-	var volumes cns.CNSVolumeInfoList
+	var volumes cns.VolumeInfoList
 	if err := r.cache.List(ctx, &volumes, inAccount, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing volumes: %w", err)
 	}
@@ -109,7 +109,7 @@ func (r *reconciler) reportDrift(u *cns.StoragePolicyUsage, total usage.Total, d
 	}
 }
 
-func (r *reconciler) reportMissing(ctx context.Context, account usage.Account, volumes []cns.CNSVolumeInfo) {
+func (r *reconciler) reportMissing(ctx context.Context, account usage.Account, volumes []cns.VolumeInfo) {
 	log.FromContext(ctx).Info("No StoragePolicyUsage records this account's snapshots", "expected", account.UsageName())
 	for i := range volumes {
 		if usage.SizeOf(&volumes[i]) != (usage.Size{}) {

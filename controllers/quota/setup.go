@@ -26,7 +26,7 @@ const (
 
 // Setup adds the reconciler and its metrics to a manager whose scheme holds the CNS kinds at the given versions.
 func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode Mode) error {
-	volumes, err := watch(ctx, mgr, &cns.CNSVolumeInfo{}, usage.ChargedTo, mode.delay())
+	volumes, err := watch(ctx, mgr, &cns.VolumeInfo{}, usage.ChargedTo, mode.delay())
 	if err != nil {
 		return err
 	}

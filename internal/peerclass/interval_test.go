@@ -8,7 +8,9 @@ import (
 )
 
 func TestIntervalReadsMinutesHoursAndDays(t *testing.T) {
-	for text, want := range map[string]time.Duration{"0m": 0, "5m": 5 * time.Minute, "60m": time.Hour, "1h": time.Hour, "02d": 48 * time.Hour} {
+	for text, want := range map[string]time.Duration{
+		"0m": 0, "5m": 5 * time.Minute, "60m": time.Hour, "1h": time.Hour, "02d": 48 * time.Hour,
+	} {
 		if got, ok := peerclass.Interval(text); !ok || got != want {
 			t.Errorf("%q: got %v, %t; want %v", text, got, ok, want)
 		}

@@ -64,7 +64,8 @@ func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) 
 		return nil, err
 	}
 
-	hub.Time, hub.DRClusters, hub.ManagedClusters, hub.Works, hub.Views = time.Now(), drClusters.Items, clusters.Items, works.Items, views.Items
+	hub.Time, hub.DRClusters, hub.ManagedClusters = time.Now(), drClusters.Items, clusters.Items
+	hub.Works, hub.Views = works.Items, views.Items
 
 	return hub, nil
 }

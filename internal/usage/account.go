@@ -22,7 +22,7 @@ type Account struct {
 }
 
 // ChargedTo returns a volume's account, or false for a volume that names no namespace or no class.
-func ChargedTo(volume *cns.CNSVolumeInfo) (Account, bool) {
+func ChargedTo(volume *cns.VolumeInfo) (Account, bool) {
 	spec := &volume.Spec
 	return newAccount(spec.Namespace, spec.StoragePolicyID, spec.StorageClassName, spec.VolumeAttributeClassName)
 }

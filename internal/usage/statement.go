@@ -36,8 +36,8 @@ type Charge struct {
 }
 
 // StatementOf draws up a namespace's statement from its usages and quotas, and the volumes of any namespace.
-func StatementOf(namespace string, volumes []cns.CNSVolumeInfo, usages []cns.StoragePolicyUsage, quotas []cns.StoragePolicyQuota) Statement {
-	charged := map[Account][]cns.CNSVolumeInfo{}
+func StatementOf(namespace string, volumes []cns.VolumeInfo, usages []cns.StoragePolicyUsage, quotas []cns.StoragePolicyQuota) Statement {
+	charged := map[Account][]cns.VolumeInfo{}
 	for i := range volumes {
 		if account, ok := ChargedTo(&volumes[i]); ok && account.Namespace == namespace {
 			charged[account] = append(charged[account], volumes[i])
@@ -63,7 +63,7 @@ func StatementOf(namespace string, volumes []cns.CNSVolumeInfo, usages []cns.Sto
 }
 
 // lineOf lists the volumes largest first.
-func lineOf(account Account, volumes []cns.CNSVolumeInfo) (Line, Total) {
+func lineOf(account Account, volumes []cns.VolumeInfo) (Line, Total) {
 	total := Sum(volumes)
 	line := Line{Account: account, Recomputed: total.Bytes, Volumes: make([]Charge, len(volumes))}
 	for i := range volumes {

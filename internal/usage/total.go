@@ -15,7 +15,7 @@ type Size struct {
 }
 
 // SizeOf returns the size of a volume's snapshots.
-func SizeOf(volume *cns.CNSVolumeInfo) Size {
+func SizeOf(volume *cns.VolumeInfo) Size {
 	spec := &volume.Spec
 	if spec.SnapshotSize == "" {
 		// New volumes and file volumes are invalid too, but have never been measured.
@@ -33,7 +33,7 @@ type Total struct {
 }
 
 // Sum adds up the volumes of one account.
-func Sum(volumes []cns.CNSVolumeInfo) Total {
+func Sum(volumes []cns.VolumeInfo) Total {
 	var total Total
 	for i := range volumes {
 		size := SizeOf(&volumes[i])

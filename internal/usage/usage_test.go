@@ -17,14 +17,14 @@ const (
 	measured = "2025-01-02T03:04:05Z"
 )
 
-type volumeSpec = cns.CNSVolumeInfoSpec
+type volumeSpec = cns.VolumeInfoSpec
 
 func TestSizeOf(t *testing.T) {
 	for name, tc := range map[string]struct {
 		spec volumeSpec
 		want usage.Size
 	}{
-		"measured":                 {volumeSpec{ValidSnapshotSize: true, SnapshotSize: "10Mi", SnapshotTime: measured}, usage.Size{Bytes: 10 * mi}},
+		"measured":                 {volumeSpec{ValidSnapshotSize: true, SnapshotSize: "10Mi"}, usage.Size{Bytes: 10 * mi}},
 		"new, or a file volume":    {volumeSpec{}, usage.Size{}},
 		"valid without a size":     {volumeSpec{ValidSnapshotSize: true, SnapshotTime: measured}, usage.Size{}},
 		"invalid keeps its size":   {volumeSpec{SnapshotSize: "25Mi"}, usage.Size{Bytes: 25 * mi, Unknown: true}},
@@ -33,7 +33,7 @@ func TestSizeOf(t *testing.T) {
 		"negative":                 {volumeSpec{ValidSnapshotSize: true, SnapshotSize: "-1"}, usage.Size{Unknown: true}},
 		"malformed":                {volumeSpec{ValidSnapshotSize: true, SnapshotSize: "1e1.5"}, usage.Size{Unknown: true}},
 	} {
-		if got := usage.SizeOf(&cns.CNSVolumeInfo{Spec: tc.spec}); got != tc.want {
+		if got := usage.SizeOf(&cns.VolumeInfo{Spec: tc.spec}); got != tc.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, tc.want)
 		}
 	}
@@ -55,7 +55,7 @@ func TestChargedTo(t *testing.T) {
 		"no namespace": {spec: volumeSpec{StoragePolicyID: "p", StorageClassName: "gold"}},
 		"no class":     {spec: volumeSpec{Namespace: "shop", StoragePolicyID: "p"}},
 	} {
-		got, ok := usage.ChargedTo(&cns.CNSVolumeInfo{Spec: tc.spec})
+		got, ok := usage.ChargedTo(&cns.VolumeInfo{Spec: tc.spec})
 		if got != tc.want || ok != (tc.want != usage.Account{}) {
 			t.Errorf("%s: got %v, %t; want %v", name, got, ok, tc.want)
 		}
@@ -133,8 +133,8 @@ func TestDriftOf(t *testing.T) {
 }
 
 func TestAnotherVolumeNeverLowersATotal(t *testing.T) {
-	volume := rapid.Custom(func(t *rapid.T) cns.CNSVolumeInfo {
-		return cns.CNSVolumeInfo{Spec: volumeSpec{
+	volume := rapid.Custom(func(t *rapid.T) cns.VolumeInfo {
+		return cns.VolumeInfo{Spec: volumeSpec{
 			ValidSnapshotSize: rapid.Bool().Draw(t, "valid"),
 			SnapshotSize: rapid.OneOf(
 				rapid.Map(rapid.Int64(), cns.QuantityOf),

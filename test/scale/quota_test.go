@@ -88,7 +88,7 @@ func nthUsage(i int) *cns.StoragePolicyUsage {
 }
 
 // nthVolume has a name as long as a real volume's ID.
-func nthVolume(usage, n int) *cns.CNSVolumeInfo {
+func nthVolume(usage, n int) *cns.VolumeInfo {
 	u := nthUsage(usage)
 	return syncer.Volume(u.Namespace, fmt.Sprintf("%012d-%012d", usage, n), u.Spec.StorageClassName, cns.QuantityOf(volumeBytes))
 }

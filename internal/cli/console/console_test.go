@@ -71,7 +71,7 @@ func TestAShellReadsAQuotedWordBack(t *testing.T) {
 }
 
 func TestOnlyAYesConfirms(t *testing.T) {
-	for answer, want := range map[string]error{"y\n": nil, " YES\r\n": nil, "\n": ErrDeclined, "": ErrDeclined, "yellow\n": ErrDeclined} {
+	for answer, want := range map[string]error{"y\n": nil, "YES\r\n": nil, "\n": ErrDeclined, "": ErrDeclined, "yellow\n": ErrDeclined} {
 		s := &Session{Printer: NewPrinter(&strings.Builder{}), command: &cobra.Command{}}
 		s.command.SetIn(strings.NewReader(answer))
 

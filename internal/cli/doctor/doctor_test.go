@@ -12,8 +12,8 @@ import (
 )
 
 func TestJudgeCertificate(t *testing.T) {
-	now := time.Now()
-	in := func(days time.Duration) *metav1.Time { return &metav1.Time{Time: now.Add(days * 24 * time.Hour)} }
+	now := time.Now().UTC()
+	in := func(days int) *metav1.Time { return &metav1.Time{Time: now.AddDate(0, 0, days)} }
 	ready := []certmanagerv1.CertificateCondition{{Type: "Ready", Status: "True"}}
 
 	for want, status := range map[string]certmanagerv1.CertificateStatus{

@@ -52,8 +52,10 @@ func lineTree(line *usage.Line) console.Node {
 	}
 
 	root := title.Over()
+	add := func(text console.Text) { root.Children = append(root.Children, text.Over()) }
+
 	if line.Drift.Flag {
-		root.Children = append(root.Children, console.Bad.Say("annotation %s is out of date", cns.AnnotationMissingSnapshotCapacity).Over())
+		add(console.Bad.Say("annotation %s is out of date", cns.AnnotationMissingSnapshotCapacity))
 	}
 
 	var empty int
@@ -61,16 +63,16 @@ func lineTree(line *usage.Line) console.Node {
 	for _, charge := range line.Volumes {
 		switch {
 		case charge.Unknown:
-			root.Children = append(root.Children, console.Caution.Say("%s: unknown, counted as %s", charge.Volume, cns.QuantityOf(charge.Bytes)).Over())
+			add(console.Caution.Say("%s: unknown, counted as %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
 		case charge.Bytes > 0:
-			root.Children = append(root.Children, console.Plain.Say("%s: %s", charge.Volume, cns.QuantityOf(charge.Bytes)).Over())
+			add(console.Plain.Say("%s: %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
 		default:
 			empty++
 		}
 	}
 
 	if empty > 0 {
-		root.Children = append(root.Children, console.Plain.Say("%s without snapshots", console.Count(empty, "volume")).Over())
+		add(console.Plain.Say("%s without snapshots", console.Count(empty, "volume")))
 	}
 
 	return root

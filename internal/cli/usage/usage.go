@@ -48,7 +48,7 @@ func read(ctx context.Context, s *console.Session) (usage.Statement, error) {
 	var (
 		usages  cns.StoragePolicyUsageList
 		quotas  cns.StoragePolicyQuotaList
-		volumes cns.CNSVolumeInfoList
+		volumes cns.VolumeInfoList
 	)
 
 	err = s.Client.List(ctx, &usages, client.InNamespace(s.Namespace))

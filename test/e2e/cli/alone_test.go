@@ -45,7 +45,9 @@ func TestDoctor(t *testing.T) {
 	sandbox.Must(t, err)
 	eventually(t, "doctor", 1, "warning Webhook", "--enforcement=warn", "FAILED Lease: Ramen's own hub operator", "--replicas=0")
 
-	sandbox.Must(t, kube.Patch(ctx, box.Hub, &webhooks, func() { webhooks.Annotations, webhooks.Webhooks = sound.Annotations, sound.Webhooks }))
+	sandbox.Must(t, kube.Patch(ctx, box.Hub, &webhooks, func() {
+		webhooks.Annotations, webhooks.Webhooks = sound.Annotations, sound.Webhooks
+	}))
 	sandbox.Must(t, operator.Restart(ctx))
 	eventually(t, "doctor -o json", 0, `"outcome": "ok"`)
 }
@@ -70,7 +72,8 @@ func TestEmptyingALostSite(t *testing.T) {
 
 	thaw := box.Cluster("west").Site.FreezeWorks("slow-slow-vrg")
 	defer thaw()
-	drlatch(t, "failover --all-from east --yes --timeout 1s").expect(1, "Fail over 2 applications from east", "STRAGGLER", "slow slow ordered (waiting for")
+	drlatch(t, "failover --all-from east --yes --timeout 1s").expect(1,
+		"Fail over 2 applications from east", "STRAGGLER", "slow slow ordered (waiting for")
 	thaw()
 	drlatch(t, "failover --all-from east --timeout 30s").expect(0, "No protected application is left on east")
 	for _, app := range apps {

@@ -54,7 +54,8 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 	thaw()
 	kubectl(t, "wait", "--for=delete", "drpc/grown", "-n", "grown", "--timeout=30s")
 	drlatch(t, "reprotect grown -n grown").expect(1, "no file grown.grown.drpc.yaml to resume from")
-	drlatch(t, reprotect+" --kubeconfig="+otherHub(t).Kubeconfig).expect(1, "was saved under a DRPolicy regional that this cluster does not have")
+	drlatch(t, reprotect+" --kubeconfig="+otherHub(t).Kubeconfig).expect(1,
+		"was saved under a DRPolicy regional that this cluster does not have")
 	drlatch(t, reprotect+" --timeout 30s").expect(0, "Resuming", "enabling DR on west", "grown/grown is protected again on west")
 
 	eventually(t, "status -n grown --check", 0, "grown west Deployed native")

@@ -2,7 +2,9 @@
 package quota_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -59,10 +61,11 @@ func serveUsages(t *testing.T, newest string) {
 	})
 	sandbox.Eventually(t, func() error {
 		found, err := kube.RegisterCNS(box.Hub.Config, kube.NewScheme())
-		if newest == "v1alpha1" && err != nil || found.Usage == newest {
-			return nil
+		// v1alpha1 has no status subresource, so with it alone nothing is found.
+		if cmp.Or(found.Usage, "v1alpha1") != newest {
+			return errors.Join(err, fmt.Errorf("discovery still gives %+v", found))
 		}
-		return fmt.Errorf("discovery still gives %+v", found)
+		return nil
 	})
 }
 
@@ -106,7 +109,7 @@ func (t tenant) usage(class string) *cns.StoragePolicyUsage {
 	return create(t, syncer.Usage(t.namespace, class))
 }
 
-func (t tenant) volume(name, class string, size cns.Quantity) *cns.CNSVolumeInfo {
+func (t tenant) volume(name, class string, size cns.Quantity) *cns.VolumeInfo {
 	t.Helper()
 	return create(t, syncer.Volume(t.namespace, name, class, size))
 }
@@ -116,12 +119,12 @@ func (t tenant) patch(object client.Object, json string) {
 	sandbox.Must(t, t.client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(json))))
 }
 
-func (t tenant) resize(volume *cns.CNSVolumeInfo, size cns.Quantity) {
+func (t tenant) resize(volume *cns.VolumeInfo, size cns.Quantity) {
 	t.Helper()
 	t.patch(volume, fmt.Sprintf(`{"spec":{"validaggregatedsnapshotsize":true,"aggregatedsnapshotsize":%q}}`, size))
 }
 
-func (t tenant) invalidate(volume *cns.CNSVolumeInfo) {
+func (t tenant) invalidate(volume *cns.VolumeInfo) {
 	t.Helper()
 	t.patch(volume, `{"spec":{"validaggregatedsnapshotsize":false}}`)
 }

@@ -20,7 +20,7 @@ type history struct {
 	*rand.Rand
 	tenants []tenant
 	usages  []*cns.StoragePolicyUsage
-	volumes map[int]*cns.CNSVolumeInfo
+	volumes map[int]*cns.VolumeInfo
 }
 
 func TestAnyHistoryEndsAtTheSums(t *testing.T) {
@@ -30,7 +30,7 @@ func TestAnyHistoryEndsAtTheSums(t *testing.T) {
 	h := &history{
 		Rand:    rand.New(rand.NewPCG(*seed, 0)),
 		tenants: []tenant{newTenant(t, c), newTenant(t, c)},
-		volumes: map[int]*cns.CNSVolumeInfo{},
+		volumes: map[int]*cns.VolumeInfo{},
 	}
 	for _, tenant := range h.tenants {
 		h.usages = append(h.usages, tenant.usage("gold"), tenant.usage("silver"),

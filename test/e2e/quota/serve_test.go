@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/standin/syncer"
 )
 
 func TestReportModeWritesNoUsage(test *testing.T) {
@@ -64,6 +66,33 @@ func TestNothingIsSummedBeforeTheVolumesAreListed(test *testing.T) {
 	release()
 	sandbox.Must(t, <-ready)
 	t.expect(usage, known("11Mi"))
+}
+
+func TestAReservationMadeMeanwhileSurvives(test *testing.T) {
+	var reserve atomic.Pointer[func()]
+	operator.Proxy = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/raced-snapshot-usage/status") {
+				if first := reserve.Swap(nil); first != nil {
+					(*first)()
+				}
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	defer func() { operator.Proxy = nil }()
+	t := newTenant(test, start(test, "v1alpha3"))
+	standIn, err := syncer.Start(t.Context(), t.client, t.namespace)
+	sandbox.Must(t, err)
+
+	// drlatch's first patch sets the absent reserved to 0, and reaches the API server just after the syncer's.
+	reserve.Store(new(func() {
+		if err := standIn.Reserve(t.Context(), "raced", 5*mi); err != nil {
+			t.Error(err)
+		}
+	}))
+	t.volume("a", "raced", "10Mi")
+	t.expect(t.usage("raced"), state{used: "10Mi", reserved: "5Mi"})
 }
 
 func TestAUsageWithoutAStatusSubresourceIsNamed(t *testing.T) {

@@ -118,7 +118,8 @@ func correctsAnotherWriter(t tenant) {
 
 func leavesTheRestAlone(t tenant) {
 	claims, machines := syncer.Usage(t.namespace, "gold"), syncer.Usage(t.namespace, "gold")
-	claims.Name, claims.Spec.ResourceKind, claims.Spec.ResourceExtensionName = "gold-pvc-usage", "PersistentVolumeClaim", "volume.cns.vsphere.vmware.com"
+	claims.Name, claims.Spec.ResourceKind = "gold-pvc-usage", "PersistentVolumeClaim"
+	claims.Spec.ResourceExtensionName = "volume.cns.vsphere.vmware.com"
 	machines.Name, machines.Spec.ResourceExtensionName = "gold-vm-usage", "snapshot-vmware-system-vmop-webhook-service"
 	t.record(create(t, claims), `{"used":"7Gi"}`)
 	t.record(create(t, machines), `{"used":"7Gi"}`)

@@ -13,11 +13,11 @@ const DriverNamespace = "vmware-system-csi"
 func Policy(class string) string { return "policy-" + class }
 
 // Volume returns the record of a volume whose snapshots measure size, or of a new volume if size is empty.
-func Volume(namespace, name, storageClass string, size cns.Quantity) *cns.CNSVolumeInfo {
+func Volume(namespace, name, storageClass string, size cns.Quantity) *cns.VolumeInfo {
 	id := namespace + "-" + name
-	volume := &cns.CNSVolumeInfo{
+	volume := &cns.VolumeInfo{
 		ObjectMeta: metav1.ObjectMeta{Namespace: DriverNamespace, Name: id},
-		Spec: cns.CNSVolumeInfoSpec{
+		Spec: cns.VolumeInfoSpec{
 			VolumeID:         id,
 			VCenterServer:    "vcenter.example",
 			Namespace:        namespace,

@@ -24,21 +24,21 @@ type Syncer struct {
 	namespace string
 
 	mu   sync.Mutex
-	seen map[string]cns.CNSVolumeInfo
+	seen map[string]cns.VolumeInfo
 	err  error
 }
 
 // Start follows the namespace's volumes until the context ends. The client's scheme must hold the CNS kinds.
 func Start(ctx context.Context, c client.WithWatch, namespace string) (*Syncer, error) {
-	watch, err := c.Watch(ctx, &cns.CNSVolumeInfoList{})
+	watch, err := c.Watch(ctx, &cns.VolumeInfoList{})
 	if err != nil {
 		return nil, fmt.Errorf("watching volumes: %w", err)
 	}
-	s := &Syncer{client: c, namespace: namespace, seen: map[string]cns.CNSVolumeInfo{}}
+	s := &Syncer{client: c, namespace: namespace, seen: map[string]cns.VolumeInfo{}}
 	go func() {
 		defer watch.Stop()
 		for event := range watch.ResultChan() {
-			if volume, ok := event.Object.(*cns.CNSVolumeInfo); ok && volume.Spec.Namespace == namespace {
+			if volume, ok := event.Object.(*cns.VolumeInfo); ok && volume.Spec.Namespace == namespace {
 				s.observe(ctx, volume)
 			}
 		}
@@ -47,13 +47,13 @@ func Start(ctx context.Context, c client.WithWatch, namespace string) (*Syncer, 
 }
 
 // Handled reports whether the syncer has acted on this version of a volume, and the first error that it has met.
-func (s *Syncer) Handled(volume *cns.CNSVolumeInfo) (bool, error) {
+func (s *Syncer) Handled(volume *cns.VolumeInfo) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.seen[volume.Name].ResourceVersion == volume.ResourceVersion, s.err
 }
 
-func (s *Syncer) observe(ctx context.Context, volume *cns.CNSVolumeInfo) {
+func (s *Syncer) observe(ctx context.Context, volume *cns.VolumeInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	old, updated := s.seen[volume.Name]
