@@ -1,0 +1,88 @@
+package fleet_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/drlatch/drlatch/test/sandbox"
+)
+
+// What Ramen's hub leaves of a fence, and how it spells a DRClusterConfig.
+const (
+	upstreamFenceWork = `{apiVersion: work.open-cluster-management.io/v1, kind: ManifestWork,
+		metadata: {namespace: west, name: east-west-nf-mw, labels: {app: NF},
+			annotations: {drcluster.ramendr.openshift.io/drcluster-name: east}},
+		spec: {workload: {manifests: [{apiVersion: csiaddons.openshift.io/v1alpha1, kind: NetworkFence,
+			metadata: {name: network-fence-east, creationTimestamp: null}, status: {},
+			spec: {networkFenceClassName: "", driver: csi.example.com, fenceState: Fenced, cidrs: [192.0.2.0/24],
+				secret: {name: keys, namespace: storage}, parameters: {clusterID: pool}}}]}}}`
+	upstreamFenceView = `{apiVersion: view.open-cluster-management.io/v1beta1, kind: ManagedClusterView,
+		metadata: {namespace: west, name: network-fence-east-nf-mcv, annotations: {drcluster.ramendr.openshift.io/drcluster-name: east}},
+		spec: {scope: {apiGroup: csiaddons.openshift.io, version: v1alpha1, kind: NetworkFence, name: network-fence-east}}}`
+	upstreamConfig = `{"spec": {"workload": {"manifests": [{"apiVersion": "ramendr.openshift.io/v1alpha1", "kind": "DRClusterConfig",
+		"metadata": {"name": "east", "creationTimestamp": null}, "status": {},
+		"spec": {"clusterID": %q, "replicationSchedules": ["1h", "0m"]}}]}}}`
+)
+
+// reconciledAll checks that the leader has looked at both clusters and both policies, and has nothing left to do.
+func reconciledAll(t *testing.T) func() error {
+	return func() error {
+		for _, controller := range []string{`controller="drcluster"`, `controller="drpolicy"`} {
+			done, errDone := operator.Metric(t.Context(), "controller_runtime_reconcile_total", controller)
+			queued, errQueued := operator.Metric(t.Context(), "workqueue_depth", controller)
+			if err := errors.Join(errDone, errQueued); err != nil || done < 2 || queued > 0 {
+				return errors.Join(err, fmt.Errorf("%s has done %v, with %v queued", controller, done, queued))
+			}
+		}
+		return nil
+	}
+}
+
+func noWrites(since time.Time, matter func(sandbox.Request) bool) func() error {
+	return func() error {
+		writes, err := hub.Writes(since)
+		if writes = slices.DeleteFunc(writes, func(r sandbox.Request) bool { return !matter(r) }); len(writes) > 0 {
+			return fmt.Errorf("needless writes: %v", writes)
+		}
+		return err
+	}
+}
+
+func TestTakeoverAndRestartWriteNothing(t *testing.T) {
+	cluster := withMetro(t, "takeover")
+	second := sandbox.DRPolicy("takeover-second", "1h", "east", "west")
+	create(t, hub, second)
+	eventually(t, has(second, "PeerClassesDiscovered=True/Succeeded"))
+
+	must(t, operator.Stop(t.Context()))
+	ask(t, cluster, "Fenced")
+	must(t, hub.EnsureCreated(t.Context(), parse(t, upstreamFenceWork), parse(t, upstreamFenceView)))
+	patch(t, workOn("east", "drcconfig-mw"), fmt.Sprintf(upstreamConfig, second.Status.Sync.PeerClasses[0].ClusterIDs[0]))
+	patch(t, viewOn("east", "east-drcconfig-mcv"), `{"metadata": {"annotations": {"drpolicy.ramendr.openshift.io": null}}}`)
+
+	start := time.Now()
+	must(t, operator.Restart(t.Context()))
+	eventually(t, has(cluster, "Fenced=True/Fenced", "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
+	eventually(t, has(drCluster("west"), "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
+	eventually(t, has(second, "PeerClassesDiscovered=True/Succeeded"))
+	eventually(t, reconciledAll(t))
+	sandbox.Consistently(t, settleTime, noWrites(start, func(r sandbox.Request) bool {
+		return r.Object.Resource == "manifestworks" || r.Object.Resource == "managedclusterviews"
+	}))
+
+	must(t, operator.Stop(t.Context()))
+	start = time.Now()
+	must(t, operator.Restart(t.Context()))
+	eventually(t, reconciledAll(t))
+	// Taking the lease leaves an event.
+	sandbox.Consistently(t, settleTime, noWrites(start, func(r sandbox.Request) bool {
+		return r.Object.Resource != "events" || r.Object.Namespace != sandbox.RamenNamespace
+	}))
+
+	ask(t, cluster, "Unfenced")
+	eventually(t, has(cluster, "Clean=True/Clean"))
+	must(t, gone(west, networkFence(t, "network-fence-east"))())
+}
