@@ -26,7 +26,7 @@ var (
 	progression      = ofDRPC("ramen_progression_state", "1 while the DRPC waits for a user to clean up, else 0.", "state")
 	schemeLatched    = ofDRPC("drlatch_scheme_latched", "1 if the DRPC keeps a scheme that its policy no longer offers, else 0.")
 	classesUnusable  = ofDRPC("drlatch_peer_classes_unusable",
-		"1 if the DRPC has stale peerClass identifiers, or a PVC whose class has no entry, else 0.")
+		"1 if the DRPC has stale peerClass identifiers, or a PVC whose class is not offered, else 0.")
 
 	invalidCIDRs     = ofDRCluster("ramen_invalid_cidrs_detected", "1 if spec.cidrs is malformed or misses a storage client, else 0.")
 	undetectedCIDRs  = ofDRCluster("ramen_undetected_cidrs_found", "1 if spec.cidrs has a network with no storage client, else 0.")

@@ -68,6 +68,7 @@ func gone(c *sandbox.Cluster, object client.Object) func() error {
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
+		left.SetManagedFields(nil)
 		text, _ := yaml.Marshal(left)
 		return errors.Join(err, fmt.Errorf("%T %s is still on %s:\n%s", object, object.GetName(), c.Name, text))
 	}

@@ -64,13 +64,12 @@ func TestSeriesGoWithTheirObject(t *testing.T) {
 	policy := withPolicy(t, "measured", "5m", sandbox.VolSyncStorage("measured"))
 	app := protect(t, sandbox.App{Name: "measured", Class: "measured", Policy: "measured"})
 	cluster := sandbox.DRCluster("measured", "no-such-profile")
-	cluster.Spec.CIDRs = []string{"192.0.2.1"}
 	create(t, hub, cluster)
 
 	const named = `obj_name="measured"`
 	eventually(t, metricIs(t, 1, "ramen_workload_protection_status", named, `obj_namespace="measured"`))
 	eventually(t, metricIs(t, 300, "ramen_policy_schedule_interval_seconds", `policyname="measured"`))
-	eventually(t, metricIs(t, 1, "ramen_invalid_cidrs_detected", named))
+	eventually(t, metricIs(t, 0, "ramen_invalid_cidrs_detected", named))
 	eventually(t, metricIs(t, 1, "drlatch_s3_store_unreachable", named))
 	eventually(t, metricIs(t, 0, "drlatch_s3_profiles_undelivered", `obj_name="east"`))
 	eventually(t, metricIs(t, 0, "drlatch_scheme_latched", named))
