@@ -25,10 +25,12 @@ const (
 
 // Annotations on a DRCluster that say how to fence it where its peer has no NetworkFenceClass.
 const (
-	AnnotationStorageDriver          = "drcluster.ramendr.openshift.io/storage-driver"
-	AnnotationStorageSecretName      = "drcluster.ramendr.openshift.io/storage-secret-name"
-	AnnotationStorageSecretNamespace = "drcluster.ramendr.openshift.io/storage-secret-namespace"
-	AnnotationStorageClusterID       = "drcluster.ramendr.openshift.io/storage-clusterid"
+	AnnotationStorageDriver          = storagePrefix + "driver"
+	AnnotationStorageSecretName      = storagePrefix + "secret-name"
+	AnnotationStorageSecretNamespace = storagePrefix + "secret-namespace"
+	AnnotationStorageClusterID       = storagePrefix + "clusterid"
+
+	storagePrefix = "drcluster.ramendr.openshift.io/storage-"
 )
 
 const (

@@ -61,7 +61,7 @@ func (r *reconciler) openViews(ctx context.Context, s *subject) error {
 	errs := []error{deleteAll(ctx, r.client, prune)}
 	for _, v := range open {
 		_, err := ocm.EnsureView(ctx, r.client, v)
-		errs = append(errs, unlessStale(err))
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

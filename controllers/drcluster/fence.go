@@ -10,6 +10,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/csiaddons"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/site"
 )
@@ -37,8 +38,10 @@ func (r *reconciler) fence(ctx context.Context, s *subject) error {
 	plan := planFence(seen)
 	errs := []error{viewErr, deleteAll(ctx, r.client, plan.remove)}
 	for _, write := range plan.send {
-		if err := unlessStale(fenceOrders.send(ctx, r.client, s.cluster.Name, write.work, write.fence)); err != nil {
-			errs, plan.outcome = append(errs, err), seen.failed(write.fence.Spec.State, err.Error())
+		err := fenceOrders.send(ctx, r.client, s.cluster.Name, write.work, write.fence)
+		errs = append(errs, err)
+		if err != nil && !kube.Stale(err) {
+			plan.outcome = seen.failed(write.fence.Spec.State, err.Error())
 		}
 	}
 	s.status.Phase = plan.outcome.phase

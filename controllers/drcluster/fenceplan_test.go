@@ -29,7 +29,8 @@ func eastCluster(asked ramen.ClusterFenceState) *ramen.DRCluster {
 }
 
 func succeeded(state csiaddons.FenceState) csiaddons.FenceStatus {
-	return csiaddons.FenceStatus{Result: "Succeeded", Message: strings.TrimSuffix(strings.ToLower(string(state)), "ed") + "ing operation successful"}
+	operation := map[csiaddons.FenceState]string{"Fenced": "fencing", "Unfenced": "unfencing"}[state]
+	return csiaddons.FenceStatus{Result: "Succeeded", Message: operation + " operation successful"}
 }
 
 // carriedOut gives the observation an order that the storage has confirmed, and returns it for spoiling.
@@ -50,14 +51,14 @@ func store(cluster *ramen.DRCluster, outcome fenceOutcome) {
 
 func summary(plan fencePlan) string {
 	o := plan.outcome
-	text := fmt.Sprintf("%s fenced=%s clean=%s %s", o.phase, o.fenced, o.clean, o.reason)
+	parts := []string{fmt.Sprintf("%s fenced=%s clean=%s %s", o.phase, o.fenced, o.clean, o.reason)}
 	for _, write := range plan.send {
-		text += fmt.Sprintf("; send %s %s %s %v", write.work, write.fence.Name, write.fence.Spec.State, write.fence.Spec.CIDRs)
+		parts = append(parts, fmt.Sprintf("send %s %s %s %v", write.work, write.fence.Name, write.fence.Spec.State, write.fence.Spec.CIDRs))
 	}
 	for _, work := range plan.remove {
-		text += "; remove " + work.Name
+		parts = append(parts, "remove "+work.Name)
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 type fenceCase struct {
@@ -132,7 +133,7 @@ func TestFencing(t *testing.T) {
 		{"networks are added and never dropped", "Fenced", withFence(func(s *fenceObservation, _ *fenceOrder) {
 			s.cluster.Spec.CIDRs = []string{"198.51.100.0/24"}
 		}), fencing + sendPlain + "Fenced [192.0.2.0/24 198.51.100.0/24]", ""},
-		{"unknown classes are not no classes", "Fenced", func(s *fenceObservation) { s.peer.unknown = errors.New("timeout") }, fencing, "timeout"},
+		{"unknown classes", "Fenced", func(s *fenceObservation) { s.peer.unknown = errors.New("timeout") }, fencing, "timeout"},
 		{"the storage refuses", "Fenced", withFence(func(_ *fenceObservation, o *fenceOrder) { o.answer.Status = refused }),
 			failed, "no such secret"},
 		{"a corrected annotation replaces a failed fence", "Fenced", withFence(func(s *fenceObservation, o *fenceOrder) {

@@ -75,7 +75,7 @@ func (r *reconciler) maintenanceModes(ctx context.Context, s *subject) error {
 	errs := []error{deleteAll(ctx, r.client, plan.remove)}
 	for _, mode := range plan.send {
 		to := client.ObjectKey{Namespace: s.cluster.Name, Name: wire.WorkName(modeOrders.suffix, mode.Name).Plain}
-		errs = append(errs, unlessStale(modeOrders.send(ctx, r.client, s.cluster.Name, to, mode)))
+		errs = append(errs, modeOrders.send(ctx, r.client, s.cluster.Name, to, mode))
 	}
 	return errors.Join(errs...)
 }
@@ -170,7 +170,8 @@ func (r *reconciler) anyFailingOver(ctx context.Context, s *subject) (bool, erro
 // drpcs returns the cache's own objects, of which there can be thousands.
 func (r *reconciler) drpcs(ctx context.Context, options ...client.ListOption) ([]ramen.DRPlacementControl, error) {
 	var drpcs ramen.DRPlacementControlList
-	if err := r.client.List(ctx, &drpcs, append(options, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)...); err != nil {
+	options = append(options, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	if err := r.client.List(ctx, &drpcs, options...); err != nil {
 		return nil, fmt.Errorf("listing DRPCs that fail over: %w", err)
 	}
 	return drpcs.Items, nil

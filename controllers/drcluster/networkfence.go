@@ -69,7 +69,7 @@ func checkCIDRs(cidrs []string) error {
 // would stay blocked by the storage after the unfence.
 func (seen fenceObservation) reordered(o fenceOrder, state csiaddons.FenceState) *csiaddons.NetworkFence {
 	next := *o.sent
-	next.ObjectMeta, next.Spec.State = *o.sent.ObjectMeta.DeepCopy(), state
+	next.Annotations, next.Spec.State = maps.Clone(o.sent.Annotations), state
 	if state == csiaddons.Fenced && checkCIDRs(seen.cluster.Spec.CIDRs) == nil {
 		for _, cidr := range seen.cluster.Spec.CIDRs {
 			if !slices.Contains(next.Spec.CIDRs, cidr) {

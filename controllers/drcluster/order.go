@@ -85,7 +85,7 @@ func (k orderKind[T]) follow(ctx context.Context, c client.Client, s *subject) (
 			want := k.view(s.cluster.Name, o)
 			key := client.ObjectKeyFromObject(want)
 			answer, err := readAnswer[T](ctx, c, o.work, spare[key], want)
-			o.answer, errs = answer, append(errs, unlessStale(err))
+			o.answer, errs = answer, append(errs, err)
 			delete(spare, key)
 		}
 		orders = append(orders, o)
@@ -138,7 +138,7 @@ func manifestOf[T any](work *workv1.ManifestWork) *T {
 func deleteAll[T client.Object](ctx context.Context, c client.Client, objects []T) error {
 	var errs []error
 	for _, object := range objects {
-		if err := unlessStale(kube.Delete(ctx, c, object)); err != nil {
+		if err := kube.Delete(ctx, c, object); err != nil {
 			errs = append(errs, fmt.Errorf("deleting %s: %w", client.ObjectKeyFromObject(object), err))
 		}
 	}

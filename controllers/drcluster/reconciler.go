@@ -52,7 +52,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	case s.cluster != nil:
 		err = r.maintain(ctx, s)
 	}
-	return ctrl.Result{}, err
+	return kube.Retry(err)
 }
 
 func (r *reconciler) gather(ctx context.Context, name string) (*subject, error) {
@@ -79,14 +79,14 @@ func (r *reconciler) gather(ctx context.Context, name string) (*subject, error) 
 func (r *reconciler) maintain(ctx context.Context, s *subject) error {
 	if !kube.Deleting(s.cluster) {
 		if err := hub.Claim(ctx, r.client, s.cluster, wire.FinalizerDRCluster); err != nil {
-			return unlessStale(err)
+			return err
 		}
 	}
 	var errs []error
 	for _, step := range []func(context.Context, *subject) error{
 		r.fence, r.maintenanceModes, r.shipConfig, r.openViews, r.validate, r.holdDeletion, r.writeStatus,
 	} {
-		errs = append(errs, unlessStale(step(ctx, s)))
+		errs = append(errs, step(ctx, s))
 	}
 	return errors.Join(errs...)
 }
@@ -107,12 +107,4 @@ func (s *subject) report(conditionType string, report kube.Report) {
 
 func says(status metav1.ConditionStatus, reason, message string) kube.Report {
 	return kube.Report{Status: status, Reason: reason, Message: message}
-}
-
-// unlessStale drops the error of a write that lost to a newer one, whose event is on its way.
-func unlessStale(err error) error {
-	if kube.Stale(err) {
-		return nil
-	}
-	return err
 }

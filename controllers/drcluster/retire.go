@@ -52,10 +52,10 @@ func (r *reconciler) retire(ctx context.Context, s *subject) error {
 	if len(works) > 0 {
 		s.report(wire.ConditionDeletionHeld, says(yes, wire.ReasonWorksRemain,
 			fmt.Sprintf("Waiting for ManifestWork %s to go", client.ObjectKeyFromObject(works[0]))))
-		return unlessStale(r.writeStatus(ctx, s))
+		return r.writeStatus(ctx, s)
 	}
 	err = kube.Patch(ctx, r.client, s.cluster, func() { controllerutil.RemoveFinalizer(s.cluster, wire.FinalizerDRCluster) })
-	return client.IgnoreNotFound(unlessStale(err))
+	return client.IgnoreNotFound(err)
 }
 
 func (r *reconciler) remains(ctx context.Context, s *subject) ([]*workv1.ManifestWork, []*view.ManagedClusterView, error) {
@@ -91,7 +91,7 @@ func (r *reconciler) release(ctx context.Context, works []*workv1.ManifestWork) 
 		if err == nil && !available && kube.Deleting(work) {
 			err = kube.Patch(ctx, r.client, work, func() { controllerutil.RemoveFinalizer(work, wire.FinalizerWork) })
 		}
-		if err = client.IgnoreNotFound(unlessStale(err)); err != nil {
+		if err = client.IgnoreNotFound(err); err != nil {
 			errs = append(errs, fmt.Errorf("releasing ManifestWork %s: %w", client.ObjectKeyFromObject(work), err))
 		}
 	}

@@ -28,18 +28,18 @@ func TestValidated(t *testing.T) {
 		arrange func(*facts)
 		want    string
 	}{
-		"unavailable, with a change on its way": {func(*facts) {}, "True Succeeded"},
-		"no ManagedCluster":                     {func(f *facts) { f.site.Cluster = nil }, "False DRClusterConfigInProgress there is no"},
-		"not joined":                            {func(f *facts) { f.site.Cluster.Status.Conditions = nil }, "False DRClusterConfigInProgress"},
-		"no claim":                              {func(f *facts) { f.site.Cluster.Status.ClusterClaims = nil }, "False DRClusterConfigInProgress"},
-		"no roles":                              {func(f *facts) { f.clusterWork = nil }, "False DrClustersDeployStatusCheckFailed"},
+		"down, with a change pending": {func(*facts) {}, "True Succeeded"},
+		"no ManagedCluster":           {func(f *facts) { f.site.Cluster = nil }, "False DRClusterConfigInProgress there is no"},
+		"not joined":                  {func(f *facts) { f.site.Cluster.Status.Conditions = nil }, "False DRClusterConfigInProgress"},
+		"no claim":                    {func(f *facts) { f.site.Cluster.Status.ClusterClaims = nil }, "False DRClusterConfigInProgress"},
+		"no roles":                    {func(f *facts) { f.clusterWork = nil }, "False DrClustersDeployStatusCheckFailed"},
 		"a refused config": {func(f *facts) {
 			says(no, "", "denied").Set(&f.configWork.Status.Conditions, "Applied", 2)
 		}, "False DRClusterConfigInProgress ManifestWork drcconfig-mw is not applied: denied"},
 		"a malformed CIDR":   {func(f *facts) { f.cluster.Spec.CIDRs = []string{"10.0.0.0/33"} }, "False ValidationFailed"},
 		"a dead store":       {func(f *facts) { f.report("S3Reachable", says(no, "Timeout", "slow")) }, "False s3ConnectionFailed slow"},
 		"no store":           {func(f *facts) { f.status.Conditions, f.cluster.Spec.S3ProfileName = nil, "NoS3" }, "True"},
-		"before any probe":   {func(f *facts) { f.status.Conditions = nil }, "Unknown Initializing"},
+		"not probed":         {func(f *facts) { f.status.Conditions = nil }, "Unknown Initializing"},
 		"valid from earlier": {func(f *facts) { f.status.Conditions = []metav1.Condition{{Type: "Validated", Status: yes}} }, "True"},
 		"a verdict on the CIDRs outlasts the view": {func(f *facts) {
 			f.report("CIDRsValidated", says(no, "DetectedCIDRsUnconfigured", "missed"))

@@ -85,10 +85,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	default:
 		err = r.update(ctx, policy)
 	}
-	if kube.Stale(err) {
-		return ctrl.Result{}, nil
-	}
-	return ctrl.Result{}, client.IgnoreNotFound(err)
+	return kube.Retry(client.IgnoreNotFound(err))
 }
 
 func (r *reconciler) update(ctx context.Context, policy *ramen.DRPolicy) error {

@@ -73,7 +73,9 @@ func answer(t *testing.T, s *site.Site, objects map[string]string) {
 func settled(t *testing.T, objects map[string]string) *site.Site {
 	t.Helper()
 	s := &site.Site{Name: "east", Cluster: &clusterv1.ManagedCluster{Status: clusterv1.ManagedClusterStatus{
-		Conditions:    []metav1.Condition{{Type: "ManagedClusterConditionAvailable", Status: "True"}, {Type: "ManagedClusterJoined", Status: "True"}},
+		Conditions: []metav1.Condition{
+			{Type: "ManagedClusterConditionAvailable", Status: "True"}, {Type: "ManagedClusterJoined", Status: "True"},
+		},
 		ClusterClaims: []clusterv1.ManagedClusterClaim{{Name: "id.k8s.io", Value: "id"}},
 	}}}
 	for open, _ := s.ViewChanges(); len(open) > 0; open, _ = s.ViewChanges() {

@@ -57,7 +57,8 @@ func fenceOnWest(t *testing.T, name, spec, message string) func() error {
 		fence := networkFence(t, name)
 		err := west.Get(t.Context(), client.ObjectKeyFromObject(fence), fence)
 		said, _, _ := unstructured.NestedString(fence.Object, "status", "message")
-		return errors.Join(err, equal(parse(t, `{kind: NetworkFence, spec: `+spec+`}`).Object["spec"], fence.Object["spec"]), equal(message, said))
+		want := parse(t, `{kind: NetworkFence, spec: `+spec+`}`)
+		return errors.Join(err, equal(want.Object["spec"], fence.Object["spec"]), equal(message, said))
 	}
 }
 
