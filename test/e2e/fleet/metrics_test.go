@@ -63,14 +63,14 @@ func metricIs(t *testing.T, want float64, name string, labels ...string) func() 
 func TestSeriesGoWithTheirObject(t *testing.T) {
 	policy := withPolicy(t, "measured", "5m", sandbox.VolSyncStorage("measured"))
 	app := protect(t, sandbox.App{Name: "measured", Class: "measured", Policy: "measured"})
-	cluster := sandbox.DRCluster("measured", "no-such-profile")
+	cluster := sandbox.DRCluster("measured-site", "no-such-profile")
 	create(t, hub, cluster)
 
 	const named = `obj_name="measured"`
 	eventually(t, metricIs(t, 1, "ramen_workload_protection_status", named, `obj_namespace="measured"`))
 	eventually(t, metricIs(t, 300, "ramen_policy_schedule_interval_seconds", `policyname="measured"`))
-	eventually(t, metricIs(t, 0, "ramen_invalid_cidrs_detected", named))
-	eventually(t, metricIs(t, 1, "drlatch_s3_store_unreachable", named))
+	eventually(t, metricIs(t, 0, "ramen_invalid_cidrs_detected", `obj_name="measured-site"`))
+	eventually(t, metricIs(t, 1, "drlatch_s3_store_unreachable", `obj_name="measured-site"`))
 	eventually(t, metricIs(t, 0, "drlatch_s3_profiles_undelivered", `obj_name="east"`))
 	eventually(t, metricIs(t, 0, "drlatch_scheme_latched", named))
 	must(t, sandbox.AddStorage(t.Context(), sandbox.NativeStorage("measured"), east, west))
@@ -82,7 +82,7 @@ func TestSeriesGoWithTheirObject(t *testing.T) {
 	eventually(t, func() error {
 		text, err := operator.Metrics(t.Context())
 		for line := range strings.Lines(text) {
-			if strings.Contains(line, `"measured"`) {
+			if strings.Contains(line, `"measured`) {
 				return fmt.Errorf("a series outlives its object: %s", line)
 			}
 		}

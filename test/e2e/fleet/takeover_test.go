@@ -51,13 +51,24 @@ func noWrites(since time.Time, matter func(sandbox.Request) bool) func() error {
 	}
 }
 
+func stopWhenSettled(t *testing.T) {
+	t.Helper()
+	eventually(t, func() error {
+		return errors.Join(
+			has(drCluster("east"), "S3ProfilesDelivered=True/Delivered")(),
+			has(drCluster("west"), "S3ProfilesDelivered=True/Delivered")(),
+			noWrites(time.Now().Add(-settleTime), func(sandbox.Request) bool { return true })())
+	})
+	must(t, operator.Stop(t.Context()))
+}
+
 func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 	cluster := withMetro(t, "takeover")
 	second := sandbox.DRPolicy("takeover-second", "1h", "east", "west")
 	create(t, hub, second)
 	eventually(t, has(second, "PeerClassesDiscovered=True/Succeeded"))
 
-	must(t, operator.Stop(t.Context()))
+	stopWhenSettled(t)
 	ask(t, cluster, "Fenced")
 	must(t, hub.EnsureCreated(t.Context(), parse(t, upstreamFenceWork), parse(t, upstreamFenceView)))
 	patch(t, workOn("east", "drcconfig-mw"), fmt.Sprintf(upstreamConfig, second.Status.Sync.PeerClasses[0].ClusterIDs[0]))
@@ -73,7 +84,7 @@ func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 		return r.Object.Resource == "manifestworks" || r.Object.Resource == "managedclusterviews"
 	}))
 
-	must(t, operator.Stop(t.Context()))
+	stopWhenSettled(t)
 	start = time.Now()
 	must(t, operator.Restart(t.Context()))
 	eventually(t, reconciledAll(t))
