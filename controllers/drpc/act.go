@@ -18,7 +18,7 @@ import (
 
 func (p *pass) act(ctx context.Context, next *plan.Plan) error {
 	for _, cluster := range next.Furnish {
-		p.setback(p.furnish(ctx, cluster, next.Home))
+		p.furnish(ctx, cluster, next.Home)
 	}
 
 	keyGone := p.provideKey(ctx, next.Key)
@@ -35,7 +35,7 @@ func (p *pass) act(ctx context.Context, next *plan.Plan) error {
 		case step.Routine:
 			p.setback(err)
 		default:
-			return errors.Join(err, p.reportFailure(ctx, err))
+			return p.fail(ctx, err)
 		}
 	}
 
@@ -43,12 +43,7 @@ func (p *pass) act(ctx context.Context, next *plan.Plan) error {
 		return nil
 	}
 
-	err := errors.Join(p.setbacks...)
-	if kube.Stale(err) {
-		return err
-	}
-
-	return errors.Join(err, p.reportFailure(ctx, err))
+	return p.fail(ctx, errors.Join(p.setbacks...))
 }
 
 func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error {

@@ -2,7 +2,6 @@ package drpc
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"strings"
 
@@ -34,24 +33,22 @@ type portable struct {
 
 // furnish gives a cluster what its VRG needs around it: its namespace, and on the peer, copies of a discovered
 // application's namespaces and of its recipe.
-func (p *pass) furnish(ctx context.Context, cluster, home string) error {
-	errs := []error{p.deliverNamespace(ctx, cluster, metav1.ObjectMeta{Name: p.seen.Namespace, Annotations: ocm.DRPCAnnotations(p.drpc)})}
+func (p *pass) furnish(ctx context.Context, cluster, home string) {
+	p.setback(p.deliverNamespace(ctx, cluster, metav1.ObjectMeta{Name: p.seen.Namespace, Annotations: ocm.DRPCAnnotations(p.drpc)}))
 
 	if home == "" || home == cluster || p.seen.Invalid != "" {
-		return errs[0]
+		return
 	}
 
 	if plan.Discovered(p.drpc) {
 		for _, namespace := range *p.drpc.Spec.ProtectedNamespaces {
-			errs = append(errs, p.copyNamespace(ctx, home, cluster, namespace))
+			p.setback(p.copyNamespace(ctx, home, cluster, namespace))
 		}
 	}
 
 	if protection := p.drpc.Spec.KubeObjectProtection; protection != nil && protection.RecipeRef != nil {
-		errs = append(errs, p.copyRecipe(ctx, home, cluster, *protection.RecipeRef))
+		p.setback(p.copyRecipe(ctx, home, cluster, *protection.RecipeRef))
 	}
-
-	return errors.Join(errs...)
 }
 
 func (p *pass) copyNamespace(ctx context.Context, from, to, name string) error {

@@ -50,8 +50,9 @@ type pass struct {
 	slots  map[string]*ocm.Slot
 	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
 	// hold up a failover to the other.
-	setbacks  []error
-	needsCopy bool
+	setbacks []error
+	// stale is a setback that was only a cache running behind.
+	stale, needsCopy bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -69,7 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	p := &pass{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
 
 	switch err := p.run(ctx); {
-	case kube.Stale(err):
+	case kube.Stale(err), err == nil && p.stale:
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	case err != nil:
 		return reconcile.Result{}, err
@@ -91,7 +92,7 @@ func (p *pass) run(ctx context.Context) error {
 	}
 
 	if err != nil && !kube.Stale(err) {
-		return errors.Join(err, p.reportFailure(ctx, err))
+		return p.fail(ctx, err)
 	}
 
 	if err != nil || !proceed {
@@ -113,7 +114,10 @@ func (p *pass) key() client.ObjectKey {
 }
 
 func (p *pass) setback(err error) {
-	if err != nil {
+	switch {
+	case kube.Stale(err):
+		p.stale = true
+	case err != nil:
 		p.setbacks = append(p.setbacks, err)
 	}
 }

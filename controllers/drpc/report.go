@@ -29,7 +29,7 @@ var warnedOf = []string{
 func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
 	was := p.drpc.Status.DeepCopy()
 
-	if err := errors.Join(p.setbacks...); err != nil && !kube.Stale(err) {
+	if err := errors.Join(p.setbacks...); err != nil {
 		plan.SetCondition(&status, p.failure(err))
 	}
 
@@ -60,11 +60,15 @@ func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus
 	return nil
 }
 
-// reportFailure shows an error of the hub's own on the DRPC, and leaves the rest of its status as it is stored.
-func (p *pass) reportFailure(ctx context.Context, err error) error {
+// fail shows an error of the hub's own on the DRPC, with the rest of its status as it is stored, and returns it.
+func (p *pass) fail(ctx context.Context, err error) error {
 	p.setbacks = []error{err}
 
-	return p.report(ctx, *p.drpc.Status.DeepCopy())
+	if unreported := p.report(ctx, *p.drpc.Status.DeepCopy()); !kube.Stale(unreported) {
+		return errors.Join(err, unreported)
+	}
+
+	return err
 }
 
 func (p *pass) failure(err error) metav1.Condition {
