@@ -28,22 +28,13 @@ func (p *pass) act(ctx context.Context, next *plan.Plan) error {
 			break
 		}
 
-		switch err := p.take(ctx, next, step); {
-		case err == nil:
-		case kube.Stale(err):
-			return err
-		case step.Routine:
-			p.setback(err)
-		default:
-			return p.fail(ctx, err)
+		err := p.take(ctx, next, step)
+		if p.setback(err); err != nil && (!step.Routine || kube.Stale(err)) {
+			break
 		}
 	}
 
-	if len(p.setbacks) == 0 {
-		return nil
-	}
-
-	return p.fail(ctx, errors.Join(p.setbacks...))
+	return p.conclude(ctx)
 }
 
 func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error {
@@ -157,8 +148,6 @@ func (p *pass) release(ctx context.Context) error {
 			return err
 		}
 	}
-
-	p.setbacks = nil
 
 	return client.IgnoreNotFound(kube.Patch(ctx, p.client, p.drpc, func() { controllerutil.RemoveFinalizer(p.drpc, wire.FinalizerDRPC) }))
 }

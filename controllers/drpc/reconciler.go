@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,9 +17,6 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/secrets"
 )
-
-// staleRetry is a backstop: the write that made ours stale nearly always brings an event of its own.
-const staleRetry = time.Second
 
 // Options configure the reconciler.
 type Options struct {
@@ -50,9 +46,8 @@ type pass struct {
 	slots  map[string]*ocm.Slot
 	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
 	// hold up a failover to the other.
-	setbacks []error
-	// stale is a setback that was only a cache running behind.
-	stale, needsCopy bool
+	setbacks  []error
+	needsCopy bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -69,11 +64,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	p := &pass{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
 
-	switch err := p.run(ctx); {
-	case kube.Stale(err), err == nil && p.stale:
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
-	case err != nil:
-		return reconcile.Result{}, err
+	if err := p.run(ctx); err != nil {
+		return kube.Retry(err)
 	}
 
 	// Two things change without an event: a new view's time runs out, and a store comes back.
@@ -91,12 +83,8 @@ func (p *pass) run(ctx context.Context) error {
 		return p.release(ctx)
 	}
 
-	if err != nil && !kube.Stale(err) {
-		return p.fail(ctx, err)
-	}
-
-	if err != nil || !proceed {
-		return err
+	if p.setback(err); err != nil || !proceed {
+		return p.conclude(ctx)
 	}
 
 	next := plan.Next(p.seen)
@@ -114,10 +102,7 @@ func (p *pass) key() client.ObjectKey {
 }
 
 func (p *pass) setback(err error) {
-	switch {
-	case kube.Stale(err):
-		p.stale = true
-	case err != nil:
+	if err != nil {
 		p.setbacks = append(p.setbacks, err)
 	}
 }

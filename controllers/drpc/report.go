@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
@@ -29,7 +30,7 @@ var warnedOf = []string{
 func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
 	was := p.drpc.Status.DeepCopy()
 
-	if err := errors.Join(p.setbacks...); err != nil {
+	if err := p.fault(); err != nil {
 		plan.SetCondition(&status, p.failure(err))
 	}
 
@@ -41,7 +42,8 @@ func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus
 	status.LastUpdateTime = new(metav1.Now())
 
 	if err := kube.PatchStatus(ctx, p.client, p.drpc, func() { p.drpc.Status = status }); err != nil {
-		return err
+		// The cache can show a DRPC once more after its last finalizer has gone.
+		return client.IgnoreNotFound(err)
 	}
 
 	for _, condition := range status.Conditions {
@@ -60,15 +62,18 @@ func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus
 	return nil
 }
 
-// fail shows an error of the hub's own on the DRPC, with the rest of its status as it is stored, and returns it.
-func (p *pass) fail(ctx context.Context, err error) error {
-	p.setbacks = []error{err}
-
-	if unreported := p.report(ctx, *p.drpc.Status.DeepCopy()); !kube.Stale(unreported) {
-		return errors.Join(err, unreported)
+// conclude returns the pass's setbacks, and shows them on the DRPC even if the plan's own status was not written.
+func (p *pass) conclude(ctx context.Context) error {
+	if p.fault() != nil {
+		return errors.Join(errors.Join(p.setbacks...), p.report(ctx, *p.drpc.Status.DeepCopy()))
 	}
 
-	return err
+	return errors.Join(p.setbacks...)
+}
+
+// fault joins the setbacks that were more than a cache running behind.
+func (p *pass) fault() error {
+	return errors.Join(slices.DeleteFunc(slices.Clone(p.setbacks), kube.Stale)...)
 }
 
 func (p *pass) failure(err error) metav1.Condition {
