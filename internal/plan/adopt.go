@@ -12,9 +12,14 @@ import (
 // adopt rebuilds each missing work from the VRG that is running, before anything else is decided: OCM deletes a VRG
 // that has had no work for an hour. The VRG keeps its old DRPC's UID until this one is found to agree with it.
 func (p *planner) adopt() {
+	if p.DRPC.DeletionTimestamp == nil {
+		// It came with a backup that was taken during a deletion.
+		delete(p.plan.Annotations, wire.AnnotationRemovedFrom)
+	}
+
 	for _, site := range p.sites {
 		if site.Order != nil || site.Presence != view.Present || site.Viewed.DeletionTimestamp != nil ||
-			wire.Removed(p.DRPC.Annotations, site.Name) {
+			wire.Removed(p.plan.Annotations, site.Name) {
 			continue
 		}
 

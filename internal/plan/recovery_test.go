@@ -21,6 +21,14 @@ func TestRestoredDRPCThatAgreesGoesOn(t *testing.T) {
 	}
 }
 
+func TestBackupFromDuringADeletionAdopts(t *testing.T) {
+	f := protectedFleet(t)
+	f.drpc.Annotations[wire.AnnotationRemovedFrom] = west
+	f.restore(f.drpc)
+	f.settle()
+	f.expect(ramen.Deployed, ramen.ProgressionCompleted)
+}
+
 func TestRestoredDRPCThatDisagreesWaits(t *testing.T) {
 	// Each moves the workload on after a backup that says Failover to west.
 	for name, c := range map[string]struct {
