@@ -147,6 +147,29 @@ func TestTheOldCarrierStaysUntilTheNewOneIsConfirmed(t *testing.T) {
 	}
 }
 
+func TestAMoveSurvivesACrashAfterAnyWrite(t *testing.T) {
+	for from, to := range map[Transport]Transport{ByPolicy: ByWork, ByWork: ByPolicy} {
+		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
+			drpc := drpcWithUID("first")
+			settle := func(transport Transport) (err error) {
+				for i := 0; i < 3 && err == nil; i++ {
+					err = h.courier(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair)
+					h.confirm()
+				}
+				return err
+			}
+			must(t, settle(from))
+			key := h.hubKey()
+
+			crash(func() error { return settle(to) })
+			must(t, settle(to))
+			if h.hubKey() != key || !h.carriesHubKey(to, drpc) || len(h.works()) > 0 && len(h.policies()) > 0 {
+				t.Errorf("moved to %s: %d works and %d policies; the key changed: %t", to, len(h.works()), len(h.policies()), h.hubKey() != key)
+			}
+		})
+	}
+}
+
 func TestTransportFlag(t *testing.T) {
 	transport := Auto
 	if err := transport.Set("Policy"); err == nil || transport != Auto {

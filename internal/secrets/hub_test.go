@@ -137,6 +137,16 @@ func (h *testHub) orders(compliance, cluster string, target client.ObjectKey) bo
 	})
 }
 
+// checkNoStrays fails if a rule or a binding has outlived its Policy. This hub has no garbage collector to hide that.
+func (h *testHub) checkNoStrays() {
+	var rules governance.PlacementRuleList
+	var bindings governance.PlacementBindingList
+	must(h.t, errors.Join(h.List(h.t.Context(), &rules), h.List(h.t.Context(), &bindings)))
+	if policies := len(h.policies()); len(rules.Items) != policies || len(bindings.Items) != policies {
+		h.t.Errorf("%d policies have %d rules and %d bindings", policies, len(rules.Items), len(bindings.Items))
+	}
+}
+
 // crashAfterEachWrite runs a test once for each write of an operation. crash runs the operation up to that write.
 func crashAfterEachWrite(t *testing.T, test func(h *testHub, crash func(operation func() error))) {
 	for writes, crashed := 0, true; crashed; writes++ {
@@ -149,6 +159,7 @@ func crashAfterEachWrite(t *testing.T, test func(h *testHub, crash func(operatio
 			}
 			h.writesLeft = -1
 		})
+		h.checkNoStrays()
 		if writes == 0 && !crashed {
 			t.Fatal("the operation wrote nothing")
 		}

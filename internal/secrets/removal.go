@@ -74,31 +74,41 @@ func (c *Courier) Sweep(ctx context.Context, cluster string, abandon bool) (pend
 		return false, err
 	}
 	for _, removal := range removals {
-		if abandon || removal.confirmedBy(cluster) {
-			err = c.deleteRoute(ctx, removal)
-		} else {
-			pending, err = true, c.enforce(ctx, removal, cluster)
-		}
+		done, err := c.advance(ctx, removal, cluster, abandon)
 		if err != nil {
 			return false, fmt.Errorf("removing secret %s from cluster %s: %w", removal.order.target, cluster, err)
 		}
+		pending = pending || !done
 	}
 	return pending, nil
 }
 
-// enforce sends a removal to its cluster, once OCM has taken the delivery away from it.
-func (c *Courier) enforce(ctx context.Context, removal *route, cluster string) error {
+// advance sends a removal to its cluster once OCM has taken the delivery away, and deletes it once the cluster complies.
+func (c *Courier) advance(ctx context.Context, removal *route, cluster string, abandon bool) (done bool, err error) {
 	deliveries, err := c.findRoutes(ctx, "", byDelivery, removal.order.target.String())
 	if err != nil {
-		return err
+		return false, err
 	}
+	delivering := false
 	for _, delivery := range deliveries {
-		if _, placed := delivery.verdict(cluster); placed || slices.Contains(delivery.clusters(), cluster) {
-			return nil
+		if delivery.halfDeleted() {
+			if err := c.deleteRoute(ctx, delivery); err != nil {
+				return false, err
+			}
+			continue
 		}
+		_, placed := delivery.verdict(cluster)
+		delivering = delivering || placed || slices.Contains(delivery.clusters(), cluster)
+	}
+
+	switch {
+	case abandon || removal.confirmedBy(cluster):
+		return true, c.deleteRoute(ctx, removal)
+	case delivering:
+		return false, nil
 	}
 	if err := c.place(ctx, removal, cluster); err != nil {
-		return err
+		return false, err
 	}
-	return client.IgnoreNotFound(kube.Patch(ctx, c.client, removal.policy, func() { removal.policy.Spec.Disabled = false }))
+	return false, client.IgnoreNotFound(kube.Patch(ctx, c.client, removal.policy, func() { removal.policy.Spec.Disabled = false }))
 }

@@ -76,6 +76,9 @@ func (r *route) clusters() []string {
 	return clustersOf(r.rule)
 }
 
+// halfDeleted reports whether only the Policy is left, as after a crash in deleteRoute.
+func (r *route) halfDeleted() bool { return r != nil && r.rule == nil }
+
 // verdict returns a cluster's compliance, and whether OCM has placed the Policy there.
 func (r *route) verdict(cluster string) (compliance string, placed bool) {
 	for _, status := range r.policy.Status.Clusters {
@@ -127,7 +130,7 @@ func (c *Courier) place(ctx context.Context, r *route, clusters ...string) error
 	return c.client.Create(ctx, r.binding)
 }
 
-// childMeta makes the Policy the owner, so that the garbage collector finishes a deletion that a crash cut short.
+// childMeta makes the Policy the owner, so that deleting it by hand, or with its DRPC, leaves nothing.
 func (r *route) childMeta(prefix string) metav1.ObjectMeta {
 	meta := newMeta(r.policy.Namespace, r.name(prefix))
 	meta.OwnerReferences = []metav1.OwnerReference{{
@@ -151,6 +154,9 @@ func newMeta(namespace, name string) metav1.ObjectMeta {
 // unplace takes a cluster off the route, which may be nil, and leaves the secret there. The last cluster deletes
 // the route, since a rule that names no cluster selects them all.
 func (c *Courier) unplace(ctx context.Context, r *route, cluster string) error {
+	if r.halfDeleted() {
+		return c.deleteRoute(ctx, r)
+	}
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
 	}
@@ -163,19 +169,18 @@ func (c *Courier) unplace(ctx context.Context, r *route, cluster string) error {
 	return kube.Patch(ctx, c.client, r.rule, func() { r.rule.Spec.Clusters = others })
 }
 
-// deleteRoute may race with a cluster that joins. That cluster sees the deletion and builds the route again, and
-// no secret is touched meanwhile.
+// deleteRoute takes the Policy last, since that is what a route is found by. It may race with a cluster that joins.
+// That cluster sees the deletion and builds the route again, and no secret is touched meanwhile.
 func (c *Courier) deleteRoute(ctx context.Context, r *route) error {
-	if err := kube.Delete(ctx, c.client, r.policy); err != nil {
-		return err
-	}
 	if r.binding != nil {
 		if err := kube.Delete(ctx, c.client, r.binding); err != nil {
 			return err
 		}
 	}
-	if r.rule == nil {
-		return nil
+	if r.rule != nil {
+		if err := kube.Delete(ctx, c.client, r.rule); err != nil {
+			return err
+		}
 	}
-	return kube.Delete(ctx, c.client, r.rule)
+	return kube.Delete(ctx, c.client, r.policy)
 }

@@ -143,7 +143,7 @@ func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
 
 func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 	onRoute := slices.ContainsFunc(clusters, func(cluster string) bool { return slices.Contains(f.route.clusters(), cluster) })
-	if f.removing || onRoute || len(f.works) != len(clusters) {
+	if f.removing || onRoute || f.route.halfDeleted() || len(f.works) != len(clusters) {
 		return false
 	}
 	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {
