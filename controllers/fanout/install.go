@@ -19,6 +19,7 @@ import (
 
 const (
 	olmGroup     = "operators.coreos.com"
+	olmRole      = "olm"
 	volSyncAddOn = "volsync"
 )
 
@@ -34,11 +35,15 @@ func agentRoles() []any {
 	}
 }
 
+func agentRoleName(name string) string {
+	return "open-cluster-management:klusterlet-work-sa:agent:" + name + "-edit"
+}
+
 func agentRole(name, group, resource string) *rbacv1.ClusterRole {
 	return &rbacv1.ClusterRole{
 		TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name:   "open-cluster-management:klusterlet-work-sa:agent:" + name + "-edit",
+			Name:   agentRoleName(name),
 			Labels: map[string]string{wire.LabelAggregateToWork: wire.True},
 		},
 		Rules: []rbacv1.PolicyRule{{
@@ -91,7 +96,7 @@ func operatorInstall(config *ramen.RamenConfig, ramenNamespace string) []any {
 
 	objects := []any{
 		named("v1", "Namespace", "", namespace),
-		agentRole("olm", olmGroup, "operatorgroups"),
+		agentRole(olmRole, olmGroup, "operatorgroups"),
 		named(olmGroup+"/v1", "OperatorGroup", namespace, "ramen-operator-group"),
 		operator,
 	}

@@ -150,6 +150,10 @@ func orphaning(option *workv1.DeleteOption, identities []identity) *workv1.Delet
 	}
 	for _, id := range identities {
 		rule := workv1.OrphaningRule{Group: id.kind.Group, Resource: lasting[id.kind], Namespace: id.namespace, Name: id.name}
+		if id.kind.Kind == "ClusterRole" && id.name == agentRoleName(olmRole) {
+			// The agent reads the OperatorGroup to see that it may leave it, and would be refused for ever.
+			rule.Resource = "clusterroles"
+		}
 		if rule.Resource != "" && !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}

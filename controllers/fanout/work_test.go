@@ -64,12 +64,12 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 	for _, rule := range work.Spec.DeleteOption.SelectivelyOrphan.OrphaningRules {
 		orphans = append(orphans, rule.Resource+" "+rule.Namespace+"/"+rule.Name)
 	}
-	want := []string{"namespaces /ramen-ops"}
+	want := []string{"namespaces /ramen-ops", "clusterroles /" + agentRoleName(olmRole)}
 	for _, namespace := range []string{"first", "second"} {
 		want = append(want, "namespaces /"+namespace, "configmaps "+namespace+"/"+wire.ClusterConfigMap,
 			"operatorgroups "+namespace+"/ramen-operator-group", "subscriptions "+namespace+"/ramen-dr-cluster-subscription")
 	}
-	const roles = 6
+	const roles = 5
 	diff := cmp.Diff(ramenconfig.Union(want), ramenconfig.Union(orphans))
 	if diff != "" || len(work.Spec.Workload.Manifests) != len(want)+roles {
 		t.Errorf("%d manifests; orphaned (-want +got):\n%s", len(work.Spec.Workload.Manifests), diff)
