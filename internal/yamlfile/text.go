@@ -72,8 +72,8 @@ func lineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:offset], []byte("\n"))
 }
 
-// explain turns the parser's complaint about a section into its likely cause. The parser often reports the line where
-// the enclosing block began, so the search starts there and goes on.
+// explain turns the parser's complaint about a section into its likely cause. The parser reports the line where the
+// enclosing block began, or the one after the fault, so all of those around it are looked at.
 func (s section) explain(parserError error) error {
 	match := parserLine.FindStringSubmatch(parserError.Error())
 	if match == nil {
@@ -86,11 +86,10 @@ func (s section) explain(parserError error) error {
 	}
 
 	reported, _ := strconv.Atoi(match[1])
-	reported = max(reported, 1)
-	number := 0
+	bad, number := s.firstBadLine(max(reported, 1), complaint), 0
 
 	for line := range bytes.Lines(s.text) {
-		if number++; number < reported {
+		if number++; number < reported-1 || number > bad+1 {
 			continue
 		}
 
@@ -99,7 +98,7 @@ func (s section) explain(parserError error) error {
 		}
 	}
 
-	return errorAt(s.line+s.firstBadLine(reported, complaint)-1, "%.200s", complaint)
+	return errorAt(s.line+bad-1, "%.200s", complaint)
 }
 
 // UnrenderedTemplate is the cause given for {{ }}.
@@ -114,6 +113,10 @@ func causeIn(line []byte) string {
 		return "a tab in the indentation: YAML takes spaces only"
 	case bytes.ContainsRune(indentation, '\u00a0'):
 		return "a no-break space in the indentation: YAML takes plain spaces only"
+	case bytes.Contains(line, []byte(":\u00a0")):
+		return "a no-break space after the colon: YAML takes a plain space only"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "a Markdown code fence: keep only what is inside it"
 	case mergeConflict.Match(line):
 		return "an unresolved merge conflict"
 	case templateCall.Match(line):
