@@ -56,7 +56,7 @@ func (m *mover) Reconcile(ctx context.Context, request reconcile.Request) (recon
 	// Only a known move is woken by its works and views, so it is made known before they are looked at.
 	if !m.progress.isMoving(key) {
 		m.progress.setMove(move{drpc: key, clusters: app.clusters, doing: "starting"})
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
+		return reconcile.Result{RequeueAfter: shortly}, nil
 	}
 	state, err := m.advance(ctx, app)
 	state.drpc, state.clusters = key, app.clusters
@@ -64,7 +64,7 @@ func (m *mover) Reconcile(ctx context.Context, request reconcile.Request) (recon
 		state.doing, state.failing = err.Error(), true
 	}
 	m.progress.setMove(state)
-	return retryIfStale(err)
+	return kube.Retry(err)
 }
 
 // gather returns nil if the application's profiles are not ours to judge now.

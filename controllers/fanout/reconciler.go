@@ -28,8 +28,8 @@ import (
 	"github.com/drlatch/drlatch/internal/secrets"
 )
 
-// staleRetry follows a lost race. The winner may be another cluster, whose write to a shared rule wakes only itself.
-const staleRetry = 200 * time.Millisecond
+// shortly is when to look again if no event will say so: after another cluster has won the race for a shared rule, say.
+const shortly = 200 * time.Millisecond
 
 type reconciler struct {
 	client    client.Client
@@ -84,22 +84,21 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	if s.drCluster == nil || kube.Deleting(s.drCluster) && !s.inPolicy {
-		return retryIfStale(r.retire(ctx, s))
+		return kube.Retry(r.retire(ctx, s))
 	}
 
 	delivery, err := r.deliver(ctx, s)
-	if kube.Stale(err) {
-		return retryIfStale(err)
+	if lostRace(err) {
+		return reconcile.Result{RequeueAfter: shortly}, nil
 	}
 	r.progress.setDelivered(s.name, delivery.confirmed)
-	return retryIfStale(errors.Join(err, r.report(ctx, s, delivery, err), r.ensureAddOn(ctx, s), r.labelForBackup(ctx, s)))
+	return kube.Retry(errors.Join(err, r.report(ctx, s, delivery, err), r.ensureAddOn(ctx, s), r.labelForBackup(ctx, s)))
 }
 
-func retryIfStale(err error) (reconcile.Result, error) {
-	if kube.Stale(err) {
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
-	}
-	return reconcile.Result{}, err
+// lostRace reports whether all that went wrong is that newer writes came first, which is nothing to report.
+func lostRace(err error) bool {
+	_, failure := kube.Retry(err)
+	return err != nil && failure == nil
 }
 
 func (r *reconciler) gather(ctx context.Context, name string) (*site, error) {
