@@ -1,12 +1,19 @@
 package secrets
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -167,6 +174,44 @@ func TestAMoveSurvivesACrashAfterAnyWrite(t *testing.T) {
 				t.Errorf("moved to %s: %d works and %d policies; the key changed: %t", to, len(h.works()), len(h.policies()), h.hubKey() != key)
 			}
 		})
+	}
+}
+
+func TestTheTransportFollowsWhatTheHubServes(t *testing.T) {
+	policy, binding := governance.PolicyVersion.WithKind("Policy"), governance.PolicyVersion.WithKind("PlacementBinding")
+	all := []schema.GroupVersionKind{policy, binding, governance.AppsVersion.WithKind("PlacementRule")}
+	for _, test := range []struct {
+		served      []schema.GroupVersionKind
+		asked, want Transport
+		missing     string
+	}{
+		{served: all, asked: Auto, want: ByPolicy},
+		{served: all, asked: ByWork, want: ByWork},
+		{asked: Auto, want: ByWork},
+		{served: all[:2], asked: Auto, want: ByWork},
+		{served: all[:2], asked: ByPolicy, missing: "does not serve PlacementRule"},
+	} {
+		mapper := meta.NewDefaultRESTMapper(nil)
+		for _, kind := range test.served {
+			mapper.Add(kind, meta.RESTScopeNamespace)
+		}
+		// The manager is never started, so it never calls this server.
+		server := httptest.NewServer(http.NotFoundHandler())
+		t.Cleanup(server.Close)
+		mgr, err := manager.New(&rest.Config{Host: server.URL}, manager.Options{
+			Scheme:         runtime.NewScheme(),
+			MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
+		})
+		must(t, err)
+
+		c, err := NewCourier(t.Context(), mgr, ramenNamespace, test.asked)
+		if test.missing != "" {
+			if err == nil || !strings.Contains(err.Error(), test.missing) {
+				t.Errorf("got %v, want an error that says %q", err, test.missing)
+			}
+		} else if must(t, err); c.Transport() != test.want {
+			t.Errorf("%s with %d kinds served gives %s, want %s", test.asked, len(test.served), c.Transport(), test.want)
+		}
 	}
 }
 

@@ -165,7 +165,9 @@ func reconciled(vrg *ramen.VolumeReplicationGroup, stored any) *ramen.VolumeRepl
 			vrg.Generation++
 		}
 	}
-	vrg.Status = ramen.VolumeReplicationGroupStatus{State: ramen.SecondaryState, ObservedGeneration: vrg.Generation, LastUpdateTime: metav1.Now()}
+	vrg.Status = ramen.VolumeReplicationGroupStatus{
+		State: ramen.SecondaryState, ObservedGeneration: vrg.Generation, LastUpdateTime: metav1.Now(),
+	}
 	for _, kind := range []string{
 		wire.ConditionDataReady, wire.ConditionDataProtected, wire.ConditionClusterDataReady,
 		wire.ConditionClusterDataProtected, wire.ConditionNoClusterDataConflict,

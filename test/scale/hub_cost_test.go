@@ -100,7 +100,8 @@ func (r *hubRig) profile(name string) (stop func()) {
 }
 
 func (r *hubRig) saveProfile(query, path string) error {
-	data, err := sender{"http://" + r.pprof, http.DefaultClient}.send(r.Context(), write{method: http.MethodGet, path: "/debug/pprof/" + query})
+	server := sender{"http://" + r.pprof, http.DefaultClient}
+	data, err := server.send(r.Context(), write{method: http.MethodGet, path: "/debug/pprof/" + query})
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func awaitCondition(t *testing.T, vrg *ramen.VolumeReplicationGroup, kind, text 
 
 func stored(t *testing.T, vrg *ramen.VolumeReplicationGroup) int {
 	t.Helper()
-	list, err := east.S3.Backend.ListBucket(east.S3.Bucket, &gofakes3.Prefix{HasPrefix: true, Prefix: vrg.Namespace + "/"}, gofakes3.ListBucketPage{})
+	folder := &gofakes3.Prefix{HasPrefix: true, Prefix: vrg.Namespace + "/"}
+	list, err := east.S3.Backend.ListBucket(east.S3.Bucket, folder, gofakes3.ListBucketPage{})
 	sandbox.Must(t, err)
 	return len(list.Contents)
 }

@@ -155,7 +155,8 @@ func (p *propagator) replicate(ctx context.Context, root, replica *unstructured.
 	annotations := merged(nil, root.GetAnnotations())
 	spec, templateErr := hubTemplates(ctx, p.hub, root.GetNamespace(), cluster).resolve(root.Object["spec"])
 	if templateErr != nil {
-		spec, annotations = root.DeepCopy().Object["spec"], merged(annotations, map[string]string{hubTemplateErrorAnnotation: templateErr.Error()})
+		spec = root.DeepCopy().Object["spec"]
+		annotations = merged(annotations, map[string]string{hubTemplateErrorAnnotation: templateErr.Error()})
 	}
 	labels := map[string]string{
 		rootPolicyLabel: replica.GetName(), policyGroup + "/cluster-name": cluster, policyGroup + "/cluster-namespace": cluster,

@@ -36,8 +36,10 @@ type store struct {
 	bucket, folder string
 }
 
+type storeFunc func(*store, context.Context) error
+
 // inStore calls use with the profile and keys that this cluster was really given.
-func (o *operator) inStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, name string, use func(*store, context.Context) error) error {
+func (o *operator) inStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, name string, use storeFunc) error {
 	if name == "NoS3" {
 		return nil
 	}
@@ -98,7 +100,7 @@ func (o *operator) profile(ctx context.Context, name string) (*ramen.S3StoreProf
 	return profile, secret.Data, nil
 }
 
-func (o *operator) inEveryStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, use func(*store, context.Context) error) error {
+func (o *operator) inEveryStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, use storeFunc) error {
 	var errs []error
 	for _, name := range vrg.Spec.S3Profiles {
 		errs = append(errs, o.inStore(ctx, vrg, name, use))
