@@ -1,0 +1,106 @@
+package faults
+
+import (
+	"errors"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/test/sandbox"
+)
+
+// interrupt begins a step, and returns once strike has been called at a random one of drlatch's writes.
+func (t *trial) interrupt(s step, strike func()) {
+	t.Helper()
+	struck, fuse := make(chan struct{}), 1+t.random.IntN(s.writes)
+	t.Logf("%s: striking at write %d", s.name, fuse)
+	network.set(sabotage{fuse: fuse, trip: func() {
+		strike()
+		close(struck)
+	}})
+	s.begin()
+	t.await(func() error {
+		select {
+		case <-struck:
+			return nil
+		default:
+			return errors.Join(errors.New(s.name+" has not come to that write"), s.done())
+		}
+	})
+}
+
+func TestTheStandbyCarriesOnWhereTheLeaderDied(t *testing.T) {
+	trials(t, func(t *trial) {
+		for i, s := range t.life() {
+			// A handover takes seconds, so the short set has one in every other step.
+			if !soak && i%2 == 0 {
+				t.play(s)
+				continue
+			}
+			leader, err := operator.Leader(t.Context())
+			sandbox.Must(t, errors.Join(err, keepReplicas(t.Context(), 2)))
+			t.interrupt(s, leader.Kill)
+			// The long set sometimes sits out the lease, as a real standby has to.
+			if !soak || t.random.IntN(len(t.life())) > 0 {
+				sandbox.Must(t, operator.ExpireLease(t.Context()))
+			}
+			t.finish(s)
+		}
+		t.awaitQuiet()
+	})
+}
+
+func TestTheAPIServerRestarts(t *testing.T) {
+	trials(t, func(t *trial) {
+		t.patience += time.Minute // The longest pause of an informer that has lost its API server.
+		steps := []step{t.deploy(), t.move(ramen.ActionFailover), t.disable()}
+		if soak {
+			steps = t.life()
+		}
+		victim := t.random.IntN(len(steps))
+		t.play(steps[:victim]...)
+		s := steps[victim]
+		// The test's own writes wait for the API server, so it has to come back by itself.
+		restarted := make(chan error, 1)
+		t.interrupt(s, func() {
+			network.away.Store(true)
+			defer network.away.Store(false)
+			restarted <- sb.Hub.RestartAPIServer(t.Context())
+		})
+		sandbox.Must(t, <-restarted)
+		// A leader that could not renew its lease has exited.
+		done := s.done
+		s.done = func() error { return errors.Join(keepReplicas(t.Context(), 1), done()) }
+		t.finish(s)
+		t.play(steps[victim+1:]...)
+		t.awaitQuiet()
+	})
+}
+
+func TestWritesFailAndCachesLag(t *testing.T) {
+	// A write that lands unanswered is at its worst when the cache is slow to show it.
+	cases := map[string]sabotage{"both": {failing: 0.25, lag: 100 * time.Millisecond}}
+	if soak {
+		cases["errors"], cases["lag"] = sabotage{failing: 0.4}, sabotage{lag: 500 * time.Millisecond}
+	}
+	for name, faults := range cases {
+		t.Run(name, func(t *testing.T) {
+			trials(t, func(t *trial) {
+				for _, s := range t.life() {
+					faults.random = rand.New(rand.NewPCG(t.random.Uint64(), 0))
+					network.set(faults)
+					t.play(s)
+					if network.set(sabotage{}) == 0 {
+						t.Errorf("%s met no fault", s.name)
+					}
+					if soak {
+						t.awaitQuiet()
+					}
+				}
+				t.awaitQuiet()
+			})
+		})
+	}
+}
