@@ -11,8 +11,8 @@ const (
 	// before the work is deleted, so that a view that lags never gets the VRG adopted again.
 	AnnotationRemovedFrom = "drlatch.io/vrg-removed-from"
 
-	// AnnotationSurvivor is the cluster that an empty failoverCluster was taken to mean. Without it, each finished
-	// failover would start another.
+	// AnnotationSurvivor is the cluster that an empty failoverCluster means. Without it, each finished failover would
+	// start another.
 	AnnotationSurvivor = "drlatch.io/survivor"
 
 	// AnnotationPausedOrder is the order that a restored DRPC was paused with. Any other order is the user's own.

@@ -254,3 +254,38 @@ func TestRelocationWaitsForItsGroup(t *testing.T) {
 	f.settle()
 	f.expectHome(west)
 }
+
+func TestSecondFailoverThatNamesNoCluster(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.order("", west, false)
+	f.drpc.Spec.FailoverCluster = ""
+	f.settle()
+
+	f.site(west).up = false
+	f.order(ramen.ActionFailover, "", false)
+	f.settle()
+
+	if f.placement.Current != east {
+		t.Fatalf("the workload is placed on %q", f.placement.Current)
+	}
+}
+
+func TestFailoverBackToASourceThatCannotFinishSteppingDown(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
+	f.site(west).die()
+	f.adjust = func(o *plan.Observation) {
+		if source := o.Sites[0].Viewed; source != nil && !primary(source) {
+			source.Status.State = ramen.UnknownState
+		}
+	}
+	f.order(ramen.ActionFailover, east, false)
+	f.settle()
+
+	if f.placement.Current != east || f.drpc.Status.Phase != ramen.FailedOver {
+		t.Fatalf("%s, with the workload placed on %q", f.drpc.Status.Phase, f.placement.Current)
+	}
+}

@@ -209,6 +209,12 @@ func (f *fleet) operatePrimary(s *site, was ramen.VolumeReplicationGroupStatus) 
 			pvc.ReplicationID = ramen.Identifier{ID: "mirror", Modes: []ramen.MMode{ramen.MModeFailover}}
 		}
 
+		// A primary that restored nothing is ready only once it can sync.
+		if pvc.ProtectedByVolSync && spec.Action == "" && !f.canSync(s, claim) {
+			status.State = ramen.UnknownState
+			meta.FindStatusCondition(status.Conditions, wire.ConditionDataReady).Status = metav1.ConditionFalse
+		}
+
 		status.ProtectedPVCs = append(status.ProtectedPVCs, pvc)
 	}
 
@@ -226,4 +232,12 @@ func (f *fleet) operatePrimary(s *site, was ramen.VolumeReplicationGroupStatus) 
 	if !spec.DryRun {
 		f.stored = s.live.DeepCopy()
 	}
+}
+
+func (f *fleet) canSync(s *site, claim string) bool {
+	addressed := slices.ContainsFunc(s.live.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
+		return spec.ProtectedPVC.Name == claim
+	})
+
+	return f.hasKey && (addressed || f.drpc.Annotations[wire.AnnotationSubmariner] != "false")
 }

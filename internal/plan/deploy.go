@@ -52,6 +52,11 @@ func (p *planner) cannotDeploy() string {
 // stay keeps the workload where it is. With no action, a new preferredCluster moves nothing.
 func (p *planner) stay() {
 	if home := p.home(); home != nil {
+		// Else the next failover that names no cluster could not be told from the last one with its field cleared.
+		if home.Order.Spec.Action == ramen.VRGActionFailover {
+			p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(home).Name
+		}
+
 		p.settle(home)
 
 		return

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -17,6 +18,11 @@ func (p *planner) disable() {
 	if held != "" && len(p.sites) == 2 {
 		// The action goes on, since that is what ends the hold.
 		p.protect()
+
+		if p.status.Phase == ramen.WaitForUser {
+			held = "Disabling DR waits for an edit. " +
+				meta.FindStatusCondition(p.status.Conditions, ramen.ConditionAvailable).Message
+		}
 	} else if held == "" {
 		held = p.removeVRGs()
 	}

@@ -136,3 +136,18 @@ func TestUnhealthyPrimaryCanBeDisabled(t *testing.T) {
 	f.delete()
 	f.expectReleased()
 }
+
+func TestDeletingAPausedDRPCNamesTheEditThatFreesIt(t *testing.T) {
+	f := protectedFleet(t)
+	backup := f.drpc.DeepCopy()
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.restore(backup)
+	f.settle()
+	f.delete()
+	f.settle()
+	f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonDeletionHeld, `"failoverCluster":"west"`)
+
+	f.order(ramen.ActionFailover, west, false)
+	f.expectReleased()
+}

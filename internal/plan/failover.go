@@ -60,7 +60,7 @@ func (p *planner) promotable(target *Site) bool {
 		found = p.Sites[1]
 	}
 
-	if found.secondary() || found.primary() && found.current() != nil {
+	if found.secondary() || found.primary() && found.current() != nil || p.lastToRelocate(&found) {
 		return true
 	}
 
@@ -72,6 +72,13 @@ func (p *planner) promotable(target *Site) bool {
 	}
 
 	return false
+}
+
+// lastToRelocate reports whether the site is the source of a relocation that has promoted nothing yet. It has the
+// latest data, and its demotion may never end if the other site is lost.
+func (p *planner) lastToRelocate(site *Site) bool {
+	return p.home() == nil && site.answered() != nil && site.Order.Spec.Action == ramen.VRGActionRelocate &&
+		sequence(site.Order) >= sequence(p.peer(p.site(site.Name)).Order)
 }
 
 // lastOrder returns the source's work, or on a recovered hub that has none, what S3 remembers of it.

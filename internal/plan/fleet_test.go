@@ -46,9 +46,9 @@ type fleet struct {
 	// adjust changes each observation, for what the model has no part for.
 	adjust func(*plan.Observation)
 
-	readsCopy, released bool
-	last                plan.Plan
-	history             history
+	readsCopy, hasKey, released bool
+	last                        plan.Plan
+	history                     history
 }
 
 func newFleet(t tester) *fleet {
@@ -199,6 +199,7 @@ func (f *fleet) reconcile(writes int) int {
 	}
 
 	f.readsCopy = f.last.NeedsCopy
+	f.hasKey = f.last.Key == plan.KeyWanted || f.hasKey && f.last.Key != plan.KeyUnwanted
 
 	for _, name := range f.last.Furnish {
 		if s := f.site(name); s.namespace == nil {

@@ -60,11 +60,12 @@ func (p *planner) protect() {
 		return
 	}
 
+	p.forgetFinishedFailover()
+
 	if !p.agreesWithRunning() {
 		return
 	}
 
-	p.forgetFinishedFailover()
 	p.replaceLostPrimary()
 	p.upkeep()
 

@@ -33,7 +33,7 @@ func (p *planner) finalSync(source, target *Site) {
 		return
 	}
 
-	if obstacle := relocationObstacle(source, target); obstacle != "" {
+	if obstacle := p.relocationObstacle(source, target); obstacle != "" {
 		p.available(p.Placement.Current == source.Name, obstacle)
 
 		return
@@ -73,7 +73,7 @@ func (p *planner) reportFinalSync(source *Site) {
 }
 
 // relocationObstacle is asked before every step, so that the workload is not stopped for a target that has failed.
-func relocationObstacle(source, target *Site) string {
+func (p *planner) relocationObstacle(source, target *Site) string {
 	switch {
 	case target.cutOff():
 		return "Waiting for " + target.Name + " to be unfenced"
@@ -81,6 +81,8 @@ func relocationObstacle(source, target *Site) string {
 		return target.waitingFor("a secondary VRG")
 	case !source.reports(wire.ConditionDataReady, wire.ConditionClusterDataProtected):
 		return source.waitingFor("DataReady and ClusterDataProtected")
+	case !p.volSyncSetUp(source, target):
+		return target.waitingFor("every VolSync PVC to have a destination")
 	default:
 		return ""
 	}

@@ -9,14 +9,18 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// volumes returns the primary's PVCs, if its word on them can be trusted. A list from a VRG that has just been
-// promoted may be short, and the secondary deletes the copy of each PVC that leaves its rdSpec.
-func (s *Site) volumes() ([]ramen.ProtectedPVC, bool) {
-	if vrg := s.answered(); vrg != nil && s.ready() {
-		return vrg.Status.ProtectedPVCs, true
+// volumes returns the primary's VolSync PVCs, and whether those are all of them.
+//
+// Even a short list must be served, since a new primary is not ready until it can sync. But only a complete one may
+// end anything: the secondary deletes the copy of each PVC that leaves its rdSpec, and PVCs go missing after a
+// promotion and during a final sync.
+func (s *Site) volumes() (pvcs []ramen.ProtectedPVC, complete bool) {
+	vrg := s.answered()
+	if vrg == nil {
+		return nil, false
 	}
 
-	return nil, false
+	return volSyncPVCs(vrg.Status.ProtectedPVCs), s.ready() && !s.finalSyncing()
 }
 
 // receiving reports whether the VRG may still have an rdSpec, which a promoted one keeps until its volumes are restored.
@@ -41,25 +45,28 @@ func (p *planner) setDestinations(home, site *Site, vrg *ramen.VolumeReplication
 
 	vrg.Spec.VolSync.RSSpec = nil
 
-	// A final sync follows the workload's removal, when a PVC that goes is not one to forget.
-	if pvcs, known := home.volumes(); known && p.Placement.Current == home.Name && !home.finalSyncing() {
-		vrg.Spec.VolSync.RDSpec = destinations(vrg.Spec.VolSync.RDSpec, pvcs)
+	if p.Placement.Current == home.Name || home.finalSyncing() {
+		pvcs, complete := home.volumes()
+		vrg.Spec.VolSync.RDSpec = destinations(vrg.Spec.VolSync.RDSpec, pvcs, complete)
 	}
 }
 
 // destinations keeps the order and the settings of the entries that stay.
 func destinations(
-	old []ramen.VolSyncReplicationDestinationSpec, pvcs []ramen.ProtectedPVC,
+	old []ramen.VolSyncReplicationDestinationSpec, wanted []ramen.ProtectedPVC, complete bool,
 ) []ramen.VolSyncReplicationDestinationSpec {
-	wanted := volSyncPVCs(pvcs)
-
 	var specs []ramen.VolSyncReplicationDestinationSpec
 
 	for _, spec := range old {
 		if i := slices.IndexFunc(wanted, sameClaim(&spec.ProtectedPVC)); i >= 0 {
-			spec.ProtectedPVC = wanted[i]
+			if complete {
+				spec.ProtectedPVC = wanted[i]
+			}
+
 			specs = append(specs, spec)
 			wanted = slices.Delete(wanted, i, i+1)
+		} else if !complete {
+			specs = append(specs, spec)
 		}
 	}
 
@@ -78,17 +85,17 @@ func (p *planner) setSources(home *Site, vrg *ramen.VolumeReplicationGroup) {
 		return
 	}
 
-	pvcs, known := home.volumes()
-	if peer := p.peer(home); known && peer.secondary() && !home.finalSyncing() {
-		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, volSyncPVCs(pvcs), peer.Viewed.Status.RDInfo)
+	if peer := p.peer(home); peer.secondary() {
+		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, home, peer.Viewed.Status.RDInfo)
 	}
 }
 
 func (p *planner) sources(
-	old []ramen.VolSyncReplicationSourceSpec, pvcs []ramen.ProtectedPVC, listeners []ramen.VolSyncReplicationDestinationInfo,
+	old []ramen.VolSyncReplicationSourceSpec, home *Site, listeners []ramen.VolSyncReplicationDestinationInfo,
 ) []ramen.VolSyncReplicationSourceSpec {
+	pvcs, complete := home.volumes()
 	specs := slices.DeleteFunc(slices.Clone(old), func(spec ramen.VolSyncReplicationSourceSpec) bool {
-		return !slices.ContainsFunc(pvcs, sameClaim(&spec.ProtectedPVC))
+		return complete && !slices.ContainsFunc(pvcs, sameClaim(&spec.ProtectedPVC))
 	})
 
 	for _, listener := range listeners {
@@ -112,18 +119,19 @@ func (p *planner) sources(
 	return specs
 }
 
-// volSyncSetUp reports whether every VolSync PVC has somewhere to go. A stalled primary is the Protected condition's
-// business, and does not keep an action open.
+// volSyncSetUp reports whether every VolSync PVC that the primary lists has somewhere to go.
 func (p *planner) volSyncSetUp(home, peer *Site) bool {
-	if home.answered() == nil {
-		return false
-	}
+	pvcs, _ := home.volumes()
 
-	pvcs, known := home.volumes()
-	count := len(volSyncPVCs(pvcs))
+	return home.answered() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
+		same := sameClaim(&pvc)
+		received := slices.ContainsFunc(peer.Order.Spec.VolSync.RDSpec,
+			func(spec ramen.VolSyncReplicationDestinationSpec) bool { return same(spec.ProtectedPVC) })
+		addressed := slices.ContainsFunc(home.Order.Spec.VolSync.RSSpec,
+			func(spec ramen.VolSyncReplicationSourceSpec) bool { return same(spec.ProtectedPVC) })
 
-	return !known || len(peer.Order.Spec.VolSync.RDSpec) == count &&
-		(!p.withoutSubmariner() || len(home.Order.Spec.VolSync.RSSpec) == count)
+		return !received || !addressed && p.withoutSubmariner()
+	})
 }
 
 func (p *planner) decideKey(home *Site) {
@@ -137,10 +145,10 @@ func (p *planner) decideKey(home *Site) {
 		return
 	}
 
-	switch pvcs, known := home.volumes(); {
-	case len(volSyncPVCs(pvcs)) > 0:
+	switch pvcs, complete := home.volumes(); {
+	case len(pvcs) > 0:
 		p.plan.Key = KeyWanted
-	case known && p.tidy(home):
+	case complete && p.tidy(home):
 		p.plan.Key = KeyUnwanted
 	}
 }

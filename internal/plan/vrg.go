@@ -66,7 +66,7 @@ func (p *planner) counterpart(
 	vrg.Spec.VolSync.RDSpec, vrg.Spec.VolSync.RSSpec = nil, nil
 
 	if state == ramen.Secondary {
-		vrg.Spec.VolSync.RDSpec = destinations(nil, model.Status.ProtectedPVCs)
+		vrg.Spec.VolSync.RDSpec = destinations(nil, volSyncPVCs(model.Status.ProtectedPVCs), true)
 	}
 
 	p.followDRPC(site, vrg)

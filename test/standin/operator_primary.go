@@ -43,9 +43,19 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	if err := o.finalSync(ctx, vrg, claims); err != nil {
 		return err
 	}
-	report(vrg, condition(dataReady, true, "Ready", "PVCs in the VolumeReplicationGroup are ready for use"),
-		o.replicate(ctx, vrg))
+	report(vrg, o.readiness(ctx, vrg), o.replicate(ctx, vrg))
 	return o.upload(ctx, vrg, claims)
+}
+
+// readiness returns the DataReady condition. A primary that no action promoted is not ready until VolSync can start.
+func (o *operator) readiness(ctx context.Context, vrg *ramen.VolumeReplicationGroup) metav1.Condition {
+	byVolSync := slices.ContainsFunc(vrg.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
+		return pvc.ProtectedByVolSync
+	})
+	if byVolSync && vrg.Spec.Action == "" && !o.hasVolSyncKey(ctx, vrg) {
+		return condition(dataReady, false, "Progressing", "Not all VolSync PVCs are ready")
+	}
+	return condition(dataReady, true, "Ready", "PVCs in the VolumeReplicationGroup are ready for use")
 }
 
 // reportUnprotectable stalls the whole VRG if any PVC has no mechanism. A new PVC whose class has no peerClass is

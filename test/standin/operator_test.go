@@ -65,6 +65,7 @@ func TestAnUnknownClassStallsTheVRG(t *testing.T) {
 
 	edit(t, east, vrg, func() { vrg.Spec.Async.PeerClasses = []ramen.PeerClass{native, volSync} })
 	awaitCondition(t, vrg, "DataProtected", "pre-shared key")
+	awaitCondition(t, vrg, "DataReady", "False/Progressing")
 	create(t, east, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "stall", Name: "stall-vs-secret"}})
 	awaitCondition(t, vrg, "DataProtected", "True/DataProtected")
 }

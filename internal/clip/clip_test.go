@@ -1,0 +1,20 @@
+package clip_test
+
+import (
+	"testing"
+
+	"github.com/drlatch/drlatch/internal/clip"
+)
+
+func TestTo(t *testing.T) {
+	for text, want := range map[string]string{
+		"":          "",
+		"12345678":  "12345678",
+		"123456789": "12345…",
+		"1234äöü":   "1234…",
+	} {
+		if got := clip.To(8, text); got != want {
+			t.Errorf("To(8, %q) = %q, want %q", text, got, want)
+		}
+	}
+}

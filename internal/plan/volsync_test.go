@@ -1,0 +1,55 @@
+package plan_test
+
+import (
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+func withoutSubmariner(f *fleet) { f.drpc.Annotations[wire.AnnotationSubmariner] = "false" }
+
+func TestNewPrimaryGetsWhatItNeedsToBecomeReady(t *testing.T) {
+	f := protectedFleet(t, volSync, withoutSubmariner)
+	f.expectHome(east)
+
+	if state := f.site(east).live.Status.State; state != ramen.PrimaryState {
+		t.Fatalf("the primary's state is %s", state)
+	}
+}
+
+func TestPVCThatAppearsDuringARelocationIsMovedToo(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionPreparingFinalSync)
+	f.claims["logs"] = "files"
+	f.until(ramen.ProgressionRunningFinalSync)
+
+	if got := f.site(west).live.Spec.VolSync.RDSpec; len(got) != 2 {
+		t.Fatalf("the final sync began with %d destinations for 2 PVCs", len(got))
+	}
+}
+
+func TestRelocationWaitsForEveryDestinationsAddress(t *testing.T) {
+	f := protectedFleet(t, volSync, withoutSubmariner)
+	f.adjust = func(o *plan.Observation) { o.Sites[0].Viewed.Status.RDInfo = nil }
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	f.order(ramen.ActionRelocate, east, false)
+	f.expectNo(f.settle, plan.SetRole, plan.Place)
+
+	f.adjust = func(*plan.Observation) {}
+	f.settle()
+	f.expectHome(east)
+}
+
+func TestPVCThatAPrimaryOmitsWhileNotReadyKeepsItsCopy(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.adjust = func(o *plan.Observation) {
+		o.Sites[0].Viewed.Status.State, o.Sites[0].Viewed.Status.ProtectedPVCs = ramen.UnknownState, nil
+	}
+	f.expectNo(f.settle, plan.Ensure)
+}
