@@ -17,14 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clip"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
 const (
 	// reviewTimeout is under the hooks' own: one that timed out would fail open, and admit the write unreviewed.
 	reviewTimeout = 2 * time.Second
-	// mostNoteBytes is the API server's limit for an event.
-	mostNoteBytes = 1024
 )
 
 // applyOverride overrules the refusals that the write gives a reason for. The error says why the reason does not count.
@@ -100,7 +99,7 @@ func (g *Guard) recordOverride(ctx context.Context, request admission.Request, f
 	if !isDryRun(request) {
 		note := fmt.Sprintf("%s overrode %s: %s", rules.Quote(request.UserInfo.Username), overruled, reason)
 		g.Recorder.Eventf(subjectOf(request), nil, corev1.EventTypeWarning, wire.ReasonOverridden, string(request.Operation),
-			"%s", strings.ToValidUTF8(note[:min(len(note), mostNoteBytes)], ""))
+			"%s", clip.To(clip.EventNote, note))
 		log.FromContext(ctx).Info("Admitted by override", "rules", overruled, "reason", reason)
 	}
 

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/drlatch/drlatch/api/cns"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 func TestQuantityReadsWhateverTheCRDAdmits(t *testing.T) {
@@ -47,7 +48,7 @@ func TestQuantityReadsWhateverTheCRDAdmits(t *testing.T) {
 
 // A total that did not read back as itself would be written again for ever.
 func TestQuantityOfReadsBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		want := rapid.Int64Range(0, math.MaxInt64).Draw(t, "bytes")
 		if got, ok := cns.QuantityOf(want).Bytes(); !ok || got != want {
 			t.Fatalf("%d is spelled %s and reads back as %d, %t", want, cns.QuantityOf(want), got, ok)

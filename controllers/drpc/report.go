@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,12 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clip"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 )
-
-// maxEventNote is the API server's limit, less room for an ellipsis.
-const maxEventNote = 1020
 
 // warnedOf are the conditions whose turning False is worth an event.
 var warnedOf = []string{
@@ -89,9 +86,5 @@ func (p *pass) failure(err error) metav1.Condition {
 }
 
 func (p *pass) warn(reason, note string) {
-	if len(note) > maxEventNote {
-		note = strings.ToValidUTF8(note[:maxEventNote], "") + "…"
-	}
-
-	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", note)
+	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", clip.To(clip.EventNote, note))
 }

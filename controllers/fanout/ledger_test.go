@@ -13,10 +13,11 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 func TestTheLedgerWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		l, model := newLedger(), map[string][]string{}
 		inUse := func() []string { return ramenconfig.Union(slices.Collect(maps.Values(model))...) }
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {

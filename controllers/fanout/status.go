@@ -13,13 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clip"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
-
-// maxMessage keeps a message, with the mark of its cut, within the 1 KiB that an event's note may have.
-const maxMessage = 1000
 
 // report writes the DRCluster's S3 conditions, and an event for each fault that is new.
 func (r *reconciler) report(ctx context.Context, s *site, d delivery, deliveryErr error) error {
@@ -56,9 +54,8 @@ func isFault(condition *metav1.Condition) bool {
 }
 
 func newCondition(conditionType string, met bool, reason, message string) *metav1.Condition {
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage], "") + "..."
-	}
+	// The message may become an event too.
+	message = clip.To(clip.EventNote, message)
 	condition := &metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message}
 	if met {
 		condition.Status = metav1.ConditionTrue

@@ -1,10 +1,10 @@
 package kube
 
 import (
-	"strings"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/internal/clip"
 )
 
 // maxReportBytes keeps a message that quotes a cluster or a user far below what the API server would refuse.
@@ -19,9 +19,7 @@ type Report struct {
 
 // Set records the report as a condition that was evaluated at the generation.
 func (r Report) Set(conditions *[]metav1.Condition, conditionType string, generation int64) {
-	if len(r.Message) > maxReportBytes {
-		r.Message = strings.ToValidUTF8(r.Message[:maxReportBytes], "") + "…"
-	}
+	r.Message = clip.To(maxReportBytes, r.Message)
 	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type: conditionType, Status: r.Status, Reason: r.Reason, Message: r.Message, ObservedGeneration: generation,
 	})

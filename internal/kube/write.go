@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -75,11 +74,4 @@ func Deleting(object metav1.Object) bool {
 // Stale reports whether a write failed only because the cache was behind. The watch then brings the newer object.
 func Stale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-}
-
-// Met reports whether a condition is True and was evaluated at this generation.
-func Met(conditions []metav1.Condition, conditionType string, generation int64) bool {
-	condition := meta.FindStatusCondition(conditions, conditionType)
-
-	return condition != nil && condition.Status == metav1.ConditionTrue && condition.ObservedGeneration == generation
 }

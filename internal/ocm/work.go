@@ -96,7 +96,7 @@ func SameManifests(a, b []workv1.Manifest) bool {
 
 // Applied reports whether the cluster has this generation of the work. OCM's Available condition does not show that.
 func Applied(work *workv1.ManifestWork) bool {
-	return kube.Met(work.Status.Conditions, workv1.WorkApplied, work.Generation)
+	return wire.Met(work.Status.Conditions, workv1.WorkApplied, work.Generation)
 }
 
 // Refusal returns the cluster's own words for why it did not take this generation of the work, if it did not.

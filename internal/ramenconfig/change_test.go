@@ -10,6 +10,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 func TestStepsOfAChange(t *testing.T) {
@@ -91,7 +92,7 @@ func (u *uploader) step(parts int, upload bool) {
 
 func TestAChangeLosesNoObjectWhateverInterruptsIt(t *testing.T) {
 	profiles := rapid.SliceOfN(anyProfile.Filter(func(name string) bool { return name != wire.NoS3 }), 2, 2)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		first := profiles.Draw(t, "first")
 		u := &uploader{
 			change:  ramenconfig.Change{Current: first, Wanted: first},

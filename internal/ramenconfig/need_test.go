@@ -12,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 func policyOver(name string, clusters ...string) ramen.DRPolicy {
@@ -99,7 +100,7 @@ func (f fleet) reasons(profile string) ramenconfig.Need {
 }
 
 func TestAClusterNeedsExactlyWhatSomethingNamesInAnyOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := drawFleet(t)
 		var want []ramenconfig.Need
 		for _, profile := range []string{"a", "b", "c", "d"} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/test/seeded"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -108,7 +109,7 @@ func defaulted(t interface{ Fatal(...any) }, write rules.Write, inventory *rules
 func TestDefaultingTwiceEqualsDefaultingOnce(t *testing.T) {
 	changed := 0
 
-	writes.Property(func(t *rapid.T) {
+	seeded.Property(func(t *rapid.T) {
 		context := append(writes.RandomHub(t), writes.Config(writes.BothProfiles, writes.Annotate(wire.AnnotationDefaultProfile, "east")))
 		inventory := writes.Inventory(context...)
 		oldWork, newWork := writes.RandomWorks(t)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/test/seeded"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -126,7 +127,7 @@ func protection(t *rapid.T, object writes.Object) map[string]string {
 func TestNoAdmittedEditsByAUserChangeAScheme(t *testing.T) {
 	admitted := 0
 
-	writes.Property(func(t *rapid.T) {
+	seeded.Property(func(t *rapid.T) {
 		wrap := func(vrg writes.Object) writes.Object { return vrg }
 		if rapid.Bool().Draw(t, "in a work") {
 			wrap = func(vrg writes.Object) writes.Object { return writes.Work(vrg) }

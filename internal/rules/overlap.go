@@ -17,9 +17,7 @@ var (
 		"Two VRGs would give the same volumes opposite orders, and a failover of one would strand the other.")
 )
 
-const vmRecipe = "vm-recipe"
-
-// vmParameters are those of vmRecipe that pick machines, their objects and their volumes.
+// vmParameters are those of the built-in recipe that pick machines, their objects and their volumes.
 var vmParameters = []string{"PROTECTED_VMS", "K8S_RESOURCE_SELECTOR", "PVC_RESOURCE_SELECTOR"}
 
 // claim is something that a DRPC takes for itself.
@@ -49,7 +47,7 @@ func claimsOf(drpc *ramen.DRPlacementControl) []claim {
 	}
 
 	protection := drpc.Spec.KubeObjectProtection
-	machines := protection != nil && protection.RecipeRef != nil && protection.RecipeRef.Name == vmRecipe
+	machines := protection != nil && protection.RecipeRef != nil && protection.RecipeRef.Name == wire.BuiltInVMRecipe
 
 	for index, namespace := range *drpc.Spec.ProtectedNamespaces {
 		field, what := fmt.Sprintf("spec.protectedNamespaces[%d]", index), "namespace "+Quote(namespace)

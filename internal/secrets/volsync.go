@@ -147,8 +147,7 @@ func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {
-		orphans := work.Spec.DeleteOption != nil && work.Spec.DeleteOption.PropagationPolicy == workv1.DeletePropagationPolicyTypeOrphan
-		return orphans || work.Annotations[wire.AnnotationDRPCUID] != string(drpc.GetUID()) ||
+		return ocm.Orphans(work) || work.Annotations[wire.AnnotationDRPCUID] != string(drpc.GetUID()) ||
 			!ocm.SameManifests(work.Spec.Workload.Manifests, f.works[0].Spec.Workload.Manifests)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/cns"
 	"github.com/drlatch/drlatch/internal/usage"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 const (
@@ -142,7 +143,7 @@ func TestAnotherVolumeNeverLowersATotal(t *testing.T) {
 			).Draw(t, "size"),
 		}}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		volumes := rapid.SliceOfN(volume, 1, 8).Draw(t, "volumes")
 		without, with := usage.Sum(volumes[1:]), usage.Sum(volumes)
 		if with.Bytes < without.Bytes || without.Flagged() && !with.Flagged() {

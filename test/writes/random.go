@@ -2,12 +2,9 @@ package writes
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -15,19 +12,6 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 )
-
-var seedOnce sync.Once
-
-// Property returns a test that checks a property. It draws the same cases in every run, unless -rapid.seed is given.
-func Property(property func(*rapid.T)) func(*testing.T) {
-	seedOnce.Do(func() {
-		if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-			utilruntime.Must(seed.Set("1"))
-		}
-	})
-
-	return rapid.MakeCheck(property)
-}
 
 func oneOf[T any](t *rapid.T, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(t, label)

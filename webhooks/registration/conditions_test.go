@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/test/seeded"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -111,13 +112,13 @@ func TestConditionsNeverSkipARefusalAndNeverFail(t *testing.T) {
 		}
 	}
 
-	t.Run("live", writes.Property(func(t *rapid.T) {
+	t.Run("live", seeded.Property(func(t *rapid.T) {
 		for range 5 {
 			before := writes.RandomVRG(t)
 			check(t, before, writes.RandomEdit(t, before))
 		}
 	}))
-	t.Run("in a work", writes.Property(func(t *rapid.T) {
+	t.Run("in a work", seeded.Property(func(t *rapid.T) {
 		for range 5 {
 			before, after := writes.RandomWorks(t)
 			check(t, before, after)

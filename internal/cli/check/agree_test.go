@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/test/seeded"
 	"github.com/drlatch/drlatch/test/writes"
 	"github.com/drlatch/drlatch/webhooks"
 )
@@ -91,7 +92,7 @@ func TestAdmissionAndCheckAgree(t *testing.T) {
 		}
 	}
 
-	writes.Property(func(t *rapid.T) {
+	seeded.Property(func(t *rapid.T) {
 		for range 4 {
 			agree(t)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/seeded"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -57,7 +58,7 @@ func TestLatch(t *testing.T) {
 
 	t.Run("dead, it lets a restore, a failover, a fence and a teardown through", recoverWithoutTheGuard)
 
-	t.Run("no refusal is skipped", writes.Property(func(r *rapid.T) {
+	t.Run("no refusal is skipped", seeded.Property(func(r *rapid.T) {
 		live := writes.RandomVRG(r)
 		oldWork, newWork := writes.RandomWorks(r)
 
