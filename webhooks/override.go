@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/clip"
+	"github.com/drlatch/drlatch/internal/bounded"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
@@ -99,7 +99,7 @@ func (g *Guard) recordOverride(ctx context.Context, request admission.Request, f
 	if !isDryRun(request) {
 		note := fmt.Sprintf("%s overrode %s: %s", rules.Quote(request.UserInfo.Username), overruled, reason)
 		g.Recorder.Eventf(subjectOf(request), nil, corev1.EventTypeWarning, wire.ReasonOverridden, string(request.Operation),
-			"%s", clip.To(clip.EventNote, note))
+			"%s", bounded.Text(bounded.EventNote, note))
 		log.FromContext(ctx).Info("Admitted by override", "rules", overruled, "reason", reason)
 	}
 

@@ -48,6 +48,24 @@ func Read[T any](v *ManagedClusterView, clusterAvailable bool) (*T, Presence) {
 	}
 }
 
+// Trouble says why a view that was answered is Unknown, or returns "" if it has had no answer.
+func Trouble[T any](v *ManagedClusterView) string {
+	answer := meta.FindStatusCondition(v.Status.Conditions, ConditionProcessing)
+	if answer == nil {
+		return ""
+	}
+
+	if answer.Status != metav1.ConditionTrue {
+		return answer.Message
+	}
+
+	if err := json.Unmarshal(v.Status.Result.Raw, new(T)); err != nil {
+		return err.Error()
+	}
+
+	return ""
+}
+
 // The agent reports absence only in the text of its error.
 func saysNotFound(message string) bool {
 	return strings.HasSuffix(message, "not found") ||

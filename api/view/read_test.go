@@ -17,14 +17,16 @@ func TestRead(t *testing.T) {
 		unavailable             bool
 		want                    view.Presence
 	}{
-		"read":                  {status: "True", reason: view.ReasonRead, result: result, want: view.Present},
-		"read, then cut off":    {status: "True", reason: view.ReasonRead, result: result, unavailable: true},
-		"read as garbage":       {status: "True", reason: view.ReasonRead, result: `{"name":7}`},
-		"read with no result":   {status: "True", reason: view.ReasonRead},
-		"never answered":        {result: result},
-		"timed out":             {status: "False", reason: view.ReasonReadFailed, message: failed + "context deadline exceeded", result: result},
-		"of an unknown kind":    {status: "False", reason: view.ReasonUnknownKind, message: "kind not found"},
-		"deleted":               {status: "False", reason: view.ReasonReadFailed, message: failed + `"shop" not found`, result: result, want: view.Absent},
+		"read":                {status: "True", reason: view.ReasonRead, result: result, want: view.Present},
+		"read, then cut off":  {status: "True", reason: view.ReasonRead, result: result, unavailable: true},
+		"read as garbage":     {status: "True", reason: view.ReasonRead, result: `{"name":7}`},
+		"read with no result": {status: "True", reason: view.ReasonRead},
+		"never answered":      {result: result},
+		"timed out":           {status: "False", reason: view.ReasonReadFailed, message: failed + "context deadline exceeded", result: result},
+		"of an unknown kind":  {status: "False", reason: view.ReasonUnknownKind, message: "kind not found"},
+		"deleted": {
+			status: "False", reason: view.ReasonReadFailed, message: failed + `"shop" not found`, result: result, want: view.Absent,
+		},
 		"deleted, then cut off": {status: "False", reason: view.ReasonReadFailed, message: failed + `"shop" not found`, unavailable: true},
 		"not served": {
 			status: "False", reason: view.ReasonReadFailed, message: failed + "the server could not find the requested resource", want: view.Absent,

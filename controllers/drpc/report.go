@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/clip"
+	"github.com/drlatch/drlatch/internal/bounded"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 )
@@ -86,5 +86,5 @@ func (p *pass) failure(err error) metav1.Condition {
 }
 
 func (p *pass) warn(reason, note string) {
-	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", clip.To(clip.EventNote, note))
+	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
 }

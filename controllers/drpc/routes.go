@@ -80,7 +80,8 @@ func (r *reconciler) priority(ctx context.Context, key client.ObjectKey) int {
 		return ordinary
 	}
 
-	if phase := drpc.Status.Phase; drpc.Status.ObservedGeneration == drpc.Generation && (phase == ramen.FailedOver || phase == ramen.Relocated) {
+	arrived := drpc.Status.Phase == ramen.FailedOver || drpc.Status.Phase == ramen.Relocated
+	if arrived && drpc.Status.ObservedGeneration == drpc.Generation {
 		return ordinary
 	}
 

@@ -137,6 +137,10 @@ func (p *pass) findView(ctx context.Context, site *plan.Site) error {
 	site.Asking = site.Available && len(viewed.Status.Conditions) == 0 &&
 		p.seen.Now.Sub(viewed.CreationTimestamp.Time) < firstAnswerWithin
 
+	if site.Available && site.Presence == view.Unknown {
+		site.ViewTrouble = view.Trouble[ramen.VolumeReplicationGroup](viewed)
+	}
+
 	slot := p.slots[site.Name]
 	slot.Presence, slot.Viewed, slot.ViewedRaw = site.Presence, site.Viewed, viewed.Status.Result.Raw
 

@@ -42,7 +42,7 @@ func (r *reconciler) retire(ctx context.Context, s *site) error {
 		return err
 	}
 
-	if err := kube.Patch(ctx, r.client, s.work, func() { s.work.Spec = mergeSpec(s.work, nil) }); err != nil {
+	if err := r.prepareToOrphan(ctx, s); err != nil {
 		return err
 	}
 	if available {
@@ -52,6 +52,14 @@ func (r *reconciler) retire(ctx context.Context, s *site) error {
 		}
 	}
 	return kube.Delete(ctx, r.client, s.work)
+}
+
+// prepareToOrphan marks what is to stay on the cluster. The config is among it, and must name no store any more.
+func (r *reconciler) prepareToOrphan(ctx context.Context, s *site) error {
+	if s.config != nil && len(s.shipped.ProfileNames()) > 0 {
+		return r.shipConfig(ctx, s, nil)
+	}
+	return kube.Patch(ctx, r.client, s.work, func() { s.work.Spec = mergeSpec(s.work, nil) })
 }
 
 // agentIsBusy reports whether another of the hub's works is being deleted, or will be with the DRCluster.

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/clip"
+	"github.com/drlatch/drlatch/internal/bounded"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -55,7 +55,7 @@ func isFault(condition *metav1.Condition) bool {
 
 func newCondition(conditionType string, met bool, reason, message string) *metav1.Condition {
 	// The message may become an event too.
-	message = clip.To(clip.EventNote, message)
+	message = bounded.Text(bounded.EventNote, message)
 	condition := &metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message}
 	if met {
 		condition.Status = metav1.ConditionTrue

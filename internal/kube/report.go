@@ -4,7 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drlatch/drlatch/internal/clip"
+	"github.com/drlatch/drlatch/internal/bounded"
 )
 
 // maxReportBytes keeps a message that quotes a cluster or a user far below what the API server would refuse.
@@ -19,7 +19,7 @@ type Report struct {
 
 // Set records the report as a condition that was evaluated at the generation.
 func (r Report) Set(conditions *[]metav1.Condition, conditionType string, generation int64) {
-	r.Message = clip.To(maxReportBytes, r.Message)
+	r.Message = bounded.Text(maxReportBytes, r.Message)
 	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type: conditionType, Status: r.Status, Reason: r.Reason, Message: r.Message, ObservedGeneration: generation,
 	})

@@ -24,7 +24,8 @@ func TestEverySchemeHasItsOwnWords(t *testing.T) {
 func TestExtendTakesTheLastEntryAndChangesNone(t *testing.T) {
 	own := peerclass.List{Entries: []ramen.PeerClass{{StorageClassName: "a"}}}
 	source := peerclass.List{Entries: []ramen.PeerClass{
-		{StorageClassName: "a", ReplicationID: "r"}, {StorageClassName: "b"}, {StorageClassName: "b", ReplicationID: "last"}, {StorageClassName: "c"},
+		{StorageClassName: "a", ReplicationID: "r"}, {StorageClassName: "b"},
+		{StorageClassName: "b", ReplicationID: "last"}, {StorageClassName: "c"},
 	}}
 
 	got := own.Extend(source, []string{"a", "b", "b", "unknown"}).Entries

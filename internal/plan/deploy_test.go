@@ -30,7 +30,9 @@ func TestFirstVRGWaits(t *testing.T) {
 			func(f *fleet) { f.drpc.Spec.PreferredCluster = "south" }, "Error", `"south": set it to east or west`,
 		},
 		"for a placement within the policy": {func(f *fleet) { f.placement.Current = "south" }, "Error", `placed on "south"`},
-		"for a valid spec":                  {func(f *fleet) { f.adjust = func(o *plan.Observation) { o.Invalid = "overlaps" } }, "Error", "overlaps"},
+		"for a valid spec": {
+			func(f *fleet) { f.adjust = func(o *plan.Observation) { o.Invalid = "overlaps" } }, "Error", "overlaps",
+		},
 		"for an action that moves nothing": {
 			func(f *fleet) {
 				f.placement.Current = east

@@ -110,7 +110,8 @@ func (f *fleet) offer(class, replicationID string) {
 	classes := slices.DeleteFunc(slices.Clone(f.policy.Status.Async.PeerClasses), func(entry ramen.PeerClass) bool {
 		return entry.StorageClassName == class
 	})
-	f.policy.Status.Async.PeerClasses = append(classes, ramen.PeerClass{StorageClassName: class, ReplicationID: replicationID})
+	classes = append(classes, ramen.PeerClass{StorageClassName: class, ReplicationID: replicationID})
+	f.policy.Status.Async.PeerClasses = classes
 }
 
 func (f *fleet) site(name string) *site {

@@ -53,6 +53,8 @@ type Site struct {
 	Viewed *ramen.VolumeReplicationGroup
 	// LastSeen is the old result of a view that is Unknown. It proves nothing, but it names the storage.
 	LastSeen *ramen.VolumeReplicationGroup
+	// ViewTrouble is why the view is Unknown, if it was answered.
+	ViewTrouble string
 	// Asking is true while a new view has had no time to be answered.
 	Asking bool
 

@@ -105,6 +105,8 @@ func (s *Site) waitingFor(what string) string {
 	switch {
 	case !s.Available:
 		return wait + ": the cluster is not available"
+	case s.ViewTrouble != "":
+		return wait + ": its view failed: " + s.ViewTrouble
 	case s.Presence == view.Unknown:
 		return wait + ": its view has no answer"
 	case s.Refusal != "":

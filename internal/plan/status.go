@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/clip"
+	"github.com/drlatch/drlatch/internal/bounded"
 )
 
 const (
@@ -79,7 +79,7 @@ func (p *planner) set(condition metav1.Condition) {
 
 // SetCondition sets one of a DRPC's conditions. Available and PeerReady always come first: scripts read them by index.
 func SetCondition(status *ramen.DRPlacementControlStatus, condition metav1.Condition) {
-	condition.Message = clip.To(maxMessage, condition.Message)
+	condition.Message = bounded.Text(maxMessage, condition.Message)
 
 	for i, first := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady} {
 		if meta.FindStatusCondition(status.Conditions, first) == nil {

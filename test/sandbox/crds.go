@@ -50,7 +50,8 @@ func Without(kinds []string, unwanted ...string) []string {
 var crdFiles = map[string][]string{
 	"github.com/drlatch/drlatch": {"config/crd/ramendr*.yaml", "config/crd/managed/ramendr*.yaml", "test/sandbox/crds/*.yaml"},
 	"open-cluster-management.io/api": {
-		"work/v1/*_manifestworks.crd.yaml", "cluster/v1/*.crd.yaml", "cluster/v1beta1/*.crd.yaml", "addon/v1alpha1/*managedclusteraddons.crd.yaml",
+		"work/v1/*_manifestworks.crd.yaml", "cluster/v1/*.crd.yaml", "cluster/v1beta1/*.crd.yaml",
+		"addon/v1alpha1/*managedclusteraddons.crd.yaml",
 	},
 	"github.com/cert-manager/cert-manager": {"deploy/crds/cert-manager.io_*.yaml"},
 }

@@ -14,10 +14,10 @@ import (
 func cpuTime(tb testing.TB, pid int) time.Duration {
 	tb.Helper()
 	const tick, userTimeField = 10 * time.Millisecond, 11
-	var user, system time.Duration
+	var user, system int64
 	_, err := fmt.Sscan(strings.Join(procFields(tb, pid, "stat", ") ")[userTimeField:], " "), &user, &system)
 	sandbox.Must(tb, err)
-	return (user + system) * tick
+	return time.Duration(user+system) * tick
 }
 
 // peakMiB returns the most memory that a process has had resident.

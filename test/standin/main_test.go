@@ -98,10 +98,10 @@ func says(conditions []metav1.Condition, kind, text string) bool {
 	return c != nil && strings.Contains(fmt.Sprintf("%s/%s: %s", c.Status, c.Reason, c.Message), text)
 }
 
-func configMap(namespace, name, value string) *corev1.ConfigMap {
+func configMap(name, value string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name},
 		Data:       map[string]string{"value": value},
 	}
 }

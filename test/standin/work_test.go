@@ -48,14 +48,14 @@ func deliver(t *testing.T, name string, objects ...runtime.Object) *workv1.Manif
 
 func TestUpdateReplacesTheBodyMergesAnnotationsAndPrunes(t *testing.T) {
 	t.Parallel()
-	first, dropped := configMap("default", "merged", "1"), configMap("default", "dropped", "1")
+	first, dropped := configMap("merged", "1"), configMap("dropped", "1")
 	first.Data["other"], first.Annotations = "x", map[string]string{"omitted": "stays"}
 	work := deliver(t, "update", first, dropped)
 
-	second := configMap("default", "merged", "2")
+	second := configMap("merged", "2")
 	second.Annotations = map[string]string{"added": "comes"}
 	edit(t, hub, work, func() { work.Spec.Workload.Manifests = manifests(second) })
-	live := configMap("default", "merged", "")
+	live := configMap("merged", "")
 	await(t, east, live, func() bool { return live.Data["value"] == "2" })
 	if len(live.Data) != 1 || len(live.Annotations) != 2 || live.Annotations["omitted"] != "stays" {
 		t.Errorf("got data %v and annotations %v", live.Data, live.Annotations)
@@ -65,7 +65,7 @@ func TestUpdateReplacesTheBodyMergesAnnotationsAndPrunes(t *testing.T) {
 
 func TestTheLastOwnerDeletesASharedObject(t *testing.T) {
 	t.Parallel()
-	shared := configMap("default", "shared", "1")
+	shared := configMap("shared", "1")
 	one, two := deliver(t, "shared-1", shared), deliver(t, "shared-2", shared)
 	remove(t, hub, one)
 	awaitPresent(t, east, shared)
@@ -75,7 +75,7 @@ func TestTheLastOwnerDeletesASharedObject(t *testing.T) {
 
 func TestOrphaningCountsOnlyOnceApplied(t *testing.T) {
 	t.Parallel()
-	kept, other, lost := configMap("default", "kept", ""), configMap("default", "other", ""), configMap("default", "lost", "")
+	kept, other, lost := configMap("kept", ""), configMap("other", ""), configMap("lost", "")
 	patient, hasty := deliver(t, "patient", kept, other), deliver(t, "hasty", lost)
 	edit(t, hub, patient, func() {
 		patient.Spec.DeleteOption = &workv1.DeleteOption{
@@ -121,11 +121,11 @@ rules: [{apiGroups: [ramendr.openshift.io], resources: [maintenancemodes], verbs
 
 func TestTheHubRefusesWhatOCMRefuses(t *testing.T) {
 	t.Parallel()
-	small := configMap("default", "a", "")
+	small := configMap("a", "")
 	for want, work := range map[string]*workv1.ManifestWork{
 		"should not be empty": newWork("empty"),
 		"duplicate":           newWork("twice", small, small),
-		"exceeds":             newWork("large", configMap("default", "a", strings.Repeat("x", standin.ManifestLimit))),
+		"exceeds":             newWork("large", configMap("a", strings.Repeat("x", standin.ManifestLimit))),
 	} {
 		// A new webhook takes a moment to come into force.
 		sandbox.Eventually(t, func() error { return refused(t, work, want) })
@@ -141,7 +141,7 @@ func refused(t *testing.T, work *workv1.ManifestWork, want string) error {
 }
 
 func TestADeadSiteCatchesUp(t *testing.T) {
-	work, live := deliver(t, "outage", configMap("default", "outage", "1")), configMap("default", "outage", "")
+	work, live := deliver(t, "outage", configMap("outage", "1")), configMap("outage", "")
 	cluster := &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: east.Name}}
 	availability := func(want string) func() bool {
 		return func() bool { return says(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable, want) }
@@ -169,7 +169,7 @@ func TestAFailedViewKeepsItsOldResult(t *testing.T) {
 	}
 	create(t, hub, view)
 	expect(`"viewed" not found`, "<nil>")
-	viewed := configMap("default", "viewed", "1")
+	viewed := configMap("viewed", "1")
 	create(t, east, viewed)
 	expect("GetResourceProcessing", "1")
 

@@ -44,7 +44,8 @@ func TestFailoverNeedsNothingFromTheDeadSite(t *testing.T) {
 	await(t, app, ramen.FailedOver)
 	expect(t, "decisions", decisions(t, app.Key()), []string{"west/west"})
 	expect(t, "rdSpec on east", len(vrgOf(t, east, app.Key()).Spec.VolSync.RDSpec), 1)
-	expect(t, "action count", drpcOf(t, app.Key()).Annotations[annotation+"dr-action-count"], `{"failover":1,"relocate":0,"lastPhase":"FailedOver"}`)
+	expect(t, "action count", drpcOf(t, app.Key()).Annotations[annotation+"dr-action-count"],
+		`{"failover":1,"relocate":0,"lastPhase":"FailedOver"}`)
 }
 
 func TestRelocationThereAndBack(t *testing.T) {

@@ -72,7 +72,8 @@ func TestFailedPlacementDoesNotWedgeTheDeployment(t *testing.T) {
 	t.Parallel()
 
 	app := sandbox.App{Name: "unplaced"}
-	undo := refuse(t, sb.Hub, &clusterv1beta1.PlacementDecision{ObjectMeta: metav1.ObjectMeta{Namespace: app.Name, Name: "probe"}}, "not today")
+	probe := &clusterv1beta1.PlacementDecision{ObjectMeta: metav1.ObjectMeta{Namespace: app.Name, Name: "probe"}}
+	undo := refuse(t, sb.Hub, probe, "not today")
 	must(t, sb.CreateApp(t.Context(), app))
 	must(t, sb.Hub.Create(t.Context(), app.DRPC()))
 
@@ -144,7 +145,8 @@ func TestSchemeIsLatchedUntilANewDRPC(t *testing.T) {
 		var events eventsv1.EventList
 		must(t, sb.Hub.List(t.Context(), &events, client.InNamespace(app.Name)))
 
-		return differ("has the event", slices.ContainsFunc(events.Items, func(e eventsv1.Event) bool { return e.Reason == "SchemeLatched" }), true)
+		return differ("has the event",
+			slices.ContainsFunc(events.Items, func(e eventsv1.Event) bool { return e.Reason == "SchemeLatched" }), true)
 	})
 
 	must(t, sb.Hub.Delete(t.Context(), app.DRPC()))
@@ -212,7 +214,9 @@ func TestFieldsOfANewerVRGSurviveAnAction(t *testing.T) {
 func TestCollidingAndLongNamesKeepTheirOwnWorks(t *testing.T) {
 	t.Parallel()
 
-	keys := []client.ObjectKey{{Name: "a-b", Namespace: "c"}, {Name: "a", Namespace: "b-c"}, {Name: strings.Repeat("long", 60), Namespace: "d"}}
+	keys := []client.ObjectKey{
+		{Name: "a-b", Namespace: "c"}, {Name: "a", Namespace: "b-c"}, {Name: strings.Repeat("long", 60), Namespace: "d"},
+	}
 
 	for _, key := range keys {
 		app := sandbox.App{Name: key.Namespace}

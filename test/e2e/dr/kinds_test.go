@@ -85,7 +85,8 @@ func TestDiscoveredApplication(t *testing.T) {
 	app := sandbox.App{Name: "legacy"}
 	claim, pod := standin.Claim(app.Name, "data", sandbox.NativeClass), standin.Pod(app.Name, "data")
 	must(t, east.EnsureCreated(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: app.Name, Labels: map[string]string{"team": "a"}, Annotations: map[string]string{"openshift.io/sa.scc.uid-range": "1/2", "cost": "9"},
+		Name: app.Name, Labels: map[string]string{"team": "a"},
+		Annotations: map[string]string{"openshift.io/sa.scc.uid-range": "1/2", "cost": "9"},
 	}}, claim, pod, parse(t, recipe)))
 
 	placement, drpc := app.Placement(), app.DRPC()

@@ -65,8 +65,10 @@ func TestHubRecovery(t *testing.T) {
 	})
 
 	awaitStatus(t, moved.Key(), ramen.WaitForUser, ramen.ProgressionActionPaused)
-	message := awaitCondition(t, moved.Key(), "Available", isTrue, "Success", `says Deploy to "east", but the clusters last did Failover to "west"`)
-	expect(t, "rebuilt works", []ramen.ReplicationState{orderOf(t, east, moved).Spec.ReplicationState, orderOf(t, west, moved).Spec.ReplicationState},
+	message := awaitCondition(t, moved.Key(), "Available", isTrue, "Success",
+		`says Deploy to "east", but the clusters last did Failover to "west"`)
+	expect(t, "rebuilt works",
+		[]ramen.ReplicationState{orderOf(t, east, moved).Spec.ReplicationState, orderOf(t, west, moved).Spec.ReplicationState},
 		[]ramen.ReplicationState{ramen.Secondary, ramen.Primary})
 	expect(t, "decisions", decisions(t, moved.Key()), []string{"west/west"})
 

@@ -55,7 +55,8 @@ func TestStartsWithOnlyTheRequiredCRDs(t *testing.T) {
 		drpc := app.DRPC()
 		must(t, north.Get(t.Context(), app.Key(), drpc))
 
-		return differ("reconciled", len(drpc.Status.Conditions) > 0 && drpc.Status.Conditions[0].Message == `DRPolicy "regional" does not exist`, true)
+		return differ("reconciled",
+			len(drpc.Status.Conditions) > 0 && drpc.Status.Conditions[0].Message == `DRPolicy "regional" does not exist`, true)
 	})
 
 	var leases coordinationv1.LeaseList

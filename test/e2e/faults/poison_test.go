@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,14 +22,14 @@ import (
 func TestBadObjectsAreReportedAndTheRestGoOn(t *testing.T) {
 	tr := newTrial(t, nil)
 	app := func(name string) sandbox.App { return sandbox.App{Name: tr.name + "-" + name} }
-	oversized, unreadable, garbled := app("oversized"), app("unreadable"), app("garbled")
+	oversized, inDays, garbled := app("oversized"), app("days"), app("garbled")
 	ctx := t.Context()
-	sandbox.Must(t, errors.Join(sb.CreateApp(ctx, oversized), sb.CreateApp(ctx, unreadable), sb.Protect(ctx, garbled)))
+	sandbox.Must(t, errors.Join(sb.CreateApp(ctx, oversized), sb.CreateApp(ctx, inDays), sb.Protect(ctx, garbled)))
 
 	// The webhooks fail open, so whatever the CRD admits can be there when drlatch starts.
 	sandbox.Must(t, operator.Stop(ctx))
 	tr.createDRPC(oversized, map[string]any{"recipeParameters": map[string]any{"big": []any{strings.Repeat("x", standin.ManifestLimit)}}})
-	tr.createDRPC(unreadable, map[string]any{"captureInterval": "1d"})
+	tr.createDRPC(inDays, map[string]any{"captureInterval": "1d"})
 	thaw := east.Site.FreezeViews(garbled.Name)
 	defer thaw()
 	vrgView := &view.ManagedClusterView{}
@@ -38,12 +39,22 @@ func TestBadObjectsAreReportedAndTheRestGoOn(t *testing.T) {
 	sandbox.Must(t, keepReplicas(ctx, 1))
 
 	tr.play(tr.deploy(), tr.move(ramen.ActionFailover))
-	for app, cause := range map[sandbox.App]string{oversized: "exceeds", unreadable: "1d", garbled: "cannot unmarshal"} {
+	for app, cause := range map[sandbox.App]string{oversized: "exceeds", garbled: "cannot unmarshal"} {
 		sandbox.Eventually(t, func() error { return tr.reports(app, cause) })
 	}
+	sandbox.Eventually(t, func() error {
+		var vrg ramen.VolumeReplicationGroup
+		if err := east.Get(ctx, inDays.Key(), &vrg); err != nil {
+			return err
+		}
+		if got := vrg.Spec.KubeObjectProtection.CaptureInterval.Duration; got != 24*time.Hour {
+			return fmt.Errorf("a captureInterval of 1d arrived as %s", got)
+		}
+		return nil
+	})
 
 	thaw()
-	for _, app := range []sandbox.App{oversized, unreadable, garbled} {
+	for _, app := range []sandbox.App{oversized, inDays, garbled} {
 		sandbox.Must(t, sb.Hub.Delete(ctx, rawDRPC(app)))
 	}
 	tr.play(tr.disable())

@@ -145,13 +145,12 @@ func (c cluster) program(t *testing.T, name string) string {
 	return filepath.Join(c.sandbox.Assets, name)
 }
 
-func (c cluster) run(t *testing.T, program string, args ...string) string {
+func (c cluster) run(t *testing.T, program string, args ...string) {
 	t.Helper()
 	out, err := c.Command(t.Context(), program, args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
 	}
-	return string(out)
 }
 
 // runDocumented runs a command that docs/install.md must give word for word.
