@@ -108,7 +108,7 @@ func TestOldOrFailedViewFulfilsNoWait(t *testing.T) {
 		return differ("the view failed", strings.Contains(out, "GetResourceFailed"), true)
 	})
 	must(t, sb.Hub.Delete(t.Context(), app.DRPC()))
-	awaitCondition(t, app.Key(), "Available", isFalse, "DeletionHeld", "its view has no answer")
+	awaitCondition(t, app.Key(), "Available", isFalse, "DeletionHeld", "its view failed")
 	stays(ramen.Deleting)
 	expect(t, "works and views", len(belongings(t, app.Key())), 6)
 	mend()
