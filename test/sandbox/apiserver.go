@@ -29,7 +29,7 @@ func (s *Sandbox) startEtcd(ctx context.Context) (string, error) {
 		return "", err
 	}
 	url := "http://" + clients
-	etcd, err := s.host.start("etcd", nil, filepath.Join(s.Assets, "etcd"),
+	etcd, err := s.host.start("etcd", s.serverEnv, filepath.Join(s.Assets, "etcd"),
 		"--data-dir="+filepath.Join(s.Dir, "etcd"), "--unsafe-no-fsync",
 		"--heartbeat-interval=50", "--election-timeout=250",
 		"--listen-client-urls="+url, "--advertise-client-urls="+url, "--listen-peer-urls=http://"+peers,
@@ -84,14 +84,23 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcd string) error {
 	return nil
 }
 
+// serverEnv trades memory for CPU. Several servers on a few cores also waste less with a thread each, while a hub that
+// runs alone, as in a benchmark, may use every core.
+func serverEnv(options Options) []string {
+	env := []string{"GOGC=300"}
+	if len(options.Clusters) > 0 {
+		env = append(env, "GOMAXPROCS=1", "GODEBUG=madvdontneed=0")
+	}
+	return env
+}
+
 // StartAPIServer starts the cluster's API server, with the data it had, and waits until it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	httpClient, err := rest.HTTPClientFor(c.Config)
 	if err != nil {
 		return err
 	}
-	// A lazier garbage collector trades some memory for a cheaper start.
-	c.apiServer, err = c.sandbox.host.start(c.Name+"-apiserver", []string{"GOGC=300"},
+	c.apiServer, err = c.sandbox.host.start(c.Name+"-apiserver", c.sandbox.serverEnv,
 		filepath.Join(c.sandbox.Assets, "kube-apiserver"), c.apiServerArgs...)
 	if err != nil {
 		return err

@@ -72,6 +72,8 @@ type Sandbox struct {
 	host *host
 	crds crdCatalog
 	log  logr.Logger
+	// serverEnv tunes the Go runtime of etcd and the API servers.
+	serverEnv []string
 
 	// background runs a function in this process until the sandbox stops.
 	background func(func(context.Context) error) error
@@ -89,7 +91,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Sandbox{Dir: host.dir, Logs: host.logs, host: host}
+	s := &Sandbox{Dir: host.dir, Logs: host.logs, host: host, serverEnv: serverEnv(options)}
 	s.background = func(do func(context.Context) error) error { return do(lifetime) }
 	s.onStop(cancel)
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -77,7 +78,8 @@ func newSupervisor(b *testing.B, usages int) *supervisor {
 	sandbox.Must(b, inParallel(usages, func(i int) error { return c.Create(ctx, nthUsage(i)) }))
 	sandbox.Must(b, inParallel(usages*volumesPerUsage, func(i int) error { return c.Create(ctx, nthVolume(i%usages, i/usages)) }))
 
-	events, err := c.Watch(ctx, &cns.StoragePolicyUsageList{})
+	// A watch from the latest version would wait for word of progress, which etcd 3.4 does not give.
+	events, err := c.Watch(ctx, &cns.StoragePolicyUsageList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	sandbox.Must(b, err)
 	b.Cleanup(events.Stop)
 	return &supervisor{B: b, hub: box.Hub, client: c, events: events, used: map[client.ObjectKey]cns.Quantity{}}
