@@ -41,6 +41,7 @@ func (o *options) newManager() (ctrl.Manager, error) {
 		Scheme: kube.NewScheme(),
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
+			NewInformer:      kube.NewPagingInformer,
 			ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: ramenOnly, &corev1.ConfigMap{}: ramenOnly},
 		},
 		Client: client.Options{

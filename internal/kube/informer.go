@@ -1,0 +1,43 @@
+package kube
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+)
+
+// NewPagingInformer returns an informer that reads its first list page by page. An API server that cannot stream a
+// list otherwise sends it in one piece, which takes more memory to decode than the cache ever will.
+func NewPagingInformer(
+	source cache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers cache.Indexers,
+) cache.SharedIndexInformer {
+	server := cache.ToListerWatcherWithContext(source)
+
+	listPage := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		// At version 0, the API server ignores the limit.
+		if options.ResourceVersion == "0" {
+			options.ResourceVersion = ""
+		}
+
+		page, err := server.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+
+		// The cache's own transform runs only once every page is in.
+		return page, meta.EachListItem(page, func(item runtime.Object) error {
+			if object, ok := item.(metav1.Object); ok {
+				object.SetManagedFields(nil)
+			}
+
+			return nil
+		})
+	}
+
+	return cache.NewSharedIndexInformer(
+		&cache.ListWatch{ListWithContextFunc: listPage, WatchFuncWithContext: server.WatchWithContext}, kind, resync, indexers)
+}
