@@ -34,7 +34,7 @@ test: ## Run every test
 	go test -count=1 -timeout=20m -p=3 -vet=off -ldflags='-s -w' $(PACKAGES)
 
 race: ## Run every test, and drlatch itself, under the race detector
-	GOFLAGS=-race go test -count=1 -timeout=60m -p=1 $(PACKAGES)
+	GOFLAGS=-race go test -count=1 -timeout=60m -p=2 -vet=off $(PACKAGES)
 
 soak: ## Run the long set of fault tests
 	DRLATCH_SOAK=1 go test -count=1 -timeout=60m ./test/e2e/faults

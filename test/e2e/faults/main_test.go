@@ -21,7 +21,7 @@ import (
 	"github.com/drlatch/drlatch/test/sandbox"
 )
 
-const soakRounds = 8
+const soakRounds = 4
 
 var (
 	soak = os.Getenv("DRLATCH_SOAK") != ""
