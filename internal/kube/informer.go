@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
@@ -23,19 +22,7 @@ func NewPagingInformer(
 			options.ResourceVersion = ""
 		}
 
-		page, err := server.ListWithContext(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-
-		// The cache's own transform runs only once every page is in.
-		return page, meta.EachListItem(page, func(item runtime.Object) error {
-			if object, ok := item.(metav1.Object); ok {
-				object.SetManagedFields(nil)
-			}
-
-			return nil
-		})
+		return server.ListWithContext(ctx, options)
 	}
 
 	return cache.NewSharedIndexInformer(

@@ -44,6 +44,10 @@ func NewManifest(object any) (workv1.Manifest, error) {
 		return workv1.Manifest{}, err
 	}
 
+	return manifestOf(fields)
+}
+
+func manifestOf(fields map[string]any) (workv1.Manifest, error) {
 	raw, err := json.Marshal(fields)
 
 	return workv1.Manifest{RawExtension: runtime.RawExtension{Raw: raw}}, err
@@ -122,6 +126,13 @@ func Refusal(work *workv1.ManifestWork) string {
 	return strings.Join(messages, "; ")
 }
 
+// TrimReport drops the agent's report on each manifest from an application's work, unless Refusal may need it.
+func TrimReport(work *workv1.ManifestWork) {
+	if _, ofApplication := DRPCOf(work); ofApplication && Applied(work) {
+		work.Status.ResourceStatus.Manifests = nil
+	}
+}
+
 // fieldsOf returns the part of an object that a work delivers.
 func fieldsOf(object any) (map[string]any, error) {
 	raw, err := json.Marshal(object)
@@ -134,13 +145,17 @@ func fieldsOf(object any) (map[string]any, error) {
 		return nil, fmt.Errorf("decoding a manifest: %w", err)
 	}
 
+	return delivered(fields), nil
+}
+
+func delivered(fields map[string]any) map[string]any {
 	delete(fields, "status")
 
 	if metadata, ok := fields["metadata"].(map[string]any); ok {
 		delete(metadata, "creationTimestamp")
 	}
 
-	return fields, nil
+	return fields
 }
 
 func newMeta(cluster, name string, annotations map[string]string) metav1.ObjectMeta {

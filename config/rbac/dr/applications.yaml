@@ -74,9 +74,6 @@ rules:
   resources: [leases]
   resourceNames: [hub.ramendr.openshift.io]
   verbs: [get, update]
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -35,10 +35,6 @@ rules:
   resources: [leases]
   resourceNames: [quota.drlatch.io]
   verbs: [get, update]
-# Leader election announces each new leader with an event of the core group.
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

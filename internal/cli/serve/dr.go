@@ -20,6 +20,8 @@ func (o *drOptions) addFlags(flags *pflag.FlagSet) {
 }
 
 func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
+	tuneCollector()
+
 	if err := hub.RequireKinds(mgr.GetClient()); err != nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 )
 
@@ -40,7 +39,7 @@ func (o *options) newManager() (ctrl.Manager, error) {
 	settings := ctrl.Options{
 		Scheme: kube.NewScheme(),
 		Cache: cache.Options{
-			DefaultTransform: cache.TransformStripManagedFields(),
+			DefaultTransform: trim,
 			NewInformer:      kube.NewPagingInformer,
 			ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: ramenOnly, &corev1.ConfigMap{}: ramenOnly},
 		},
@@ -58,7 +57,10 @@ func (o *options) newManager() (ctrl.Manager, error) {
 		HealthProbeBindAddress: o.probeAddress,
 		PprofBindAddress:       o.pprofAddress,
 	}
-	o.chooseLease(&settings)
+
+	if err := o.chooseLease(restConfig, &settings); err != nil {
+		return nil, err
+	}
 
 	if o.enabled(componentWebhooks) {
 		if settings.WebhookServer, err = o.webhooks.newServer(); err != nil {
@@ -85,24 +87,9 @@ func (o *options) restConfig() (*rest.Config, error) {
 
 	// The API server's own fairness paces us. A limit here would be added to every failover's recovery time.
 	restConfig.QPS = -1
-	restConfig.Wrap(kube.RespellIntervals)
+	restConfig.Wrap(kube.TidyAnswers)
 
 	return restConfig, nil
-}
-
-// chooseLease takes Ramen's own lease for dr, so that a hub operator left running never reconciles beside us.
-func (o *options) chooseLease(settings *ctrl.Options) {
-	switch {
-	case o.enabled(componentDR):
-		settings.LeaderElectionNamespace, settings.LeaderElectionID = o.ramenNamespace, wire.HubLease
-	case o.enabled(componentQuota):
-		settings.LeaderElectionNamespace, settings.LeaderElectionID = wire.Namespace, wire.QuotaLease
-	default:
-		return
-	}
-
-	settings.LeaderElection = o.leaderElect
-	settings.LeaderElectionReleaseOnCancel = true
 }
 
 func cachesSynced(mgr ctrl.Manager) healthz.Checker {

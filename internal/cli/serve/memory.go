@@ -1,0 +1,42 @@
+package serve
+
+import (
+	"maps"
+	"os"
+	"runtime/debug"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+// hubGCPercent is half of Go's usual. A hub's heap is nearly all cache, and room for a second copy of it buys little CPU.
+const hubGCPercent = 50
+
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(hubGCPercent)
+	}
+}
+
+var (
+	stripManagedFields = cache.TransformStripManagedFields()
+	// usualLabels are those of nearly every work and view. Nothing changes a cached object, so they can share one map.
+	usualLabels = map[string]string{wire.LabelCreatedByRamen: wire.True}
+)
+
+// trim takes what nothing reads out of an object on its way into the cache.
+func trim(object any) (any, error) {
+	if work, isWork := object.(*workv1.ManifestWork); isWork {
+		ocm.TrimReport(work)
+	}
+
+	if labelled, ok := object.(metav1.Object); ok && maps.Equal(labelled.GetLabels(), usualLabels) {
+		labelled.SetLabels(usualLabels)
+	}
+
+	return stripManagedFields(object)
+}
