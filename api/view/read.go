@@ -5,7 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 // Presence is what a view proves about its object.
@@ -36,7 +37,7 @@ func Read[T any](v *ManagedClusterView, clusterAvailable bool) (*T, Presence) {
 		return nil, Unknown
 	case answer.Status == metav1.ConditionTrue:
 		object := new(T)
-		if json.Unmarshal(v.Status.Result.Raw, object) != nil {
+		if wire.Decode(v.Status.Result.Raw, object) != nil {
 			return nil, Unknown
 		}
 
@@ -59,7 +60,7 @@ func Trouble[T any](v *ManagedClusterView) string {
 		return answer.Message
 	}
 
-	if err := json.Unmarshal(v.Status.Result.Raw, new(T)); err != nil {
+	if err := wire.Decode(v.Status.Result.Raw, new(T)); err != nil {
 		return err.Error()
 	}
 

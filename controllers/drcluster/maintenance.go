@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,6 +20,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 type modeOrder = order[ramen.MaintenanceMode]
@@ -128,7 +128,7 @@ func mirror(o modeOrder) ramen.ClusterMaintenanceMode {
 	mode := ramen.ClusterMaintenanceMode{
 		StorageProvisioner: o.sent.Spec.StorageProvisioner, TargetID: o.sent.Spec.TargetID, State: ramen.MModeStateUnknown,
 	}
-	if o.answer != nil && !kube.Deleting(o.answer) && equality.Semantic.DeepEqual(o.answer.Spec, o.sent.Spec) {
+	if o.answer != nil && !kube.Deleting(o.answer) && semantic.Equal(o.answer.Spec, o.sent.Spec) {
 		mode.State, mode.Conditions = cmp.Or(o.answer.Status.State, mode.State), o.answer.Status.Conditions
 	} else if ocm.Refusal(o.work) != "" {
 		mode.State = ramen.MModeStateError

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // unless drops the updates that leave all that a plan reads as it was. One of a cluster would wake every DRPC on it.
@@ -45,7 +45,7 @@ func sameWork(old, updated *workv1.ManifestWork) bool {
 func sameDRCluster(old, updated *ramen.DRCluster) bool {
 	return old.Generation == updated.Generation &&
 		hub.FenceHolds(old) == hub.FenceHolds(updated) && hub.Unfenced(old) == hub.Unfenced(updated) &&
-		equality.Semantic.DeepEqual(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
+		semantic.Equal(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
 }
 
 func sameAvailability(old, updated *clusterv1.ManagedCluster) bool {

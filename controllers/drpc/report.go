@@ -7,7 +7,6 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +15,7 @@ import (
 	"github.com/drlatch/drlatch/internal/bounded"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // warnedOf are the conditions whose turning False is worth an event.
@@ -32,7 +32,7 @@ func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus
 	}
 
 	// A failure that is retried must not be written again each time.
-	if status.LastUpdateTime = was.LastUpdateTime; equality.Semantic.DeepEqual(was, &status) {
+	if status.LastUpdateTime = was.LastUpdateTime; semantic.Equal(was, &status) {
 		return nil
 	}
 

@@ -10,7 +10,6 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -144,7 +143,7 @@ func (p *pass) findView(ctx context.Context, site *plan.Site) error {
 	slot := p.slots[site.Name]
 	slot.Presence, slot.Viewed, slot.ViewedRaw = site.Presence, site.Viewed, viewed.Status.Result.Raw
 
-	if old := new(ramen.VolumeReplicationGroup); site.Presence == view.Unknown && json.Unmarshal(slot.ViewedRaw, old) == nil {
+	if old := new(ramen.VolumeReplicationGroup); site.Presence == view.Unknown && wire.Decode(slot.ViewedRaw, old) == nil {
 		site.LastSeen = old
 	}
 

@@ -3,7 +3,6 @@ package fanout
 import (
 	"sync"
 
-	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -133,7 +132,7 @@ func vrgsOf(object client.Object) []ramenconfig.VRGProfiles {
 	var vrgs []ramenconfig.VRGProfiles
 	for _, raw := range raws {
 		var vrg vrgOutline
-		if json.Unmarshal(raw, &vrg) == nil {
+		if wire.Decode(raw, &vrg) == nil {
 			vrgs = append(vrgs, vrg.profiles()...)
 		}
 	}

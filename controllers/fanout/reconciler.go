@@ -88,17 +88,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	delivery, err := r.deliver(ctx, s)
-	if lostRace(err) {
+	if kube.OnlyStale(err) {
 		return reconcile.Result{RequeueAfter: shortly}, nil
 	}
 	r.progress.setDelivered(s.name, delivery.confirmed)
 	return kube.Retry(errors.Join(err, r.report(ctx, s, delivery, err), r.ensureAddOn(ctx, s), r.labelForBackup(ctx, s)))
-}
-
-// lostRace reports whether all that went wrong is that newer writes came first, which is nothing to report.
-func lostRace(err error) bool {
-	_, failure := kube.Retry(err)
-	return err != nil && failure == nil
 }
 
 func (r *reconciler) gather(ctx context.Context, name string) (*site, error) {

@@ -3,10 +3,11 @@ package kube
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // Patch calls edit, which changes object, and writes the difference, if any. A merge patch keeps the fields that our
@@ -35,11 +36,11 @@ func difference(object client.Object, edit func()) client.Patch {
 
 	edit()
 
-	if equality.Semantic.DeepEqual(before, object) {
+	if semantic.Equal(before, object) {
 		return nil
 	}
 
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return lockedPatch{before}
 }
 
 // Delete deletes the object that was read, never a later one of the same name, and only once.

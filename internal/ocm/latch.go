@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -15,6 +14,7 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // VRGWorks is the latch: the only code that writes a VRG's ManifestWork. No operation both creates and updates, so
@@ -183,7 +183,7 @@ func (l VRGWorks) update(ctx context.Context, stored *VRGWork, edit func(*ramen.
 	vrg := stored.VRG.DeepCopy()
 	edit(vrg)
 
-	if equality.Semantic.DeepEqual(vrg, stored.VRG) {
+	if semantic.Equal(vrg, stored.VRG) {
 		return nil
 	}
 

@@ -1,6 +1,7 @@
 package ocm
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 // overlayVRG encodes want on top of a stored VRG, so that the fields of a newer Ramen survive. A merge patch would not
@@ -22,10 +25,8 @@ func overlayVRG(stored []byte, want *ramen.VolumeReplicationGroup) (workv1.Manif
 		typed ramen.VolumeReplicationGroup
 	)
 
-	for _, into := range []any{&whole, &typed} {
-		if err := json.Unmarshal(stored, into); err != nil {
-			return workv1.Manifest{}, fmt.Errorf("decoding a VRG: %w", err)
-		}
+	if err := errors.Join(json.Unmarshal(stored, &whole), wire.Decode(stored, &typed)); err != nil {
+		return workv1.Manifest{}, fmt.Errorf("decoding a VRG: %w", err)
 	}
 
 	known, err := fieldsOf(&typed)
@@ -38,7 +39,7 @@ func overlayVRG(stored []byte, want *ramen.VolumeReplicationGroup) (workv1.Manif
 		return workv1.Manifest{}, err
 	}
 
-	return NewManifest(overlay(whole, known, wanted))
+	return manifestOf(delivered(overlayMap(whole, known, wanted)))
 }
 
 // overlay makes the change from known to wanted in whole, of which known is the part that our types can see.

@@ -7,7 +7,6 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -33,13 +32,13 @@ func DecodeVRG(work *workv1.ManifestWork) (*VRGWork, error) {
 
 		vrg := &ramen.VolumeReplicationGroup{}
 
-		err := json.Unmarshal(manifest.Raw, vrg)
+		err := wire.Decode(manifest.Raw, vrg)
 		if err == nil && isVRG(vrg.TypeMeta) {
 			return &VRGWork{Work: work, VRG: vrg, index: index}, nil
 		}
 
 		var kind metav1.TypeMeta
-		if err != nil && (json.Unmarshal(manifest.Raw, &kind) != nil || isVRG(kind)) {
+		if err != nil && (wire.Decode(manifest.Raw, &kind) != nil || isVRG(kind)) {
 			return nil, fmt.Errorf("manifest %d of ManifestWork %s/%s is malformed: %w", index, work.Namespace, work.Name, err)
 		}
 	}

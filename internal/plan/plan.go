@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // planner holds the observation as it will be once the steps planned so far are done.
@@ -91,7 +91,7 @@ func (p *planner) finish() Plan {
 		before = append(before, Step{Op: Annotate})
 	}
 
-	if !p.quiet && !equality.Semantic.DeepEqual(p.was, p.status) {
+	if !p.quiet && !semantic.Equal(p.was, p.status) {
 		p.status.LastUpdateTime = p.now()
 
 		if p.announce {

@@ -6,16 +6,16 @@ import (
 	"strconv"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // current returns the viewed VRG, unless the view is Unknown or shows a result from before the work's last change.
 func (s *Site) current() *ramen.VolumeReplicationGroup {
 	if !s.updatable() || sequence(s.Viewed) < sequence(s.Order) ||
-		!equality.Semantic.DeepEqual(&s.Viewed.Spec, &s.Order.Spec) {
+		!semantic.Equal(&s.Viewed.Spec, &s.Order.Spec) {
 		return nil
 	}
 

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/semantic"
 )
 
 // upkeep brings the mutable fields of each delivered VRG up to date, in the middle of an action too.
@@ -57,7 +57,7 @@ func (p *planner) upkeep() {
 
 // ensure plans an update of a VRG, and reports whether it needed one.
 func (p *planner) ensure(site *Site, vrg *ramen.VolumeReplicationGroup) bool {
-	if equality.Semantic.DeepEqual(site.Order, vrg) {
+	if semantic.Equal(site.Order, vrg) {
 		return false
 	}
 

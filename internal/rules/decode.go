@@ -2,36 +2,20 @@ package rules
 
 import (
 	"bytes"
-	"reflect"
 	"slices"
 	"strings"
 
-	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 var malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
 
-// unchecked spares the search for duplicate names, which neither the API server nor the file reader lets through.
-var unchecked = jsontext.AllowDuplicateNames(true)
-
-// decode fills in all that it can, and reads a value of the wrong type as absent. The fast decoder is there for the
-// status of a large VRG, which takes most of a request's bytes; it gives up at the first error.
-func decode(raw []byte, into any) error {
-	if fastjson.Unmarshal(raw, into, unchecked) == nil {
-		return nil
-	}
-
-	reflect.ValueOf(into).Elem().SetZero()
-
-	return json.Unmarshal(raw, into)
-}
-
 // withoutStatus cuts an object short after its metadata and spec. The API server writes the status last, and a VRG's
 // takes longer to skip over than the rules take to run.
 func withoutStatus(raw []byte) []byte {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), unchecked)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true))
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return raw
 	}
@@ -60,12 +44,12 @@ func decodeBoth[T any](write Write) (before, after *T, faults []Finding) {
 
 	if write.Old != nil {
 		before = new(T)
-		oldErr = decode(write.Old, before)
+		oldErr = wire.Decode(write.Old, before)
 	}
 
 	if write.New != nil {
 		after = new(T)
-		newErr = decode(write.New, after)
+		newErr = wire.Decode(write.New, after)
 	}
 
 	if newErr != nil && oldErr == nil {

@@ -65,7 +65,7 @@ func (d *defaulter) run() []Finding {
 		}
 	case d.Kind == KindDRCluster:
 		var cluster ramen.DRCluster
-		if decode(d.New, &cluster) == nil && cluster.Spec.S3ProfileName == "" {
+		if wire.Decode(d.New, &cluster) == nil && cluster.Spec.S3ProfileName == "" {
 			return d.set("", d.New, "s3ProfileName", d.fromConfig(wire.HubConfigMap, wire.ClusterConfigMap))
 		}
 	}

@@ -101,6 +101,12 @@ func (v *Inventory) Put(key Key, object []byte) {
 	defer v.lock.Unlock()
 
 	v.remove(key)
+
+	// Works and views are the most numerous, and are only ever found by their links.
+	if len(summary.links) == 0 && (key.Kind == KindWork || key.Kind == KindView) {
+		return
+	}
+
 	v.entries[key] = summary
 
 	for _, fact := range summary.links {

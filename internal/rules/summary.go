@@ -12,7 +12,7 @@ import (
 // salvage returns as much of an object as decodes. One malformed object must not blind the rules to the others.
 func salvage[T any](raw []byte) *T {
 	object := new(T)
-	_ = decode(raw, object)
+	_ = wire.Decode(raw, object)
 
 	return object
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 	"time"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 // Write is one request to change an object.
@@ -67,7 +69,7 @@ func annotationsOf(raw []byte) map[string]string {
 	}
 
 	// What does not decode has been reported.
-	_ = decode(withoutStatus(raw), &object)
+	_ = wire.Decode(withoutStatus(raw), &object)
 
 	return object.Metadata.Annotations
 }

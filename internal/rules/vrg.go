@@ -61,7 +61,7 @@ type block struct {
 
 func decodeVRG(raw []byte) *vrg {
 	v := &vrg{}
-	err := decode(withoutStatus(raw), v)
+	err := wire.Decode(withoutStatus(raw), v)
 	v.raw, v.err = raw, err
 	v.sync = v.decodeBlock(v.Spec.Sync, "spec.sync", true)
 	v.async = v.decodeBlock(v.Spec.Async, "spec.async", false)
@@ -73,7 +73,7 @@ func (v *vrg) decodeBlock(raw []byte, field string, sync bool) block {
 	var content ramen.VRGSyncSpec
 
 	if raw != nil {
-		if err := decode(raw, &content); v.err == nil {
+		if err := wire.Decode(raw, &content); v.err == nil {
 			v.err = err
 		}
 	}
@@ -127,12 +127,26 @@ func (v *vrg) forcesVolSync() bool {
 
 // protectedPVC is how the dr-cluster operator says that it protects a PVC.
 type protectedPVC struct {
-	Name       string `json:"name"`
-	Class      string `json:"storageClassName"`
-	ByVolSync  bool   `json:"protectedByVolSync"`
-	Conditions []struct {
+	Name      string    `json:"name"`
+	Class     string    `json:"storageClassName"`
+	ByVolSync bool      `json:"protectedByVolSync"`
+	Classless classless `json:"conditions"`
+}
+
+// classless is whether a PVC's conditions say that its class has no entry.
+type classless bool
+
+// UnmarshalJSON decodes only the conditions that may say so, as they are most of a large VRG's status.
+func (c *classless) UnmarshalJSON(raw []byte) error {
+	type condition struct {
 		Reason string `json:"reason"`
-	} `json:"conditions"`
+	}
+
+	const reason = wire.ReasonPeerClassNotFound
+
+	*c = classless(bytes.Contains(raw, []byte(reason)) && slices.Contains(*salvage[[]condition](raw), condition{reason}))
+
+	return nil
 }
 
 // protectedPVCs leaves out those that are listed only to say that their class has no entry.
@@ -144,17 +158,9 @@ func (v *vrg) protectedPVCs() []protectedPVC {
 	}
 
 	// A status that does not decode says nothing.
-	_ = decode(v.raw, &object)
+	_ = wire.Decode(v.raw, &object)
 
-	return slices.DeleteFunc(object.Status.ProtectedPVCs, func(pvc protectedPVC) bool {
-		for _, condition := range pvc.Conditions {
-			if condition.Reason == "PeerClassNotFound" {
-				return true
-			}
-		}
-
-		return false
-	})
+	return slices.DeleteFunc(object.Status.ProtectedPVCs, func(pvc protectedPVC) bool { return bool(pvc.Classless) })
 }
 
 func (j judge) liveVRG() []Finding {

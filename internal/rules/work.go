@@ -9,6 +9,8 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 var vrgRemoved = define("vrg-removed", Refused,
@@ -44,7 +46,7 @@ func (w *work) vrgs() []manifest {
 		var kind metav1.TypeMeta
 
 		// A manifest without a kind is no VRG, and the API server refuses it.
-		_ = decode(raw, &kind)
+		_ = wire.Decode(raw, &kind)
 
 		if kind.Kind == KindVRG && strings.HasPrefix(kind.APIVersion, ramen.GroupVersion.Group+"/") {
 			vrgs = append(vrgs, manifest{decodeVRG(raw), index})
@@ -129,7 +131,7 @@ func manifestFaults(vrgs []manifest) []Finding {
 	for _, m := range vrgs {
 		// No schema has checked a manifest, so its other fields are tried too.
 		if m.err == nil {
-			m.err = decode(m.raw, &ramen.VolumeReplicationGroup{})
+			m.err = wire.Decode(m.raw, &ramen.VolumeReplicationGroup{})
 		}
 
 		faults = append(faults, m.place(m.faults())...)
