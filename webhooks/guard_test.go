@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"unicode"
 
@@ -162,6 +163,33 @@ func TestEveryRuleHasAMetricThatCountsWrites(t *testing.T) {
 	if got := testutil.ToFloat64(admissions.WithLabelValues("scheme-changed", "refused")); got != 1 {
 		t.Errorf("counted %v refusals, want 1", got)
 	}
+}
+
+func TestRequestsAtOnceAreEachJudgedByTheirOwnBytes(t *testing.T) {
+	guard := newGuard()
+
+	var requests sync.WaitGroup
+
+	for i := range 64 {
+		before := writes.VRG(writes.PVCs(i, 1))
+		change, admitted := writes.Flip, i%2 == 0
+
+		if admitted {
+			change = writes.Demote
+		}
+
+		review := writes.Review(before, before.With(change), writes.User)
+
+		requests.Go(func() {
+			for range 10 {
+				if response, err := writes.Post(t.Context(), Serve(guard.Validate), review); err != nil || response.Allowed != admitted {
+					t.Errorf("request %d: got %+v, %v", i, response, err)
+				}
+			}
+		})
+	}
+
+	requests.Wait()
 }
 
 func TestABodyThatIsNoReviewIsABadRequest(t *testing.T) {
