@@ -31,7 +31,7 @@ func (r *Replica) Metric(ctx context.Context, name string, labels ...string) (fl
 	if err != nil {
 		return 0, err
 	}
-	return sumSeries(text, name, labels)
+	return SumSeries(text, name, labels...)
 }
 
 // Metric is Replica.Metric, summed over the running replicas.
@@ -40,7 +40,7 @@ func (o *Operator) Metric(ctx context.Context, name string, labels ...string) (f
 	if err != nil {
 		return 0, err
 	}
-	return sumSeries(text, name, labels)
+	return SumSeries(text, name, labels...)
 }
 
 // Metrics returns the running replicas' metrics, one after another.
@@ -56,7 +56,8 @@ func (o *Operator) Metrics(ctx context.Context) (string, error) {
 	return all.String(), nil
 }
 
-func sumSeries(text, name string, labels []string) (float64, error) {
+// SumSeries is Metric for a text that was scraped already.
+func SumSeries(text, name string, labels ...string) (float64, error) {
 	sum, found := 0.0, false
 	for line := range strings.Lines(text) {
 		lacks := func(label string) bool {

@@ -142,11 +142,11 @@ func TestAlarming(t *testing.T) {
 func TestSumSeries(t *testing.T) {
 	const text = "# HELP a help\na{rule=\"x y\",to=\"1\"} 2\na{subrule=\"x y\",to=\"1\"} 3\nab 7\n"
 	for want, labels := range map[float64][]string{5: {`to="1"`}, 2: {`rule="x y"`, `to="1"`}} {
-		if got, err := sumSeries(text, "a", labels); got != want || err != nil {
+		if got, err := SumSeries(text, "a", labels...); got != want || err != nil {
 			t.Errorf("%v: got %v, %v, want %v", labels, got, err, want)
 		}
 	}
-	if _, err := sumSeries(text, "a", []string{`to="2"`}); !errors.Is(err, ErrNoSeries) {
+	if _, err := SumSeries(text, "a", `to="2"`); !errors.Is(err, ErrNoSeries) {
 		t.Errorf("got %v, want ErrNoSeries", err)
 	}
 }

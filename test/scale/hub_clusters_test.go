@@ -2,7 +2,6 @@ package scale
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -93,7 +92,7 @@ func (m *memoryClusters) apply(ctx context.Context, key client.ObjectKey) error 
 	status := workv1.ManifestWorkStatus{Conditions: applied}
 	for i, manifest := range work.Spec.Workload.Manifests {
 		var head metav1.PartialObjectMetadata
-		if err := json.Unmarshal(manifest.Raw, &head); err != nil {
+		if err := wire.Decode(manifest.Raw, &head); err != nil {
 			return err
 		}
 		gvk := schema.FromAPIVersionAndKind(head.APIVersion, head.Kind)
@@ -115,7 +114,7 @@ func (m *memoryClusters) receive(at located, manifest []byte) error {
 	switch at.kind {
 	case "DRClusterConfig":
 		config := &ramen.DRClusterConfig{}
-		err := json.Unmarshal(manifest, config)
+		err := wire.Decode(manifest, config)
 		config.Generation, config.Status = 1, ramen.DRClusterConfigStatus{
 			Conditions:     []metav1.Condition{met(ramen.DRClusterConfigConfigurationProcessed, "Succeeded", 1)},
 			StorageClasses: []string{sandbox.NativeClass}, VolumeReplicationClasses: []string{sandbox.NativeClass},
@@ -131,7 +130,7 @@ func (m *memoryClusters) receive(at located, manifest []byte) error {
 		return err
 	case wire.KindVRG:
 		vrg := &ramen.VolumeReplicationGroup{}
-		err := json.Unmarshal(manifest, vrg)
+		err := wire.Decode(manifest, vrg)
 		m.change(at, func(old any) any { return reconciled(vrg, old) })
 		return err
 	}

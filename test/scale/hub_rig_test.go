@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -20,6 +22,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin"
 )
@@ -43,6 +46,9 @@ type hubRig struct {
 // newHubRig starts everything. If there is a recorder, every party's writes pass through it.
 func newHubRig(b *testing.B, record *recorder, args ...string) *hubRig {
 	b.Helper()
+	// Real clusters have CPUs of their own, so this process should take as little of the hub's as it can.
+	usual := debug.SetGCPercent(400)
+	b.Cleanup(func() { debug.SetGCPercent(usual) })
 	ctx := b.Context()
 	sb, err := sandbox.Start(ctx, sandbox.Options{})
 	sandbox.Must(b, err)
@@ -74,9 +80,9 @@ func (r *hubRig) startClusters() {
 	}
 	r.Cleanup(r.stopClusters)
 	var err error
-	r.cache, err = cache.New(r.sb.Hub.Config, cache.Options{
-		Scheme: sandbox.Scheme, DefaultTransform: cache.TransformStripManagedFields(), DefaultUnsafeDisableDeepCopy: new(true),
-	})
+	config := rest.CopyConfig(r.sb.Hub.Config)
+	config.Wrap(kube.TidyAnswers)
+	r.cache, err = cache.New(config, cache.Options{Scheme: sandbox.Scheme, DefaultUnsafeDisableDeepCopy: new(true)})
 	sandbox.Must(r, err)
 	r.clusters = newMemoryClusters(r.cache, r.user, urgentApp)
 	for kind, isView := range map[client.Object]bool{&workv1.ManifestWork{}: false, &view.ManagedClusterView{}: true} {
@@ -196,15 +202,18 @@ func (r *hubRig) awaitIdle() {
 	r.Helper()
 	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Minute)
 	defer cancel()
-	last, since := -1.0, time.Now()
+	last := -1.0
 	sandbox.Must(r, sandbox.Wait(ctx, func() error {
-		reconciles, err := r.operator.Metric(ctx, "controller_runtime_reconcile_total")
-		queued, _ := r.operator.Metric(ctx, "workqueue_depth") // There is no series before the first item.
-		if err != nil || reconciles == 0 || reconciles != last || queued > 0 {
-			last, since = reconciles, time.Now()
+		// A scrape is counted in drlatch's CPU, so there are as few as can be.
+		if last >= 0 {
+			time.Sleep(time.Second)
 		}
-		if time.Since(since) < time.Second {
-			return errors.Join(errors.New("drlatch is still reconciling"), err)
+		text, scrapeErr := r.operator.Metrics(ctx)
+		reconciles, err := sandbox.SumSeries(text, "controller_runtime_reconcile_total")
+		queued, _ := sandbox.SumSeries(text, "workqueue_depth") // There is no series before the first item.
+		idle := reconciles > 0 && reconciles == last && queued == 0
+		if last = reconciles; !idle {
+			return errors.Join(errors.New("drlatch is still reconciling"), scrapeErr, err)
 		}
 		return nil
 	}))

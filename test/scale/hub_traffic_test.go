@@ -12,8 +12,9 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 // writers is how many requests each party other than drlatch has in flight.
@@ -103,7 +104,9 @@ func (r *recorder) intercept(apiServer http.Handler) http.Handler {
 			return
 		}
 		request.Body = io.NopCloser(bytes.NewReader(body))
-		record := &recordedWrite{write: write{request.Method, request.URL.Path, request.Header.Get("Content-Type"), body}, ResponseWriter: w}
+		// The query names the field manager, and the API server's work grows with the managers that an object has.
+		sent := write{request.Method, request.URL.RequestURI(), request.Header.Get("Content-Type"), body}
+		record := &recordedWrite{write: sent, ResponseWriter: w}
 		record.succeeded = func() {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -143,7 +146,8 @@ type replay struct {
 func (r *replay) play(ctx context.Context, s sender, recorded script) error {
 	for _, w := range recorded[r.from] {
 		w.path, w.body = strings.ReplaceAll(w.path, r.from, r.to), bytes.ReplaceAll(w.body, []byte(r.from), []byte(r.to))
-		object := strings.TrimSuffix(w.path, "/status")
+		object, _, _ := strings.Cut(w.path, "?")
+		object = strings.TrimSuffix(object, "/status")
 		if w.method != http.MethodPost {
 			w.body = withVersion(w.body, r.versions[object])
 		}
@@ -151,14 +155,19 @@ func (r *replay) play(ctx context.Context, s sender, recorded script) error {
 		if err != nil {
 			return err
 		}
-		var stored metav1.PartialObjectMetadata
-		if err := json.Unmarshal(answer, &stored); err != nil {
+		var stored struct {
+			Metadata struct {
+				Name    string `json:"name"`
+				Version string `json:"resourceVersion"`
+			} `json:"metadata"`
+		}
+		if err := wire.Decode(answer, &stored); err != nil {
 			return err
 		}
 		if w.method == http.MethodPost {
-			object += "/" + stored.Name
+			object += "/" + stored.Metadata.Name
 		}
-		r.versions[object] = stored.ResourceVersion
+		r.versions[object] = stored.Metadata.Version
 	}
 	return nil
 }
