@@ -10,6 +10,8 @@ PACKAGES ?= ./...
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
+# The linter caches findings under absolute paths. Another checkout's would not match the paths in .golangci.yml.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(shell pwd -P | cksum | cut -d ' ' -f 1)
 export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
