@@ -9,9 +9,10 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// NewPagingInformer returns an informer that reads its first list page by page. An API server that cannot stream a
-// list otherwise sends it in one piece, which takes more memory to decode than the cache ever will.
-func NewPagingInformer(
+// NewInformer returns an informer that keeps a read-your-writes client going after a broken watch, and that reads its
+// first list page by page. An API server that cannot stream a list otherwise sends it in one piece, which takes more
+// memory to decode than the cache ever will.
+func NewInformer(
 	source cache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers cache.Indexers,
 ) cache.SharedIndexInformer {
 	server := cache.ToListerWatcherWithContext(source)
@@ -25,6 +26,7 @@ func NewPagingInformer(
 		return server.ListWithContext(ctx, options)
 	}
 
-	return cache.NewSharedIndexInformer(
-		&cache.ListWatch{ListWithContextFunc: listPage, WatchFuncWithContext: server.WatchWithContext}, kind, resync, indexers)
+	paged := &cache.ListWatch{ListWithContextFunc: listPage, WatchFuncWithContext: server.WatchWithContext}
+
+	return &catchUpInformer{SharedIndexInformer: cache.NewSharedIndexInformer(paged, kind, resync, indexers)}
 }

@@ -28,7 +28,7 @@ func TestTheFirstListIsOneThatTheAPIServerPages(t *testing.T) {
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watch.NewFake(), nil },
 	}
 
-	go kube.NewPagingInformer(server, &corev1.Namespace{}, 0, nil).RunWithContext(t.Context())
+	go kube.NewInformer(server, &corev1.Namespace{}, 0, nil).RunWithContext(t.Context())
 
 	if options := <-asked; options.Limit == 0 || options.ResourceVersion != "" {
 		t.Errorf("listed with limit %d at version %q", options.Limit, options.ResourceVersion)

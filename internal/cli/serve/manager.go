@@ -40,7 +40,7 @@ func (o *options) newManager() (ctrl.Manager, error) {
 		Scheme: kube.NewScheme(),
 		Cache: cache.Options{
 			DefaultTransform: trim,
-			NewInformer:      kube.NewPagingInformer,
+			NewInformer:      kube.NewInformer,
 			ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: ramenOnly, &corev1.ConfigMap{}: ramenOnly},
 		},
 		Client: client.Options{
