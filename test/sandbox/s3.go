@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -72,7 +73,12 @@ func (s *Store) Restore(ctx context.Context) error {
 	if s.server != nil {
 		return nil
 	}
-	listener, err := listen(context.WithoutCancel(ctx), s.address)
+	// A child process that is just starting holds a copy of the port's last listener for a moment.
+	var listener net.Listener
+	err := Wait(ctx, func() (err error) {
+		listener, err = listen(context.WithoutCancel(ctx), s.address)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -174,3 +174,26 @@ func TestStoreFaults(t *testing.T) {
 	Must(t, store.Restore(t.Context()))
 	Must(t, list(waitTimeout))
 }
+
+func TestAStoreGetsItsPortWhileProcessesStart(t *testing.T) {
+	h, err := newHost()
+	Must(t, err)
+	s := &Sandbox{host: h}
+	defer func() { Must(t, s.Stop()) }()
+	store, err := s.NewStore(t.Context(), "s3")
+	Must(t, err)
+
+	started := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < 100 && err == nil; i++ {
+			err = exec.CommandContext(t.Context(), "true").Run()
+		}
+		started <- err
+	}()
+	for len(started) == 0 {
+		store.Kill()
+		Must(t, store.Restore(t.Context()))
+	}
+	Must(t, <-started)
+}
