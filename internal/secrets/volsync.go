@@ -83,6 +83,9 @@ func (c *Courier) RemoveVolSyncKey(
 		return false, nil
 	}
 	for _, cluster := range carried.route.clusters() {
+		if slices.Contains(carried.removing, cluster) {
+			continue
+		}
 		if err := c.recordRemoval(ctx, cluster, target); err != nil {
 			return false, err
 		}
@@ -99,8 +102,8 @@ func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {
 type carriers struct {
 	route *route
 	works []*workv1.ManifestWork
-	// removing is whether a cluster is still being told to remove the key of an earlier DRPC.
-	removing bool
+	// removing are the clusters that have a removal of this key, or of an earlier DRPC's.
+	removing []string
 }
 
 func (c *Courier) findCarriers(ctx context.Context, drpc client.Object, target client.ObjectKey, clusters []string) (carriers, error) {
@@ -124,14 +127,16 @@ func (c *Courier) findCarriers(ctx context.Context, drpc client.Object, target c
 		if err != nil {
 			return carriers{}, err
 		}
-		found.removing = found.removing || removal != nil
+		if removal != nil {
+			found.removing = append(found.removing, cluster)
+		}
 	}
 	return found, nil
 }
 
 func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
 	r := f.route
-	if f.removing || len(f.works) > 0 || r == nil || r.binding == nil || r.policy.Spec.Disabled || !metav1.IsControlledBy(r.policy, drpc) {
+	if len(f.removing)+len(f.works) > 0 || r == nil || r.binding == nil || r.policy.Spec.Disabled || !metav1.IsControlledBy(r.policy, drpc) {
 		return false
 	}
 	// A cluster that does not comply is the only sign that the hub's secret has been lost.
@@ -143,7 +148,7 @@ func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
 
 func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 	onRoute := slices.ContainsFunc(clusters, func(cluster string) bool { return slices.Contains(f.route.clusters(), cluster) })
-	if f.removing || onRoute || f.route.halfDeleted() || len(f.works) != len(clusters) {
+	if len(f.removing) > 0 || onRoute || f.route.halfDeleted() || len(f.works) != len(clusters) {
 		return false
 	}
 	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {

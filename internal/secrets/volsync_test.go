@@ -146,6 +146,22 @@ func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 	})
 }
 
+func TestRemovingAKeyMakesHeadwayWhenEveryThirdWriteFails(t *testing.T) {
+	forEachTransport(t, func(t *testing.T, transport Transport) {
+		h, drpc := newHub(t), drpcWithUID("first")
+		c := h.courier(transport)
+		must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+
+		for range 5 {
+			h.writesLeft = 2
+			if gone, _ := c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair); gone {
+				return
+			}
+		}
+		t.Error("each attempt spends its writes on what the last one did")
+	})
+}
+
 func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
 	h, drpc := newHub(t), drpcWithUID("first")
 	c := h.courier(ByPolicy)
