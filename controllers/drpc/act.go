@@ -135,11 +135,9 @@ func (p *pass) provideKey(ctx context.Context, need plan.KeyNeed) bool {
 	return false
 }
 
+// release deletes the views last: a DRPC that outlived them would open them again, and wait for new answers. A view
+// that outlives its DRPC brings a reconcile of its own.
 func (p *pass) release(ctx context.Context) error {
-	if err := p.deleteViews(ctx, p.key(), everyView); err != nil {
-		return err
-	}
-
 	if p.placer != nil {
 		placement := p.placer.Object()
 
@@ -149,5 +147,10 @@ func (p *pass) release(ctx context.Context) error {
 		}
 	}
 
-	return client.IgnoreNotFound(kube.Patch(ctx, p.client, p.drpc, func() { controllerutil.RemoveFinalizer(p.drpc, wire.FinalizerDRPC) }))
+	err := kube.Patch(ctx, p.client, p.drpc, func() { controllerutil.RemoveFinalizer(p.drpc, wire.FinalizerDRPC) })
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+
+	return p.deleteViews(ctx, p.key(), everyView)
 }

@@ -41,7 +41,7 @@ func (p *planner) disable() {
 	}
 
 	p.announce, p.plan.Key = true, KeyUnwanted
-	p.wait("Removing the VolSync key, the views and the finalizers")
+	p.wait("Removing the VolSync key, the finalizers and the views")
 	p.do(Step{Op: Release})
 }
 

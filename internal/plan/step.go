@@ -62,6 +62,6 @@ const (
 	Remove          Op = "remove the VRG"
 	Orphan          Op = "orphan a namespace or recipe"
 	RemoveCompanion Op = "remove a namespace's or recipe's work"
-	// Release removes the views and then the finalizers, once the key is gone.
+	// Release removes the finalizers and then the views, once the key is gone.
 	Release Op = "release the DRPC"
 )

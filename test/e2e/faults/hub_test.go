@@ -2,12 +2,18 @@ package faults
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/test/sandbox"
 )
 
@@ -103,4 +109,36 @@ func TestWritesFailAndCachesLag(t *testing.T) {
 			})
 		})
 	}
+}
+
+// Views that went first would be opened again, and the DRPC would blame a healthy site for not having answered yet.
+func TestTheViewsOutlastAFinalizerThatCannotBeRemoved(t *testing.T) {
+	trials(t, func(t *trial) {
+		t.apps = t.apps[:1]
+		t.play(t.deploy())
+		drpc, disable, began := t.apps[0].DRPC(), t.disable(), time.Now()
+		network.set(sabotage{refused: fmt.Sprintf("/apis/%s/namespaces/%s/placements/%s",
+			clusterv1beta1.GroupVersion, drpc.Namespace, drpc.Spec.PlacementRef.Name)})
+		disable.begin()
+		t.await(func() error {
+			if err := sb.Hub.Get(t.Context(), client.ObjectKeyFromObject(drpc), drpc); err != nil {
+				return err
+			}
+			applied := meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionWorksApplied)
+			if applied == nil || !strings.Contains(applied.Message, "release the DRPC") {
+				return fmt.Errorf("the release has not failed yet: %v", applied)
+			}
+			return nil
+		})
+		t.awaitQuiet()
+		writes, err := sb.Hub.Writes(began)
+		sandbox.Must(t, err)
+		for _, write := range writes {
+			if write.Object.Resource == "managedclusterviews" && strings.HasPrefix(write.Object.Name, t.name) {
+				t.Errorf("before the finalizers had gone: %s", write)
+			}
+		}
+		network.set(sabotage{})
+		t.finish(disable)
+	})
 }

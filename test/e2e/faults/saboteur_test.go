@@ -26,6 +26,8 @@ type sabotage struct {
 	random *rand.Rand
 	// failing is the share of writes that get an error.
 	failing float64
+	// refused is the path of an object that no write gets through to.
+	refused string
 	// lag is the longest that a watch holds back what it has to tell.
 	lag time.Duration
 	// trip is called once the API server has answered the fuse'th write, before drlatch hears the answer.
@@ -72,7 +74,7 @@ func (s *saboteur) intercept(apiServer http.Handler) http.Handler {
 }
 
 func (s *saboteur) write(apiServer http.Handler, w http.ResponseWriter, r *http.Request) {
-	fault, trip := s.draw()
+	fault, trip := s.draw(r.URL.Path)
 	if fault == nil {
 		apiServer.ServeHTTP(w, r)
 		return
@@ -91,13 +93,15 @@ func (s *saboteur) write(apiServer http.Handler, w http.ResponseWriter, r *http.
 	})
 }
 
-func (s *saboteur) draw() (fault *writeFault, trip func()) {
+func (s *saboteur) draw(path string) (fault *writeFault, trip func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fuse--
 	switch {
 	case s.fuse == 0:
 		fault, trip = &writeFaults[len(writeFaults)-1], s.trip
+	case path == s.refused:
+		fault = &writeFault{code: http.StatusInternalServerError, reason: metav1.StatusReasonInternalError}
 	case s.failing > 0 && s.random.Float64() < s.failing:
 		fault = &writeFaults[s.random.IntN(len(writeFaults))]
 	default:
