@@ -151,13 +151,19 @@ func TestSumSeries(t *testing.T) {
 	}
 }
 
-func TestStoreFaults(t *testing.T) {
+func loneStore(t *testing.T) *Store {
+	t.Helper()
 	h, err := newHost()
 	Must(t, err)
 	s := &Sandbox{host: h}
-	defer func() { Must(t, s.Stop()) }()
+	t.Cleanup(func() { Must(t, s.Stop()) })
 	store, err := s.NewStore(t.Context(), "s3")
 	Must(t, err)
+	return store
+}
+
+func TestStoreFaults(t *testing.T) {
+	store := loneStore(t)
 	list := func(timeout time.Duration) error {
 		_, err := fetch(t.Context(), &http.Client{Timeout: timeout}, fmt.Sprintf("%s/%s", store.Endpoint, store.Bucket))
 		return err
@@ -176,12 +182,7 @@ func TestStoreFaults(t *testing.T) {
 }
 
 func TestAStoreGetsItsPortWhileProcessesStart(t *testing.T) {
-	h, err := newHost()
-	Must(t, err)
-	s := &Sandbox{host: h}
-	defer func() { Must(t, s.Stop()) }()
-	store, err := s.NewStore(t.Context(), "s3")
-	Must(t, err)
+	store := loneStore(t)
 
 	started := make(chan error, 1)
 	go func() {
