@@ -43,7 +43,7 @@ type Guard struct {
 // Validate judges a write.
 func (g *Guard) Validate(ctx context.Context, request admission.Request) admission.Response {
 	write := g.write(request)
-	findings := g.patiently(ctx, func() []rules.Finding { return rules.Validate(write, g.Inventory(write.Kind)) })
+	findings := g.retryAfterCacheLag(ctx, func() []rules.Finding { return rules.Validate(write, g.Inventory(write.Kind)) })
 
 	return g.answer(ctx, request, findings)
 }
@@ -53,7 +53,7 @@ func (g *Guard) Default(ctx context.Context, request admission.Request) admissio
 	var patch []jsonpatch.Operation
 
 	write := g.write(request)
-	findings := g.patiently(ctx, func() (findings []rules.Finding) {
+	findings := g.retryAfterCacheLag(ctx, func() (findings []rules.Finding) {
 		patch, findings = rules.Default(write, g.Inventory(write.Kind))
 
 		return findings
@@ -67,19 +67,19 @@ func (g *Guard) Default(ctx context.Context, request admission.Request) admissio
 	return response
 }
 
-func (g *Guard) write(request admission.Request) rules.Write {
-	return rules.Write{
-		Kind:   request.Kind.Kind,
-		Old:    request.OldObject.Raw,
-		New:    request.Object.Raw,
-		Writer: rules.Identify(request.UserInfo.Username, g.Orchestrators),
-		Now:    time.Now(),
+func (g *Guard) write(request admission.Request) rules.Request {
+	return rules.Request{
+		Kind:     request.Kind.Kind,
+		Old:      request.OldObject.Raw,
+		New:      request.Object.Raw,
+		UserInfo: rules.Identify(request.UserInfo.Username, g.Orchestrators),
+		Now:      time.Now(),
 	}
 }
 
-// patiently asks twice if need be. `kubectl apply -f` sends a profile and the DRCluster that names it back to back,
+// retryAfterCacheLag asks twice if need be. `kubectl apply -f` sends a profile and the DRCluster that names it back to back,
 // and the second can get here before the watch has brought the first.
-func (g *Guard) patiently(ctx context.Context, ask func() []rules.Finding) []rules.Finding {
+func (g *Guard) retryAfterCacheLag(ctx context.Context, ask func() []rules.Finding) []rules.Finding {
 	findings := ask()
 	if !slices.ContainsFunc(findings, rules.Finding.NeedsFreshContext) {
 		return findings

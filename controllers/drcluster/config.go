@@ -15,7 +15,7 @@ import (
 )
 
 // shipConfig tells the cluster its identity and its policies' intervals. The answer lists its classes.
-func (r *reconciler) shipConfig(ctx context.Context, s *subject) error {
+func (r *reconciler) shipConfig(ctx context.Context, s *scope) error {
 	if !s.identified() {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (r *reconciler) shipConfig(ctx context.Context, s *subject) error {
 		ObjectMeta: shippedMeta(s.cluster.Name),
 		Spec:       ramen.DRClusterConfigSpec{ClusterID: id, ReplicationSchedules: schedules(s.policies)},
 	}
-	stored, err := kube.Find[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterConfigWork)
+	stored, err := kube.GetOrNil[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterConfigWork)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func schedules(policies []ramen.DRPolicy) []string {
 }
 
 // openViews is the only writer of a site's views, so that the policies that share a cluster never race over them.
-func (r *reconciler) openViews(ctx context.Context, s *subject) error {
+func (r *reconciler) openViews(ctx context.Context, s *scope) error {
 	if !s.identified() {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (r *reconciler) openViews(ctx context.Context, s *subject) error {
 }
 
 // identified reports whether the cluster has joined the hub. Before that it has no namespace to write to.
-func (s *subject) identified() bool {
+func (s *scope) identified() bool {
 	_, unknown := s.site.ID()
 	return unknown == nil
 }

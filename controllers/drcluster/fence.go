@@ -10,12 +10,12 @@ import (
 
 	"github.com/drlatch/drlatch/api/csiaddons"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
-	"github.com/drlatch/drlatch/internal/site"
 )
 
-type fenceOrder = order[csiaddons.NetworkFence]
+type fenceOrder = viewedWork[csiaddons.NetworkFence]
 
 var fenceOrders = orderKind[csiaddons.NetworkFence]{
 	GroupVersionKind: csiaddons.GroupVersion.WithKind("NetworkFence"),
@@ -25,8 +25,8 @@ var fenceOrders = orderKind[csiaddons.NetworkFence]{
 }
 
 // fence carries out spec.clusterFence through the cluster's Metro peer. It needs nothing from the cluster itself.
-func (r *reconciler) fence(ctx context.Context, s *subject) error {
-	orders, viewErr := fenceOrders.follow(ctx, r.client, s)
+func (r *reconciler) fence(ctx context.Context, s *scope) error {
+	orders, viewErr := fenceOrders.listWithViews(ctx, r.client, s)
 	seen := fenceObservation{cluster: s.cluster, orders: orders}
 	if seen.needsPeer() {
 		var err error
@@ -40,7 +40,7 @@ func (r *reconciler) fence(ctx context.Context, s *subject) error {
 	for _, write := range plan.send {
 		err := fenceOrders.send(ctx, r.client, s.cluster.Name, write.work, write.fence)
 		errs = append(errs, err)
-		if err != nil && !kube.Stale(err) {
+		if err != nil && !kube.IsStaleWrite(err) {
 			plan.outcome = seen.failed(write.fence.Spec.State, err.Error())
 		}
 	}
@@ -59,7 +59,7 @@ type peer struct {
 }
 
 // findPeer stays with the cluster that has the fences already, whatever became of the policy.
-func (r *reconciler) findPeer(ctx context.Context, s *subject, orders []fenceOrder) (peer, error) {
+func (r *reconciler) findPeer(ctx context.Context, s *scope, orders []fenceOrder) (peer, error) {
 	name := metroPeer(s.cluster.Name, s.policies)
 	if len(orders) > 0 {
 		name = orders[0].work.Namespace
@@ -67,7 +67,7 @@ func (r *reconciler) findPeer(ctx context.Context, s *subject, orders []fenceOrd
 	if name == "" {
 		return peer{unknown: fmt.Errorf("no Metro DRPolicy lists %s, so no peer shares its storage", s.cluster.Name)}, nil
 	}
-	host, err := site.Read(ctx, r.client, name)
+	host, err := hub.ReadClusterInfo(ctx, r.client, name)
 	if err != nil {
 		return peer{}, err
 	}

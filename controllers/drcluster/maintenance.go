@@ -23,7 +23,7 @@ import (
 	"github.com/drlatch/drlatch/internal/semantic"
 )
 
-type modeOrder = order[ramen.MaintenanceMode]
+type modeOrder = viewedWork[ramen.MaintenanceMode]
 
 var modeOrders = orderKind[ramen.MaintenanceMode]{
 	GroupVersionKind: ramen.GroupVersion.WithKind("MaintenanceMode"),
@@ -55,10 +55,10 @@ type modePlan struct {
 }
 
 // maintenanceModes ships the modes that failovers to the cluster ask for, and mirrors their state for them to read.
-func (r *reconciler) maintenanceModes(ctx context.Context, s *subject) error {
+func (r *reconciler) maintenanceModes(ctx context.Context, s *scope) error {
 	seen := modeObservation{reported: s.cluster.Status.MaintenanceModes}
 	var err error
-	if seen.orders, err = modeOrders.follow(ctx, r.client, s); err != nil {
+	if seen.orders, err = modeOrders.listWithViews(ctx, r.client, s); err != nil {
 		return err
 	}
 	if seen.asked, err = r.askedModes(ctx, s.cluster.Name); err != nil {
@@ -154,7 +154,7 @@ func (r *reconciler) askedModes(ctx context.Context, cluster string) (sets.Set[t
 	return asked, err
 }
 
-func (r *reconciler) anyFailingOver(ctx context.Context, s *subject) (bool, error) {
+func (r *reconciler) anyFailingOver(ctx context.Context, s *scope) (bool, error) {
 	keys := []string{s.cluster.Name}
 	for i := range s.policies {
 		keys = append(keys, eitherOf(s.policies[i].Name))

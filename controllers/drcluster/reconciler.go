@@ -19,18 +19,17 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/site"
 )
 
 type reconciler struct {
 	client client.Client
 }
 
-// subject is what every step of a reconcile starts from.
-type subject struct {
+// scope is what every step of a reconcile starts from.
+type scope struct {
 	// cluster is as it was read. It is nil once the DRCluster is gone.
 	cluster  *ramen.DRCluster
-	site     *site.Site
+	site     *hub.ManagedClusterInfo
 	policies []ramen.DRPolicy
 	// works and views are those with the DRCluster's annotation.
 	works []workv1.ManifestWork
@@ -55,12 +54,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return kube.Retry(err)
 }
 
-func (r *reconciler) gather(ctx context.Context, name string) (*subject, error) {
-	cluster, err := kube.Find[ramen.DRCluster](ctx, r.client, "", name)
+func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
+	cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
 	if err != nil {
 		return nil, fmt.Errorf("reading DRCluster %s: %w", name, err)
 	}
-	s := &subject{cluster: cluster}
+	s := &scope{cluster: cluster}
 	if cluster != nil {
 		s.status = cluster.Status.DeepCopy()
 	}
@@ -70,20 +69,20 @@ func (r *reconciler) gather(ctx context.Context, name string) (*subject, error) 
 	if s.works, s.views, err = owned(ctx, r.client, name); err != nil {
 		return nil, err
 	}
-	s.site, err = site.Read(ctx, r.client, name)
+	s.site, err = hub.ReadClusterInfo(ctx, r.client, name)
 	return s, err
 }
 
 // maintain runs every step whatever became of the one before: a site that is dead, misconfigured or being deleted must
 // still be fenced.
-func (r *reconciler) maintain(ctx context.Context, s *subject) error {
+func (r *reconciler) maintain(ctx context.Context, s *scope) error {
 	if !kube.Deleting(s.cluster) {
-		if err := hub.Claim(ctx, r.client, s.cluster, wire.FinalizerDRCluster); err != nil {
+		if err := hub.EnsureFinalizer(ctx, r.client, s.cluster, wire.FinalizerDRCluster); err != nil {
 			return err
 		}
 	}
 	var errs []error
-	for _, step := range []func(context.Context, *subject) error{
+	for _, step := range []func(context.Context, *scope) error{
 		r.fence, r.maintenanceModes, r.shipConfig, r.openViews, r.validate, r.holdDeletion, r.writeStatus,
 	} {
 		errs = append(errs, step(ctx, s))
@@ -91,12 +90,12 @@ func (r *reconciler) maintain(ctx context.Context, s *subject) error {
 	return errors.Join(errs...)
 }
 
-func (r *reconciler) writeStatus(ctx context.Context, s *subject) error {
+func (r *reconciler) writeStatus(ctx context.Context, s *scope) error {
 	return client.IgnoreNotFound(kube.PatchStatus(ctx, r.client, s.cluster, func() { s.cluster.Status = *s.status }))
 }
 
 // report sets a condition. A settled one that Ramen's hub worded differently is not rewritten.
-func (s *subject) report(conditionType string, report kube.Report) {
+func (s *scope) report(conditionType string, report kube.Report) {
 	old := meta.FindStatusCondition(s.status.Conditions, conditionType)
 	settled := slices.Contains([]string{wire.ReasonSucceeded, wire.ReasonClean, wire.ReasonFenced}, report.Reason)
 	if settled && old != nil && old.Reason == report.Reason && old.ObservedGeneration == s.cluster.Generation {

@@ -18,7 +18,7 @@ import (
 )
 
 // holdDeletion is the first half of retiring a cluster, while policies still list it. Its DRPCs can go now.
-func (r *reconciler) holdDeletion(ctx context.Context, s *subject) error {
+func (r *reconciler) holdDeletion(ctx context.Context, s *scope) error {
 	if !kube.Deleting(s.cluster) {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (r *reconciler) holdDeletion(ctx context.Context, s *subject) error {
 
 // retire removes what is left of a cluster that no policy lists, and then its finalizer. It also runs after someone
 // has removed the finalizer by hand.
-func (r *reconciler) retire(ctx context.Context, s *subject) error {
+func (r *reconciler) retire(ctx context.Context, s *scope) error {
 	works, views, err := r.remains(ctx, s)
 	if err != nil {
 		return err
@@ -58,9 +58,9 @@ func (r *reconciler) retire(ctx context.Context, s *subject) error {
 	return client.IgnoreNotFound(err)
 }
 
-func (r *reconciler) remains(ctx context.Context, s *subject) ([]*workv1.ManifestWork, []*view.ManagedClusterView, error) {
+func (r *reconciler) remains(ctx context.Context, s *scope) ([]*workv1.ManifestWork, []*view.ManagedClusterView, error) {
 	works := pointers(s.works)
-	config, err := kube.Find[workv1.ManifestWork](ctx, r.client, s.site.Name, wire.ClusterConfigWork)
+	config, err := kube.GetOrNil[workv1.ManifestWork](ctx, r.client, s.site.Name, wire.ClusterConfigWork)
 	if config != nil {
 		works = slices.Insert(works, 0, config)
 	}
@@ -72,7 +72,7 @@ func (r *reconciler) remains(ctx context.Context, s *subject) ([]*workv1.Manifes
 
 // releaseSite takes the deletion of a DRCluster as the administrator's word that a cluster that does not answer never
 // will, and so that no agent is left to finish deleting its works.
-func (r *reconciler) releaseSite(ctx context.Context, s *subject) error {
+func (r *reconciler) releaseSite(ctx context.Context, s *scope) error {
 	if ocm.Available(s.site.Cluster) {
 		return nil
 	}

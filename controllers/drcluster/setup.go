@@ -18,7 +18,6 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
-	"github.com/drlatch/drlatch/internal/site"
 )
 
 // workers keeps one cluster's slow writes from delaying another's fence.
@@ -42,7 +41,7 @@ func indexes() []hub.Index {
 	}
 }
 
-// Setup adds the reconciler to a manager that has site.Index, hub.PolicyIndexes and hub.OwnerIndexes.
+// Setup adds the reconciler to a manager that has hub.ClusterInfoIndex, hub.PolicyIndexes and hub.OwnerIndexes.
 func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	if err := hub.AddIndexes(ctx, mgr, indexes()...); err != nil {
 		return err
@@ -61,7 +60,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 		For(&ramen.DRCluster{}).
 		Watches(&ramen.DRPolicy{}, clusters).
 		Watches(&ramen.DRPlacementControl{}, clusters, builder.WithPredicates(failoverChanged())).
-		Watches(&clusterv1.ManagedCluster{}, clusters, builder.WithPredicates(site.Changed())).
+		Watches(&clusterv1.ManagedCluster{}, clusters, builder.WithPredicates(hub.ManagedClusterChanged())).
 		Watches(&workv1.ManifestWork{}, clusters).
 		Watches(&view.ManagedClusterView{}, clusters).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -85,7 +84,7 @@ func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Objec
 		}
 		return append(awaitedAgent(object), owner)
 	case *view.ManagedClusterView:
-		if site.Owns(object) {
+		if hub.IsClusterInfoView(object) {
 			return r.withPeers(ctx, object.Namespace)
 		}
 		return []string{owner}

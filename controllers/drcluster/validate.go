@@ -16,12 +16,12 @@ import (
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
-func (r *reconciler) validate(ctx context.Context, s *subject) error {
-	clusterWork, err := kube.Find[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterWork)
+func (r *reconciler) validate(ctx context.Context, s *scope) error {
+	clusterWork, err := kube.GetOrNil[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterWork)
 	if err != nil {
 		return err
 	}
-	configWork, err := kube.Find[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterConfigWork)
+	configWork, err := kube.GetOrNil[workv1.ManifestWork](ctx, r.client, s.cluster.Name, wire.ClusterConfigWork)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (r *reconciler) validate(ctx context.Context, s *subject) error {
 	return nil
 }
 
-func (s *subject) validated(clusterWork, configWork *workv1.ManifestWork) kube.Report {
+func (s *scope) validated(clusterWork, configWork *workv1.ManifestWork) kube.Report {
 	if cidrs := meta.FindStatusCondition(s.status.Conditions, ramen.DRClusterConditionTypeCIDRsValidated); cidrs != nil && cidrs.Status == no {
 		return says(no, wire.ReasonValidationFailed, cidrs.Message)
 	}
@@ -69,7 +69,7 @@ func undelivered(name string, work *workv1.ManifestWork) string {
 	}
 }
 
-func (s *subject) validateCIDRs() {
+func (s *scope) validateCIDRs() {
 	const condition = ramen.DRClusterConditionTypeCIDRsValidated
 	configured, malformed := parseCIDRs(s.cluster.Spec.CIDRs)
 	config, unanswered := s.site.Config()

@@ -10,12 +10,12 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
-	"github.com/drlatch/drlatch/internal/site"
+	"github.com/drlatch/drlatch/internal/hub"
 )
 
 func TestValidated(t *testing.T) {
 	type facts struct {
-		*subject
+		*scope
 		clusterWork, configWork *workv1.ManifestWork
 	}
 	applied := func() *workv1.ManifestWork {
@@ -54,8 +54,8 @@ func TestValidated(t *testing.T) {
 				Conditions:    []metav1.Condition{{Type: "ManagedClusterJoined", Status: yes}},
 				ClusterClaims: []clusterv1.ManagedClusterClaim{{Name: "id.k8s.io", Value: "id"}},
 			}}
-			f := &facts{&subject{
-				cluster: eastCluster(""), site: &site.Site{Name: "east", Cluster: joined},
+			f := &facts{&scope{
+				cluster: eastCluster(""), site: &hub.ManagedClusterInfo{Name: "east", Cluster: joined},
 				status: &ramen.DRClusterStatus{Conditions: []metav1.Condition{{Type: "S3Reachable", Status: yes}}},
 			}, applied(), applied()}
 			tt.arrange(f)

@@ -16,28 +16,28 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
-func (p *pass) act(ctx context.Context, next *plan.Plan) error {
-	for _, cluster := range next.Furnish {
-		p.furnish(ctx, cluster, next.Home)
+func (p *scope) act(ctx context.Context, next *plan.Plan) error {
+	for _, cluster := range next.EnsureNamespaces {
+		p.ensureNamespaces(ctx, cluster, next.Home)
 	}
 
 	keyGone := p.provideKey(ctx, next.Key)
 
 	for _, step := range next.Steps {
-		if step.Op == plan.Release && !keyGone {
+		if step.Op == plan.RemoveFinalizers && !keyGone {
 			break
 		}
 
-		err := p.take(ctx, next, step)
-		if p.setback(err); err != nil && (!step.Routine || kube.Stale(err)) {
+		err := p.applyStep(ctx, next, step)
+		if p.recordError(err); err != nil && (!step.BestEffort || kube.IsStaleWrite(err)) {
 			break
 		}
 	}
 
-	return p.conclude(ctx)
+	return p.reportErrors(ctx)
 }
 
-func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error {
+func (p *scope) applyStep(ctx context.Context, next *plan.Plan, step plan.Step) error {
 	err := p.write(ctx, next, step)
 
 	switch {
@@ -45,7 +45,7 @@ func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error 
 		return fmt.Errorf("failed to %s on %s: %w", step.Op, step.Cluster, err)
 	case err != nil:
 		return fmt.Errorf("failed to %s: %w", step.Op, err)
-	case step.Op == plan.Place:
+	case step.Op == plan.SetPlacementDecision:
 		log.FromContext(ctx).Info("Placed the workload", "cluster", step.Decision.Current, "retained", step.Decision.Retained)
 	case step.VRG != nil:
 		log.FromContext(ctx).Info("Wrote a VRG", "step", step.Op, "cluster", step.Cluster, "role", step.VRG.Spec.ReplicationState)
@@ -54,15 +54,15 @@ func (p *pass) take(ctx context.Context, next *plan.Plan, step plan.Step) error 
 	return nil
 }
 
-func (p *pass) write(ctx context.Context, next *plan.Plan, step plan.Step) error {
+func (p *scope) write(ctx context.Context, next *plan.Plan, step plan.Step) error {
 	latch, slot := ocm.VRGWorks{Client: p.client}, p.slots[step.Cluster]
 
 	switch step.Op {
-	case plan.Annotate:
+	case plan.PatchMetadata:
 		return kube.Patch(ctx, p.client, p.drpc, func() { p.drpc.Labels, p.drpc.Annotations = next.Labels, next.Annotations })
-	case plan.Report:
+	case plan.PatchStatus:
 		return p.report(ctx, next.Status)
-	case plan.Place:
+	case plan.SetPlacementDecision:
 		return p.placer.Decide(ctx, p.client, step.Decision.Current, step.Decision.Retained)
 	case plan.Create:
 		return p.create(ctx, slot, step)
@@ -76,7 +76,7 @@ func (p *pass) write(ctx context.Context, next *plan.Plan, step plan.Step) error
 		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
 	case plan.Orphan, plan.RemoveCompanion:
 		return p.removeCompanion(ctx, step)
-	case plan.Release:
+	case plan.RemoveFinalizers:
 		return p.release(ctx)
 	default:
 		return errors.New("the plan has a step that this reconciler does not know")
@@ -84,7 +84,7 @@ func (p *pass) write(ctx context.Context, next *plan.Plan, step plan.Step) error
 }
 
 // create takes a work that exists for success, so that a deployment which failed at its placement can be retried.
-func (p *pass) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error {
+func (p *scope) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error {
 	var peer *ocm.VRGWork
 
 	for _, other := range p.slots {
@@ -101,8 +101,8 @@ func (p *pass) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error
 	return err
 }
 
-func (p *pass) removeCompanion(ctx context.Context, step plan.Step) error {
-	work, err := kube.Find[workv1.ManifestWork](ctx, p.client, step.Cluster, step.Companion)
+func (p *scope) removeCompanion(ctx context.Context, step plan.Step) error {
+	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, p.client, step.Cluster, step.AuxiliaryWork)
 
 	switch {
 	case err != nil || work == nil:
@@ -115,7 +115,7 @@ func (p *pass) removeCompanion(ctx context.Context, step plan.Step) error {
 }
 
 // provideKey delivers or withdraws VolSync's key, and reports whether it is gone.
-func (p *pass) provideKey(ctx context.Context, need plan.KeyNeed) bool {
+func (p *scope) provideKey(ctx context.Context, need plan.KeyNeed) bool {
 	clusters := make([]string, len(p.seen.Sites))
 	for i, site := range p.seen.Sites {
 		clusters[i] = site.Name
@@ -123,10 +123,10 @@ func (p *pass) provideKey(ctx context.Context, need plan.KeyNeed) bool {
 
 	switch need {
 	case plan.KeyWanted:
-		p.setback(p.Courier.EnsureVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters))
+		p.recordError(p.Courier.EnsureVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters))
 	case plan.KeyUnwanted:
 		gone, err := p.Courier.RemoveVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters)
-		p.setback(err)
+		p.recordError(err)
 
 		return gone
 	case plan.KeyUndecided:
@@ -137,7 +137,7 @@ func (p *pass) provideKey(ctx context.Context, need plan.KeyNeed) bool {
 
 // release deletes the views last: a DRPC that outlived them would open them again, and wait for new answers. A view
 // that outlives its DRPC brings a reconcile of its own.
-func (p *pass) release(ctx context.Context) error {
+func (p *scope) release(ctx context.Context) error {
 	if p.placer != nil {
 		placement := p.placer.Object()
 

@@ -20,13 +20,13 @@ import (
 
 // gather fills in the observation, and reports whether there is anything to plan. Its only writes are the
 // finalizers, which must come before all else, and the views through which it observes.
-func (p *pass) gather(ctx context.Context) (bool, error) {
+func (p *scope) gather(ctx context.Context) (bool, error) {
 	claimed := controllerutil.ContainsFinalizer(p.drpc, wire.FinalizerDRPC)
 	if kube.Deleting(p.drpc) && !claimed {
 		return false, p.deleteViews(ctx, p.key(), everyView)
 	}
 
-	p.seen = plan.Observation{Now: time.Now(), DRPC: p.drpc, RefreshIdentifiers: p.RefreshIdentifiers, Copy: p.copies.result(p.key())}
+	p.seen = plan.Observation{Now: time.Now(), DRPC: p.drpc, RefreshIdentifiers: p.RefreshIdentifiers, S3VRG: p.copies.result(p.key())}
 
 	for _, step := range []func(context.Context) error{p.findPlacement, p.findPolicy, p.findNamespace} {
 		if err := step(ctx); err != nil {
@@ -40,11 +40,11 @@ func (p *pass) gather(ctx context.Context) (bool, error) {
 	}
 
 	// A DRPC that never got as far as a finalizer can be deleted at once, whatever the clusters' state.
-	if !claimed && p.seen.Blocked != "" {
+	if !claimed && p.seen.BlockedReason != "" {
 		return true, nil
 	}
 
-	for _, step := range []func(context.Context) error{p.claim, p.findSites, p.validate, p.findGroup} {
+	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.findSites, p.validate, p.findGroup} {
 		if err := step(ctx); err != nil {
 			return false, err
 		}
@@ -53,14 +53,14 @@ func (p *pass) gather(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-func (p *pass) block(format string, args ...any) {
-	p.seen.Blocked = cmp.Or(p.seen.Blocked, fmt.Sprintf(format, args...))
+func (p *scope) block(format string, args ...any) {
+	p.seen.BlockedReason = cmp.Or(p.seen.BlockedReason, fmt.Sprintf(format, args...))
 }
 
-func (p *pass) findPolicy(ctx context.Context) error {
+func (p *scope) findPolicy(ctx context.Context) error {
 	name := p.drpc.Spec.DRPolicyRef.Name
 
-	policy, err := kube.Find[ramen.DRPolicy](ctx, p.client, "", name, client.UnsafeDisableDeepCopy)
+	policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, p.client, "", name, client.UnsafeDisableDeepCopy)
 
 	switch {
 	case err != nil:
@@ -76,7 +76,7 @@ func (p *pass) findPolicy(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) findSites(ctx context.Context) error {
+func (p *scope) findSites(ctx context.Context) error {
 	var (
 		clusters []string
 		works    workv1.ManifestWorkList
@@ -107,14 +107,14 @@ func (p *pass) findSites(ctx context.Context) error {
 			return err
 		}
 
-		site.Companions = companions(works.Items, cluster)
+		site.AuxiliaryWorks = companions(works.Items, cluster)
 		p.seen.Sites = append(p.seen.Sites, site)
 	}
 
 	return nil
 }
 
-func (p *pass) findGroup(ctx context.Context) error {
+func (p *scope) findGroup(ctx context.Context) error {
 	group := p.drpc.Labels[wire.LabelGlobalGroup]
 	if group == "" {
 		return nil
@@ -144,7 +144,7 @@ func (r *reconciler) drpcsWhere(ctx context.Context, where ...client.ListOption)
 }
 
 // profiles names the stores that may hold the application's last primary VRG.
-func (p *pass) profiles() []string {
+func (p *scope) profiles() []string {
 	var profiles []string
 
 	for _, site := range p.seen.Sites {
@@ -152,8 +152,8 @@ func (p *pass) profiles() []string {
 			profiles = append(profiles, site.DRCluster.Spec.S3ProfileName)
 		}
 
-		if site.Order != nil {
-			profiles = append(profiles, site.Order.Spec.S3Profiles...)
+		if site.DesiredVRG != nil {
+			profiles = append(profiles, site.DesiredVRG.Spec.S3Profiles...)
 		}
 	}
 

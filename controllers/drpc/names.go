@@ -16,11 +16,11 @@ import (
 func findOwn[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, p *pass, cluster string, name wire.Name, fits func(P) bool) (string, P, error) {
+}](ctx context.Context, p *scope, cluster string, name wire.Name, fits func(P) bool) (string, P, error) {
 	var free string
 
 	for _, candidate := range []string{name.Plain, name.Hashed} {
-		object, err := kube.Find[T, P](ctx, p.client, cluster, candidate, client.UnsafeDisableDeepCopy)
+		object, err := kube.GetOrNil[T, P](ctx, p.client, cluster, candidate, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return "", nil, err
 		}
@@ -46,12 +46,12 @@ func findOwn[T any, P interface {
 }
 
 // sharedName is upstream's name for something that several DRPCs may each want, with a hashed form of this one's own.
-func (p *pass) sharedName(derive func(string, ...string) wire.Name, objectType string, parts ...string) wire.Name {
+func (p *scope) sharedName(derive func(string, ...string) wire.Name, objectType string, parts ...string) wire.Name {
 	plain := derive(objectType, parts...).Plain
 
 	return wire.Name{Plain: plain, Hashed: derive(objectType, append(parts, p.drpc.Namespace, p.drpc.Name)...).Hashed}
 }
 
-func (p *pass) namespaceWorkName(namespace string) wire.Name {
+func (p *scope) namespaceWorkName(namespace string) wire.Name {
 	return p.sharedName(wire.WorkName, "ns", p.drpc.Name, namespace)
 }

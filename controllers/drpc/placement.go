@@ -23,7 +23,7 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
-func (p *pass) findPlacement(ctx context.Context) error {
+func (p *scope) findPlacement(ctx context.Context) error {
 	ref := p.drpc.Spec.PlacementRef
 	p.seen.Placement.Gone = true
 
@@ -46,7 +46,7 @@ func (p *pass) findPlacement(ctx context.Context) error {
 
 	// The annotations outlive a deleted DRPC, so only one that exists holds the placement.
 	if owner, marked := ocm.DRPCOf(placer.Object()); marked && owner != p.key() {
-		other, err := kube.Find[ramen.DRPlacementControl](ctx, p.client, owner.Namespace, owner.Name)
+		other, err := kube.GetOrNil[ramen.DRPlacementControl](ctx, p.client, owner.Namespace, owner.Name)
 		if err != nil || other != nil && other.Spec.PlacementRef.Name == ref.Name {
 			p.block("%s belongs to DRPC %s", ref.Name, owner)
 
@@ -66,9 +66,9 @@ func (p *pass) findPlacement(ctx context.Context) error {
 }
 
 // findPlacer tries a PlacementRule first where no kind is given, as upstream does.
-func (p *pass) findPlacer(ctx context.Context, kind, name string) (ocm.Placer, error) {
+func (p *scope) findPlacer(ctx context.Context, kind, name string) (ocm.Placer, error) {
 	if p.servesRules && (kind == "" || kind == "PlacementRule") {
-		rule, err := kube.Find[governance.PlacementRule](ctx, p.client, p.drpc.Namespace, name)
+		rule, err := kube.GetOrNil[governance.PlacementRule](ctx, p.client, p.drpc.Namespace, name)
 		if err != nil || rule != nil {
 			return ocm.NewPlacementRule(rule), err
 		}
@@ -78,7 +78,7 @@ func (p *pass) findPlacer(ctx context.Context, kind, name string) (ocm.Placer, e
 		return nil, nil
 	}
 
-	placement, err := kube.Find[clusterv1beta1.Placement](ctx, p.client, p.drpc.Namespace, name)
+	placement, err := kube.GetOrNil[clusterv1beta1.Placement](ctx, p.client, p.drpc.Namespace, name)
 	if err != nil || placement == nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (p *pass) findPlacer(ctx context.Context, kind, name string) (ocm.Placer, e
 
 // findDecisions lists for the names and then gets each. A get waits for our last write to that one object, where a
 // consistent list would wait for those of every other application.
-func (p *pass) findDecisions(ctx context.Context, placement *clusterv1beta1.Placement) ([]clusterv1beta1.PlacementDecision, error) {
+func (p *scope) findDecisions(ctx context.Context, placement *clusterv1beta1.Placement) ([]clusterv1beta1.PlacementDecision, error) {
 	var list clusterv1beta1.PlacementDecisionList
 
 	err := p.client.List(ctx, &list, client.InNamespace(placement.Namespace), client.MatchingFields{byPlacement: placement.Name},
@@ -110,7 +110,7 @@ func (p *pass) findDecisions(ctx context.Context, placement *clusterv1beta1.Plac
 	var decisions []clusterv1beta1.PlacementDecision
 
 	for _, name := range names {
-		decision, err := kube.Find[clusterv1beta1.PlacementDecision](ctx, p.client, placement.Namespace, name)
+		decision, err := kube.GetOrNil[clusterv1beta1.PlacementDecision](ctx, p.client, placement.Namespace, name)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (p *pass) findDecisions(ctx context.Context, placement *clusterv1beta1.Plac
 }
 
 // findNamespace chooses the VRGs' namespace. claim then records it, so that it is chosen only once.
-func (p *pass) findNamespace(ctx context.Context) error {
+func (p *scope) findNamespace(ctx context.Context) error {
 	namespace := p.drpc.Annotations[wire.AnnotationAppNamespace]
 
 	if namespace == "" && p.servesApplicationSets && p.seen.Placement.Retains && !plan.Discovered(p.drpc) {
@@ -157,8 +157,8 @@ func (p *pass) findNamespace(ctx context.Context) error {
 	return nil
 }
 
-// claim ties the DRPC and its placement together: deleting either disables DR, and both wait until it is done.
-func (p *pass) claim(ctx context.Context) error {
+// ensureFinalizers ties the DRPC and its placement together: deleting either disables DR, and both wait until it is done.
+func (p *scope) ensureFinalizers(ctx context.Context) error {
 	if kube.Deleting(p.drpc) || p.placer == nil {
 		return nil
 	}

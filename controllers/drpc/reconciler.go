@@ -22,7 +22,7 @@ import (
 type Options struct {
 	RamenNamespace     string
 	RefreshIdentifiers bool
-	Courier            *secrets.Courier
+	Courier            *secrets.Distributor
 }
 
 type reconciler struct {
@@ -31,13 +31,13 @@ type reconciler struct {
 	client client.Client
 	events recorder.EventRecorder
 	config *configReader
-	copies *copyReader
+	copies *s3VRGReader
 
 	servesRules, servesApplicationSets bool
 }
 
-// pass is one reconcile of one DRPC.
-type pass struct {
+// scope is one reconcile of one DRPC.
+type scope struct {
 	*reconciler
 
 	drpc   *ramen.DRPlacementControl
@@ -51,7 +51,7 @@ type pass struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	drpc, err := kube.Find[ramen.DRPlacementControl](ctx, r.client, request.Namespace, request.Name)
+	drpc, err := kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, request.Namespace, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -62,33 +62,33 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, r.deleteViews(ctx, request.NamespacedName, everyView)
 	}
 
-	p := &pass{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
+	p := &scope{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
 
 	if err := p.run(ctx); err != nil {
 		return kube.Retry(err)
 	}
 
 	// Two things change without an event: a new view's time runs out, and a store comes back.
-	if p.needsCopy || slices.ContainsFunc(p.seen.Sites, func(site plan.Site) bool { return site.Asking }) {
+	if p.needsCopy || slices.ContainsFunc(p.seen.Sites, func(site plan.ClusterState) bool { return site.ViewPending }) {
 		return reconcile.Result{RequeueAfter: max(firstAnswerWithin, copyLifetime), Priority: new(handler.LowPriority)}, nil
 	}
 
 	return reconcile.Result{}, nil
 }
 
-func (p *pass) run(ctx context.Context) error {
+func (p *scope) run(ctx context.Context) error {
 	proceed, err := p.gather(ctx)
 	if _, taken := errors.AsType[*takenError](err); taken && kube.Deleting(p.drpc) {
 		// It never had a VRG of its own, so it has nothing to remove.
 		return p.release(ctx)
 	}
 
-	if p.setback(err); err != nil || !proceed {
-		return p.conclude(ctx)
+	if p.recordError(err); err != nil || !proceed {
+		return p.reportErrors(ctx)
 	}
 
 	next := plan.Next(p.seen)
-	if p.needsCopy = next.NeedsCopy; p.needsCopy {
+	if p.needsCopy = next.NeedsS3VRG; p.needsCopy {
 		p.copies.request(p.key(), p.seen.Namespace, p.profiles())
 	} else {
 		p.copies.forget(p.key())
@@ -97,11 +97,11 @@ func (p *pass) run(ctx context.Context) error {
 	return p.act(ctx, &next)
 }
 
-func (p *pass) key() client.ObjectKey {
+func (p *scope) key() client.ObjectKey {
 	return client.ObjectKeyFromObject(p.drpc)
 }
 
-func (p *pass) setback(err error) {
+func (p *scope) recordError(err error) {
 	if err != nil {
 		p.setbacks = append(p.setbacks, err)
 	}

@@ -24,7 +24,7 @@ var warnedOf = []string{
 }
 
 // report writes the status, with this pass's setbacks in it, and then the events for what is news.
-func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
+func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
 	was := p.drpc.Status.DeepCopy()
 
 	if err := p.fault(); err != nil {
@@ -59,8 +59,8 @@ func (p *pass) report(ctx context.Context, status ramen.DRPlacementControlStatus
 	return nil
 }
 
-// conclude returns the pass's setbacks, and shows them on the DRPC even if the plan's own status was not written.
-func (p *pass) conclude(ctx context.Context) error {
+// reportErrors returns the pass's setbacks, and shows them on the DRPC even if the plan's own status was not written.
+func (p *scope) reportErrors(ctx context.Context) error {
 	if p.fault() != nil {
 		return errors.Join(errors.Join(p.setbacks...), p.report(ctx, *p.drpc.Status.DeepCopy()))
 	}
@@ -69,11 +69,11 @@ func (p *pass) conclude(ctx context.Context) error {
 }
 
 // fault joins the setbacks that were more than a cache running behind.
-func (p *pass) fault() error {
-	return errors.Join(slices.DeleteFunc(slices.Clone(p.setbacks), kube.Stale)...)
+func (p *scope) fault() error {
+	return errors.Join(slices.DeleteFunc(slices.Clone(p.setbacks), kube.IsStaleWrite)...)
 }
 
-func (p *pass) failure(err error) metav1.Condition {
+func (p *scope) failure(err error) metav1.Condition {
 	condition := metav1.Condition{
 		Type: wire.ConditionWorksApplied, Status: metav1.ConditionFalse, Reason: wire.ReasonError, Message: err.Error(),
 		ObservedGeneration: p.drpc.Generation, LastTransitionTime: metav1.Now(),
@@ -85,6 +85,6 @@ func (p *pass) failure(err error) metav1.Condition {
 	return condition
 }
 
-func (p *pass) warn(reason, note string) {
+func (p *scope) warn(reason, note string) {
 	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
 }

@@ -77,14 +77,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 
 func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 	b = b.WatchesRawSource(r.copies).
-		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), unless(sameDRPC)).
-		Watches(&workv1.ManifestWork{}, r.route(markedDRPC), unless(sameWork)).
+		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), ignoreUpdatesWhere(sameDRPC)).
+		Watches(&workv1.ManifestWork{}, r.route(markedDRPC), ignoreUpdatesWhere(sameWork)).
 		Watches(&view.ManagedClusterView{}, r.route(markedDRPC)).
 		Watches(&clusterv1beta1.Placement{}, r.route(r.placedBy(client.Object.GetName))).
 		Watches(&clusterv1beta1.PlacementDecision{}, r.route(r.placedBy(placementOfDecision))).
 		Watches(&ramen.DRPolicy{}, r.route(r.usingPolicy)).
-		Watches(&ramen.DRCluster{}, r.route(r.onCluster), unless(sameDRCluster)).
-		Watches(&clusterv1.ManagedCluster{}, r.route(r.onCluster), unless(sameAvailability)).
+		Watches(&ramen.DRCluster{}, r.route(r.onCluster), ignoreUpdatesWhere(sameDRCluster)).
+		Watches(&clusterv1.ManagedCluster{}, r.route(r.onCluster), ignoreUpdatesWhere(sameAvailability)).
 		Watches(&corev1.ConfigMap{}, r.route(r.configuredBy))
 
 	for _, kind := range r.Courier.Kinds() {
@@ -104,7 +104,7 @@ func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 
 func indexes() []hub.Index {
 	return []hub.Index{
-		hub.NewIndex(&ramen.DRPlacementControl{}, byClaim, rules.Claims),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byClaim, rules.ProtectedKeys),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
 			return unlessEmpty(drpc.Labels[wire.LabelGlobalGroup])
 		}),

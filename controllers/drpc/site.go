@@ -24,12 +24,12 @@ import (
 // firstAnswerWithin is how long a new view of an available cluster is waited for before it counts as silent.
 const firstAnswerWithin = 30 * time.Second
 
-func (p *pass) findSite(ctx context.Context, cluster string) (plan.Site, error) {
-	site := plan.Site{Name: cluster}
+func (p *scope) findSite(ctx context.Context, cluster string) (plan.ClusterState, error) {
+	site := plan.ClusterState{Name: cluster}
 
 	var err error
 
-	if site.DRCluster, err = kube.Find[ramen.DRCluster](ctx, p.client, "", cluster, client.UnsafeDisableDeepCopy); err != nil {
+	if site.DRCluster, err = kube.GetOrNil[ramen.DRCluster](ctx, p.client, "", cluster, client.UnsafeDisableDeepCopy); err != nil {
 		return site, err
 	}
 
@@ -47,13 +47,13 @@ func (p *pass) findSite(ctx context.Context, cluster string) (plan.Site, error) 
 
 	// The namespace of a cluster that has left the hub may be gone, and its view with it.
 	if site.Available || site.DRCluster != nil && !kube.Deleting(site.DRCluster) {
-		p.setback(p.findView(ctx, &site))
+		p.recordError(p.findView(ctx, &site))
 	}
 
 	return site, nil
 }
 
-func (p *pass) findWork(ctx context.Context, site *plan.Site) error {
+func (p *scope) findWork(ctx context.Context, site *plan.ClusterState) error {
 	names := wire.VRGWorkName(p.drpc.Name, p.seen.Namespace)
 
 	name, work, err := findOwn[workv1.ManifestWork](ctx, p, site.Name, names, p.holdsOurVRG)
@@ -72,35 +72,35 @@ func (p *pass) findWork(ctx context.Context, site *plan.Site) error {
 		return fmt.Errorf("%w; correct it, or remove its finalizer and then the work, to have it rebuilt from the running VRG", err)
 	}
 
-	site.Order, site.WorkDeleting, site.Refusal = slot.Stored.VRG, kube.Deleting(work), ocm.Refusal(work)
+	site.DesiredVRG, site.WorkDeleting, site.ApplyError = slot.Stored.VRG, kube.Deleting(work), ocm.Refusal(work)
 
 	if _, marked := ocm.DRPCOf(work); !marked && !site.WorkDeleting {
 		// An early upstream hub left it unmarked, and its events would not reach us.
 		slot.Stored.Work, err = ocm.MarkWork(ctx, p.client, work, p.drpc)
 	}
 
-	if err != nil || site.Refusal != "" {
+	if err != nil || site.ApplyError != "" {
 		return err
 	}
 
 	_, namespaceWork, err := findOwn[workv1.ManifestWork](ctx, p, site.Name, p.namespaceWorkName(p.seen.Namespace), nil)
 	if namespaceWork != nil {
-		site.Refusal = ocm.Refusal(namespaceWork)
+		site.ApplyError = ocm.Refusal(namespaceWork)
 	}
 
 	return err
 }
 
-func (p *pass) holdsOurVRG(work *workv1.ManifestWork) bool {
+func (p *scope) holdsOurVRG(work *workv1.ManifestWork) bool {
 	decoded, err := ocm.DecodeVRG(work)
 
 	return err == nil && decoded.VRG.Name == p.drpc.Name && decoded.VRG.Namespace == p.seen.Namespace
 }
 
 // checkVRGIsFree refuses a DRPC whose VRG, and not just its work's name, is that of a DRPC in another hub namespace.
-func (p *pass) checkVRGIsFree(ctx context.Context, cluster string, names wire.Name) error {
+func (p *scope) checkVRGIsFree(ctx context.Context, cluster string, names wire.Name) error {
 	for _, name := range []string{names.Plain, names.Hashed} {
-		work, err := kube.Find[workv1.ManifestWork](ctx, p.client, cluster, name, client.UnsafeDisableDeepCopy)
+		work, err := kube.GetOrNil[workv1.ManifestWork](ctx, p.client, cluster, name, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (e *takenError) Error() string {
 	return fmt.Sprintf("the VRG %s on %s belongs to DRPC %s: give this DRPC another name", e.vrg, e.cluster, e.owner)
 }
 
-func (p *pass) findView(ctx context.Context, site *plan.Site) error {
+func (p *scope) findView(ctx context.Context, site *plan.ClusterState) error {
 	vrg := client.ObjectKey{Namespace: p.seen.Namespace, Name: p.drpc.Name}
 
 	viewed, err := p.openView(ctx, site.Name, wire.VRGViewName(vrg.Name, vrg.Namespace), ramen.GroupVersion.WithKind(wire.KindVRG), vrg)
@@ -132,19 +132,19 @@ func (p *pass) findView(ctx context.Context, site *plan.Site) error {
 		return err
 	}
 
-	site.Viewed, site.Presence = view.Read[ramen.VolumeReplicationGroup](viewed, site.Available)
-	site.Asking = site.Available && len(viewed.Status.Conditions) == 0 &&
+	site.ObservedVRG, site.Presence = view.Read[ramen.VolumeReplicationGroup](viewed, site.Available)
+	site.ViewPending = site.Available && len(viewed.Status.Conditions) == 0 &&
 		p.seen.Now.Sub(viewed.CreationTimestamp.Time) < firstAnswerWithin
 
 	if site.Available && site.Presence == view.Unknown {
-		site.ViewTrouble = view.Trouble[ramen.VolumeReplicationGroup](viewed)
+		site.ViewError = view.Trouble[ramen.VolumeReplicationGroup](viewed)
 	}
 
 	slot := p.slots[site.Name]
-	slot.Presence, slot.Viewed, slot.ViewedRaw = site.Presence, site.Viewed, viewed.Status.Result.Raw
+	slot.Presence, slot.Viewed, slot.ViewedRaw = site.Presence, site.ObservedVRG, viewed.Status.Result.Raw
 
 	if old := new(ramen.VolumeReplicationGroup); site.Presence == view.Unknown && wire.Decode(slot.ViewedRaw, old) == nil {
-		site.LastSeen = old
+		site.StaleVRG = old
 	}
 
 	if site.Presence != view.Present {
@@ -155,14 +155,14 @@ func (p *pass) findView(ctx context.Context, site *plan.Site) error {
 }
 
 // findClaims reads the class of each PVC that the VRG reports without one, and closes the views of the others.
-func (p *pass) findClaims(ctx context.Context, site *plan.Site) error {
+func (p *scope) findClaims(ctx context.Context, site *plan.ClusterState) error {
 	const (
 		claimKind = "PersistentVolumeClaim"
 		// One new class stalls the VRG, and its entry serves all its PVCs. The rest are read in later rounds.
 		mostViews = 20
 	)
 
-	claims := plan.UnclassedClaims(site.Viewed)
+	claims := plan.UnclassedClaims(site.ObservedVRG)
 	site.ClaimClasses = map[types.NamespacedName]string{}
 
 	for _, key := range claims[:min(len(claims), mostViews)] {
@@ -187,13 +187,13 @@ func (p *pass) findClaims(ctx context.Context, site *plan.Site) error {
 	})
 }
 
-func companions(works []workv1.ManifestWork, cluster string) []plan.Companion {
-	var found []plan.Companion
+func companions(works []workv1.ManifestWork, cluster string) []plan.AuxiliaryWork {
+	var found []plan.AuxiliaryWork
 
 	for i := range works {
 		work := &works[i]
 		if work.Namespace == cluster && (strings.HasSuffix(work.Name, "-ns-mw") || strings.HasSuffix(work.Name, "-recipe-mw")) {
-			found = append(found, plan.Companion{
+			found = append(found, plan.AuxiliaryWork{
 				Name: work.Name, Orphans: ocm.Orphans(work), Applied: ocm.Applied(work), Deleting: kube.Deleting(work),
 			})
 		}

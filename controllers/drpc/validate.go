@@ -19,15 +19,15 @@ import (
 )
 
 // validate checks the spec against Ramen's configuration and the other DRPCs, as the webhook may have been down.
-func (p *pass) validate(ctx context.Context) error {
+func (p *scope) validate(ctx context.Context) error {
 	config, err := p.config.read(ctx)
 	if err != nil {
-		p.seen.Config, p.seen.Invalid = ramenconfig.Defaults(), err.Error()
+		p.seen.Config, p.seen.SpecError = ramenconfig.Defaults(), err.Error()
 	} else {
-		p.seen.Config, p.seen.Invalid = config, misplaced(p.drpc, config)
+		p.seen.Config, p.seen.SpecError = config, misplaced(p.drpc, config)
 	}
 
-	if p.seen.Invalid != "" || p.seen.Policy == nil {
+	if p.seen.SpecError != "" || p.seen.Policy == nil {
 		return nil
 	}
 
@@ -53,9 +53,9 @@ func misplaced(drpc *ramen.DRPlacementControl, config *ramen.RamenConfig) string
 	}
 }
 
-func (p *pass) findOverlap(ctx context.Context) error {
-	for _, rivalry := range rules.Rivalries(p.drpc) {
-		rivals, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: rivalry.Claim})
+func (p *scope) findOverlap(ctx context.Context) error {
+	for _, conflict := range rules.Conflicts(p.drpc) {
+		rivals, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: conflict.Key})
 		if err != nil {
 			return err
 		}
@@ -65,13 +65,13 @@ func (p *pass) findOverlap(ctx context.Context) error {
 				continue
 			}
 
-			policy, err := kube.Find[ramen.DRPolicy](ctx, p.client, "", rival.Spec.DRPolicyRef.Name)
+			policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, p.client, "", rival.Spec.DRPolicyRef.Name)
 			if err != nil {
 				return err
 			}
 
 			if policy != nil && slices.ContainsFunc(policy.Spec.DRClusters, func(cluster string) bool { return p.slots[cluster] != nil }) {
-				p.seen.Invalid = fmt.Sprintf("%s is already protected by DRPC %s/%s", rivalry.What, rival.Namespace, rival.Name)
+				p.seen.SpecError = fmt.Sprintf("%s is already protected by DRPC %s/%s", conflict.What, rival.Namespace, rival.Name)
 
 				return nil
 			}
@@ -82,7 +82,7 @@ func (p *pass) findOverlap(ctx context.Context) error {
 }
 
 // yieldsTo lets the older of two new DRPCs go ahead. A deployed one always wins, so of two, neither takes on more.
-func (p *pass) yieldsTo(rival *ramen.DRPlacementControl) bool {
+func (p *scope) yieldsTo(rival *ramen.DRPlacementControl) bool {
 	deployed := func(drpc *ramen.DRPlacementControl) bool { return drpc.Annotations[wire.AnnotationLastCluster] != "" }
 
 	switch {
@@ -108,7 +108,7 @@ type configReader struct {
 }
 
 func (r *configReader) read(ctx context.Context) (*ramen.RamenConfig, error) {
-	configMap, err := kube.Find[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap, client.UnsafeDisableDeepCopy)
+	configMap, err := kube.GetOrNil[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // openView returns the DRPC's view of an object, which it creates on first use. Do not change it.
-func (p *pass) openView(
+func (p *scope) openView(
 	ctx context.Context, cluster string, name wire.Name, kind schema.GroupVersionKind, object client.ObjectKey,
 ) (*view.ManagedClusterView, error) {
 	want := ocm.NewView(cluster, "", ocm.DRPCAnnotations(p.drpc), kind, object)

@@ -20,14 +20,13 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/site"
 )
 
 type reconciler struct {
 	client client.Client
 }
 
-// Setup adds the reconciler to a manager that has site.Index and hub.PolicyIndexes.
+// Setup adds the reconciler to a manager that has hub.ClusterInfoIndex and hub.PolicyIndexes.
 func Setup(mgr ctrl.Manager) error {
 	r := &reconciler{client: mgr.GetClient()}
 	policies := handler.EnqueueRequestsFromMapFunc(r.policiesAffectedBy)
@@ -39,7 +38,7 @@ func Setup(mgr ctrl.Manager) error {
 		For(&ramen.DRPolicy{}).
 		Watches(&ramen.DRPolicy{}, policies).
 		Watches(&ramen.DRCluster{}, policies).
-		Watches(&clusterv1.ManagedCluster{}, policies, builder.WithPredicates(site.Changed())).
+		Watches(&clusterv1.ManagedCluster{}, policies, builder.WithPredicates(hub.ManagedClusterChanged())).
 		Watches(&view.ManagedClusterView{}, policies).
 		Watches(&ramen.DRPlacementControl{}, policies, builder.WithPredicates(onlyDeletion)).
 		Complete(r)
@@ -53,7 +52,7 @@ func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Objec
 	case *ramen.DRPolicy:
 		clusters = object.Spec.DRClusters
 	case *view.ManagedClusterView:
-		if site.Owns(object) {
+		if hub.IsClusterInfoView(object) {
 			clusters = []string{object.Namespace}
 		}
 	default:
@@ -77,7 +76,7 @@ func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Objec
 
 // Reconcile brings one policy's metadata and status up to date.
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	policy, err := kube.Find[ramen.DRPolicy](ctx, r.client, "", request.Name)
+	policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, r.client, "", request.Name)
 	switch {
 	case policy == nil:
 	case kube.Deleting(policy):
@@ -89,7 +88,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 }
 
 func (r *reconciler) update(ctx context.Context, policy *ramen.DRPolicy) error {
-	if err := hub.Claim(ctx, r.client, policy, wire.FinalizerDRPolicy); err != nil {
+	if err := hub.EnsureFinalizer(ctx, r.client, policy, wire.FinalizerDRPolicy); err != nil {
 		return err
 	}
 	seen, err := r.gather(ctx, policy)
@@ -102,7 +101,7 @@ func (r *reconciler) update(ctx context.Context, policy *ramen.DRPolicy) error {
 func (r *reconciler) gather(ctx context.Context, policy *ramen.DRPolicy) (observation, error) {
 	var seen observation
 	for _, name := range policy.Spec.DRClusters {
-		cluster, err := kube.Find[ramen.DRCluster](ctx, r.client, "", name)
+		cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
 		if err != nil {
 			return seen, fmt.Errorf("reading DRCluster %s: %w", name, err)
 		}
@@ -110,7 +109,7 @@ func (r *reconciler) gather(ctx context.Context, policy *ramen.DRPolicy) (observ
 		if err != nil {
 			return seen, err
 		}
-		s, err := site.Read(ctx, r.client, name)
+		s, err := hub.ReadClusterInfo(ctx, r.client, name)
 		if err != nil {
 			return seen, err
 		}

@@ -36,11 +36,11 @@ type copier struct {
 	open func(ctx context.Context, profile string) (*objectstore.Store, error)
 
 	mu    sync.Mutex
-	lanes map[string]*lane
+	lanes map[string]*storeLimiter
 }
 
-// lane is what the copies to and from one store share.
-type lane struct {
+// storeLimiter is what the copies to and from one store share.
+type storeLimiter struct {
 	slots     chan struct{}
 	hang      error
 	hangUntil time.Time
@@ -48,7 +48,7 @@ type lane struct {
 
 // newCopies tries each application's task until it succeeds or is no longer wanted.
 func newCopies(opener objectstore.Opener, wake func(drpc client.ObjectKey)) *jobs[task] {
-	c := &copier{open: opener.Open, lanes: map[string]*lane{}}
+	c := &copier{open: opener.Open, lanes: map[string]*storeLimiter{}}
 	return &jobs[task]{wake: wake, longestRetry: longestRetry, attempt: c.attempt}
 }
 
@@ -62,7 +62,7 @@ func (c *copier) attempt(ctx context.Context, t task) (err error) {
 // fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
 // application's objects is enough, and a profile can be changed because its store has died.
 func (c *copier) fill(ctx context.Context, prefix, target string, sources []string) error {
-	slots := c.lane(target).slots
+	slots := c.storeLimiter(target).slots
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
@@ -103,7 +103,7 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 }
 
 func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.Listing, error) {
-	l := c.lane(profile)
+	l := c.storeLimiter(profile)
 	c.mu.Lock()
 	hang, until := l.hang, l.hangUntil
 	c.mu.Unlock()
@@ -124,12 +124,12 @@ func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.
 	return listing, err
 }
 
-func (c *copier) lane(profile string) *lane {
+func (c *copier) storeLimiter(profile string) *storeLimiter {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
 	if c.lanes[profile] == nil {
-		c.lanes[profile] = &lane{slots: make(chan struct{}, copiesPerStore)}
+		c.lanes[profile] = &storeLimiter{slots: make(chan struct{}, copiesPerStore)}
 	}
 	return c.lanes[profile]
 }

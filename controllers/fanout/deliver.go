@@ -31,9 +31,9 @@ type delivery struct {
 
 // deliver sends everything that the cluster needs at once. It removes in two steps, each only when all else is
 // confirmed: first the profiles that nothing needs, and then the secrets that no profile names.
-func (r *reconciler) deliver(ctx context.Context, s *site) (delivery, error) {
+func (r *reconciler) deliver(ctx context.Context, s *scope) (delivery, error) {
 	d := delivery{sent: map[client.ObjectKey]bool{}}
-	_, sweepErr := r.courier.Sweep(ctx, s.name, false)
+	_, sweepErr := r.distributor.ReconcileRemovals(ctx, s.name, false)
 
 	// A cluster's first config waits for a use. A hub that is being restored has its DRClusters before its policies,
 	// and must not hand a running cluster a config with no profiles.
@@ -58,7 +58,7 @@ func (r *reconciler) deliver(ctx context.Context, s *site) (delivery, error) {
 	return d, r.removeUnneeded(ctx, s, d)
 }
 
-func describeConfig(s *site) string {
+func describeConfig(s *scope) string {
 	text := fmt.Sprintf("ConfigMap %s with profiles %q", wire.ClusterConfigMap, s.neededProfiles())
 	if refusal := configRefusal(s.work); refusal != "" {
 		text += " (" + refusal + ")"
@@ -66,7 +66,7 @@ func describeConfig(s *site) string {
 	return text
 }
 
-func (r *reconciler) shipConfig(ctx context.Context, s *site, profiles []string) error {
+func (r *reconciler) shipConfig(ctx context.Context, s *scope, profiles []string) error {
 	text, err := s.config.ForCluster(r.namespace, profiles, s.shipped)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (r *reconciler) shipConfig(ctx context.Context, s *site, profiles []string)
 
 // sendProfiles sends the secrets of the needed profiles, and returns the profiles that lack nothing. One that
 // fails does not hold up the others.
-func (r *reconciler) sendProfiles(ctx context.Context, s *site, d *delivery) ([]string, error) {
+func (r *reconciler) sendProfiles(ctx context.Context, s *scope, d *delivery) ([]string, error) {
 	var usable []string
 	var errs []error
 	for _, need := range s.needs {
@@ -108,7 +108,7 @@ func describeNeed(need ramenconfig.Need) string {
 }
 
 // sendSecret sends a profile's secret in both forms, and reports whether the dr-cluster operator has its own.
-func (r *reconciler) sendSecret(ctx context.Context, s *site, profile ramen.S3StoreProfile, d *delivery) (bool, error) {
+func (r *reconciler) sendSecret(ctx context.Context, s *scope, profile ramen.S3StoreProfile, d *delivery) (bool, error) {
 	config := s.config.Config
 	operatorNamespace := ramenconfig.OperatorNamespace(config, r.namespace)
 	veleroNamespace := ramenconfig.VeleroNamespace(config, profile)
@@ -125,36 +125,36 @@ func (r *reconciler) sendSecret(ctx context.Context, s *site, profile ramen.S3St
 	if err != nil {
 		return false, err
 	}
-	parcel := secrets.S3Parcel(secret, keys, operatorNamespace)
-	if err := r.send(ctx, s, parcel, d.sent, &d.pending); err != nil {
+	payload := secrets.S3Payload(secret, keys, operatorNamespace)
+	if err := r.send(ctx, s, payload, d.sent, &d.pending); err != nil {
 		return false, err
 	}
 	if veleroNamespace != "" {
-		err = r.send(ctx, s, parcel.Velero(veleroNamespace), d.sent, &d.pendingVelero)
+		err = r.send(ctx, s, payload.Velero(veleroNamespace), d.sent, &d.pendingVelero)
 	}
-	return d.sent[parcel.Target], err
+	return d.sent[payload.Target], err
 }
 
-// send delivers a parcel once, however many profiles share it.
-func (r *reconciler) send(ctx context.Context, s *site, parcel secrets.Parcel, sent map[client.ObjectKey]bool, pending *[]string) error {
-	if _, done := sent[parcel.Target]; done {
+// send delivers a payload once, however many profiles share it.
+func (r *reconciler) send(ctx context.Context, s *scope, payload secrets.Payload, sent map[client.ObjectKey]bool, pending *[]string) error {
+	if _, done := sent[payload.Target]; done {
 		return nil
 	}
-	delivered, err := r.courier.Deliver(ctx, parcel, s.name)
-	sent[parcel.Target] = delivered
+	delivered, err := r.distributor.Deliver(ctx, payload, s.name)
+	sent[payload.Target] = delivered
 	if !delivered {
-		*pending = append(*pending, "secret "+parcel.Target.String())
+		*pending = append(*pending, "secret "+payload.Target.String())
 	}
 	return err
 }
 
-func (r *reconciler) removeUnneeded(ctx context.Context, s *site, d delivery) error {
-	held, err := r.courier.Held(ctx, s.name)
+func (r *reconciler) removeUnneeded(ctx context.Context, s *scope, d delivery) error {
+	held, err := r.distributor.Held(ctx, s.name)
 	if err != nil {
 		return err
 	}
 	// A cluster without Velero never confirms its form, and would keep old keys for ever. One with Velero is waited for.
-	if len(d.pendingVelero) > 0 && slices.ContainsFunc(held, func(holding secrets.Holding) bool {
+	if len(d.pendingVelero) > 0 && slices.ContainsFunc(held, func(holding secrets.Delivery) bool {
 		return holding.Confirmed && holding.Target.Namespace == s.config.Config.KubeObjectProtection.VeleroNamespaceName
 	}) {
 		return nil
@@ -163,14 +163,14 @@ func (r *reconciler) removeUnneeded(ctx context.Context, s *site, d delivery) er
 	if err := r.shipConfig(ctx, s, s.neededProfiles()); err != nil || !configApplied(s.work) {
 		return err
 	}
-	return r.withdraw(ctx, s.name, slices.DeleteFunc(held, func(holding secrets.Holding) bool {
+	return r.withdraw(ctx, s.name, slices.DeleteFunc(held, func(holding secrets.Delivery) bool {
 		return slices.Contains(d.wanted, holding.Target)
 	}))
 }
 
-func (r *reconciler) withdraw(ctx context.Context, cluster string, held []secrets.Holding) error {
+func (r *reconciler) withdraw(ctx context.Context, cluster string, held []secrets.Delivery) error {
 	for _, holding := range held {
-		if err := r.courier.Withdraw(ctx, cluster, holding.Target); err != nil {
+		if err := r.distributor.Withdraw(ctx, cluster, holding.Target); err != nil {
 			return fmt.Errorf("withdrawing secret %s from cluster %s: %w", holding.Target, cluster, err)
 		}
 	}

@@ -114,11 +114,11 @@ func named(apiVersion, kind, namespace, name string) metav1.PartialObjectMetadat
 }
 
 // ensureAddOn asks OCM to install VolSync. An add-on that exists is the administrator's to tune, and is never changed.
-func (r *reconciler) ensureAddOn(ctx context.Context, s *site) error {
+func (r *reconciler) ensureAddOn(ctx context.Context, s *scope) error {
 	if !r.addOns || s.config == nil || !s.config.Config.DrClusterOperator.DeploymentAutomationEnabled || kube.Deleting(s.drCluster) {
 		return nil
 	}
-	if addOn, err := kube.Find[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, s.name, volSyncAddOn); addOn != nil || err != nil {
+	if addOn, err := kube.GetOrNil[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, s.name, volSyncAddOn); addOn != nil || err != nil {
 		return err
 	}
 	err := r.client.Create(ctx, &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{

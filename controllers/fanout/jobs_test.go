@@ -137,7 +137,7 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 			stores["empty"], _ = newStore(t, []string{"shop/other/pv"})
 			var target *s3mem.Backend
 			stores["new"], target = newStore(t, []string{})
-			c := &copier{lanes: map[string]*lane{}, open: func(_ context.Context, profile string) (*objectstore.Store, error) {
+			c := &copier{lanes: map[string]*storeLimiter{}, open: func(_ context.Context, profile string) (*objectstore.Store, error) {
 				if opened[profile]++; profile == "hung" {
 					return nil, &objectstore.Error{Reason: objectstore.Timeout, Message: "no answer"}
 				}

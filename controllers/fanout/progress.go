@@ -18,20 +18,20 @@ const progressDelay = 500 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// waker is a source through which other goroutines reach a controller's queue. Until the controller starts it
+// queueSource is a source through which other goroutines reach a controller's queue. Until the controller starts it
 // drops requests, since the controller then reconciles everything anyway.
-type waker struct {
+type queueSource struct {
 	queue atomic.Pointer[queue]
 }
 
-func (w *waker) Start(_ context.Context, q queue) error {
+func (w *queueSource) Start(_ context.Context, q queue) error {
 	w.queue.Store(&q)
 	return nil
 }
 
-func (w *waker) wake(key client.ObjectKey) { w.wakeAfter(key, 0) }
+func (w *queueSource) wake(key client.ObjectKey) { w.wakeAfter(key, 0) }
 
-func (w *waker) wakeAfter(key client.ObjectKey, after time.Duration) {
+func (w *queueSource) wakeAfter(key client.ObjectKey, after time.Duration) {
 	if q := w.queue.Load(); q != nil {
 		(*q).AddAfter(reconcile.Request{NamespacedName: key}, after)
 	}
@@ -39,16 +39,16 @@ func (w *waker) wakeAfter(key client.ObjectKey, after time.Duration) {
 
 // progress is what the cluster reconciler and the mover tell each other. Both derive it again after a restart.
 type progress struct {
-	clusters, drpcs waker
+	clusters, drpcs queueSource
 
 	mu sync.Mutex
 	// delivered are the profiles that each cluster has confirmed, with their secrets.
 	delivered map[string][]string
-	moves     map[client.ObjectKey]move
+	moves     map[client.ObjectKey]migration
 }
 
-// move is an application whose profiles are changing.
-type move struct {
+// migration is an application whose profiles are changing.
+type migration struct {
 	drpc     client.ObjectKey
 	clusters []string
 	doing    string
@@ -56,7 +56,7 @@ type move struct {
 }
 
 func newProgress() *progress {
-	return &progress{delivered: map[string][]string{}, moves: map[client.ObjectKey]move{}}
+	return &progress{delivered: map[string][]string{}, moves: map[client.ObjectKey]migration{}}
 }
 
 func (p *progress) setDelivered(cluster string, profiles []string) {
@@ -90,7 +90,7 @@ func containsAll(list, wanted []string) bool {
 }
 
 // setMove records a move, or with no clusters its end.
-func (p *progress) setMove(m move) {
+func (p *progress) setMove(m migration) {
 	p.mu.Lock()
 	before := p.moves[m.drpc]
 	p.moves[m.drpc] = m
@@ -114,11 +114,11 @@ func (p *progress) isMoving(drpc client.ObjectKey) bool {
 }
 
 // movesOn returns a cluster's moves, the failing ones first.
-func (p *progress) movesOn(cluster string) []move {
+func (p *progress) movesOn(cluster string) []migration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	var failing, others []move
+	var failing, others []migration
 	for _, m := range p.moves {
 		switch {
 		case !slices.Contains(m.clusters, cluster):
@@ -128,7 +128,7 @@ func (p *progress) movesOn(cluster string) []move {
 			others = append(others, m)
 		}
 	}
-	byName := func(a, b move) int {
+	byName := func(a, b migration) int {
 		return cmp.Or(cmp.Compare(a.drpc.Namespace, b.drpc.Namespace), cmp.Compare(a.drpc.Name, b.drpc.Name))
 	}
 	slices.SortFunc(failing, byName)

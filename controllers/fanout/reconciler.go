@@ -28,8 +28,8 @@ import (
 	"github.com/drlatch/drlatch/internal/secrets"
 )
 
-// shortly is when to look again if no event will say so: after another cluster has won the race for a shared rule, say.
-const shortly = 200 * time.Millisecond
+// retryDelay is when to look again if no event will say so: after another cluster has won the race for a shared rule, say.
+const retryDelay = 200 * time.Millisecond
 
 type reconciler struct {
 	client    client.Client
@@ -38,11 +38,11 @@ type reconciler struct {
 	// addOns is whether the hub serves ManagedClusterAddOn.
 	addOns bool
 
-	courier  *secrets.Courier
-	opener   objectstore.Opener
-	ledger   *ledger
-	prober   *jobs[probeTarget]
-	progress *progress
+	distributor  *secrets.Distributor
+	opener       objectstore.Opener
+	profileIndex *profileIndex
+	prober       *jobs[probeTarget]
+	progress     *progress
 	// lastConfig spares each of a hundred clusters the parsing of a hundred profiles.
 	lastConfig atomic.Pointer[parsedConfig]
 }
@@ -52,8 +52,8 @@ type parsedConfig struct {
 	document *ramenconfig.Document
 }
 
-// site is what a reconcile knows about one cluster.
-type site struct {
+// scope is what a reconcile knows about one cluster.
+type scope struct {
 	name string
 	// drCluster and work are nil if there is none.
 	drCluster *ramen.DRCluster
@@ -68,9 +68,9 @@ type site struct {
 	hubConfigMap *corev1.ConfigMap
 }
 
-func (s *site) key() client.ObjectKey { return client.ObjectKey{Name: s.name} }
+func (s *scope) key() client.ObjectKey { return client.ObjectKey{Name: s.name} }
 
-func (s *site) neededProfiles() []string {
+func (s *scope) neededProfiles() []string {
 	names := make([]string, len(s.needs))
 	for i, need := range s.needs {
 		names[i] = need.Profile
@@ -89,22 +89,22 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	delivery, err := r.deliver(ctx, s)
 	if kube.OnlyStale(err) {
-		return reconcile.Result{RequeueAfter: shortly}, nil
+		return reconcile.Result{RequeueAfter: retryDelay}, nil
 	}
 	r.progress.setDelivered(s.name, delivery.confirmed)
 	return kube.Retry(errors.Join(err, r.report(ctx, s, delivery, err), r.ensureAddOn(ctx, s), r.labelForBackup(ctx, s)))
 }
 
-func (r *reconciler) gather(ctx context.Context, name string) (*site, error) {
-	s := &site{name: name}
+func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
+	s := &scope{name: name}
 	var err error
-	if s.drCluster, err = kube.Find[ramen.DRCluster](ctx, r.client, "", name); err != nil {
+	if s.drCluster, err = kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name); err != nil {
 		return nil, err
 	}
-	if s.work, err = kube.Find[workv1.ManifestWork](ctx, r.client, name, wire.ClusterWork); err != nil {
+	if s.work, err = kube.GetOrNil[workv1.ManifestWork](ctx, r.client, name, wire.ClusterWork); err != nil {
 		return nil, err
 	}
-	if s.hubConfigMap, err = kube.Find[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap); err != nil {
+	if s.hubConfigMap, err = kube.GetOrNil[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap); err != nil {
 		return nil, err
 	}
 	s.shipped = ramenconfig.Shipped(s.work)
@@ -119,7 +119,7 @@ func (r *reconciler) gather(ctx context.Context, name string) (*site, error) {
 		return nil, err
 	}
 	s.inPolicy = len(policies) > 0
-	s.needs = ramenconfig.Needs(name, policies, members, r.ledger.vrgs(name))
+	s.needs = ramenconfig.Needs(name, policies, members, r.profileIndex.vrgs(name))
 	return s, nil
 }
 
@@ -151,7 +151,7 @@ func membersOf(policies []ramen.DRPolicy) []string {
 func findClusters(ctx context.Context, reader client.Reader, names []string) ([]ramen.DRCluster, error) {
 	var clusters []ramen.DRCluster
 	for _, name := range names {
-		cluster, err := kube.Find[ramen.DRCluster](ctx, reader, "", name, client.UnsafeDisableDeepCopy)
+		cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, reader, "", name, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return nil, err
 		}
@@ -163,7 +163,7 @@ func findClusters(ctx context.Context, reader client.Reader, names []string) ([]
 }
 
 // labelForBackup has the hub's config restored with the hub.
-func (r *reconciler) labelForBackup(ctx context.Context, s *site) error {
+func (r *reconciler) labelForBackup(ctx context.Context, s *scope) error {
 	if s.hubConfigMap == nil || metav1.HasLabel(s.hubConfigMap.ObjectMeta, wire.LabelBackup) {
 		return nil
 	}

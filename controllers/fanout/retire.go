@@ -18,7 +18,7 @@ import (
 
 // retire takes everything back from a cluster whose DRCluster is gone or going. The work wire.ClusterWork goes last:
 // it holds the DRCluster's finalizer in place, and its roles let the agent delete what the other works delivered.
-func (r *reconciler) retire(ctx context.Context, s *site) error {
+func (r *reconciler) retire(ctx context.Context, s *scope) error {
 	r.prober.forget(s.key())
 	r.progress.setDelivered(s.name, nil)
 
@@ -28,7 +28,7 @@ func (r *reconciler) retire(ctx context.Context, s *site) error {
 	}
 	// With neither a DRCluster nor a work, this may be a hub being restored, with its policies back first.
 	if s.drCluster != nil || s.work != nil {
-		held, err := r.courier.Held(ctx, s.name)
+		held, err := r.distributor.Held(ctx, s.name)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (r *reconciler) retire(ctx context.Context, s *site) error {
 		}
 	}
 	// Deleting the DRCluster of a cluster that does not answer is the administrator's word that it never will.
-	removing, err := r.courier.Sweep(ctx, s.name, !available)
+	removing, err := r.distributor.ReconcileRemovals(ctx, s.name, !available)
 	if err != nil || s.work == nil || kube.Deleting(s.work) {
 		return err
 	}
@@ -55,7 +55,7 @@ func (r *reconciler) retire(ctx context.Context, s *site) error {
 }
 
 // prepareToOrphan marks what is to stay on the cluster. The config is among it, and must name no store any more.
-func (r *reconciler) prepareToOrphan(ctx context.Context, s *site) error {
+func (r *reconciler) prepareToOrphan(ctx context.Context, s *scope) error {
 	if s.config != nil && len(s.shipped.ProfileNames()) > 0 {
 		return r.shipConfig(ctx, s, nil)
 	}
@@ -77,7 +77,7 @@ func (r *reconciler) agentIsBusy(ctx context.Context, cluster string) (bool, err
 
 // releaseSecret lets an S3 secret be deleted after a takeover. Nobody else is left to remove upstream's finalizers.
 func (r *reconciler) releaseSecret(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	secret, err := kube.Find[corev1.Secret](ctx, r.client, request.Namespace, request.Name)
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, r.client, request.Namespace, request.Name)
 	if secret == nil || !kube.Deleting(secret) {
 		return reconcile.Result{}, err
 	}

@@ -27,7 +27,7 @@ const workers = 4
 // Options configure the fan-out.
 type Options struct {
 	RamenNamespace string
-	Courier        *secrets.Courier
+	Courier        *secrets.Distributor
 	// ProbeInterval is the time between two probes of a store that works.
 	ProbeInterval time.Duration
 }
@@ -48,11 +48,11 @@ func Setup(mgr ctrl.Manager, options Options) error {
 
 	r := &reconciler{
 		client: mgr.GetClient(), events: events, namespace: options.RamenNamespace, addOns: addOns,
-		courier: options.Courier, opener: opener, ledger: newLedger(), progress: progress,
+		distributor: options.Courier, opener: opener, profileIndex: newProfileIndex(), progress: progress,
 		prober: newProber(options.ProbeInterval, probeTimeout, progress.clusters.wake),
 	}
-	m := &mover{client: mgr.GetClient(), events: events, progress: progress, copies: newCopies(opener, progress.drpcs.wake)}
-	w := &watcher{cache: mgr.GetCache(), ledger: r.ledger, progress: progress}
+	m := &profileMigrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopies(opener, progress.drpcs.wake)}
+	w := &watcher{cache: mgr.GetCache(), profileIndex: r.profileIndex, progress: progress}
 
 	return errors.Join(
 		mgr.Add(r.prober),
@@ -76,11 +76,11 @@ func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 		Watches(&corev1.Secret{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(mayHoldS3Keys))).
 		Watches(&clusterv1.ManagedCluster{}, toClusters(w.managedCluster), builder.WithPredicates(availabilityChanged)).
 		Watches(&workv1.ManifestWork{}, toClusters(w.workOwner)).
-		Watches(&workv1.ManifestWork{}, w.bookkeeper("work/"), onSpec).
-		Watches(&view.ManagedClusterView{}, w.bookkeeper("view/")).
+		Watches(&workv1.ManifestWork{}, w.indexHandler("work/"), onSpec).
+		Watches(&view.ManagedClusterView{}, w.indexHandler("view/")).
 		WatchesRawSource(&w.progress.clusters)
-	for _, kind := range r.courier.Kinds() {
-		b = b.Watches(kind, toClusters(r.courier.Concerned))
+	for _, kind := range r.distributor.Kinds() {
+		b = b.Watches(kind, toClusters(r.distributor.ClustersFor))
 	}
 	if r.addOns {
 		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)
@@ -88,7 +88,7 @@ func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 	return b.Complete(r)
 }
 
-func setupMover(mgr ctrl.Manager, m *mover, w *watcher) error {
+func setupMover(mgr ctrl.Manager, m *profileMigrationReconciler, w *watcher) error {
 	onSpec := builder.WithPredicates(specChanged)
 	return ctrl.NewControllerManagedBy(mgr).Named("s3-profile-change").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).

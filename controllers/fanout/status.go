@@ -20,7 +20,7 @@ import (
 )
 
 // report writes the DRCluster's S3 conditions, and an event for each fault that is new.
-func (r *reconciler) report(ctx context.Context, s *site, d delivery, deliveryErr error) error {
+func (r *reconciler) report(ctx context.Context, s *scope, d delivery, deliveryErr error) error {
 	conditions := []*metav1.Condition{deliveredCondition(s, d, deliveryErr), r.reachableCondition(ctx, s), r.changingCondition(s)}
 
 	var news []metav1.Condition
@@ -63,7 +63,7 @@ func newCondition(conditionType string, met bool, reason, message string) *metav
 	return condition
 }
 
-func deliveredCondition(s *site, d delivery, err error) *metav1.Condition {
+func deliveredCondition(s *scope, d delivery, err error) *metav1.Condition {
 	const conditionType, held = wire.ConditionS3ProfilesDelivered, "Nothing is removed from the cluster until this is fixed: "
 
 	switch {
@@ -94,7 +94,7 @@ func deliveredCondition(s *site, d delivery, err error) *metav1.Condition {
 
 // reachableCondition is nil until the store has been probed. So a restart leaves the last verdict standing, and no
 // verdict is ever stamped with a generation that it was not reached at.
-func (r *reconciler) reachableCondition(ctx context.Context, s *site) *metav1.Condition {
+func (r *reconciler) reachableCondition(ctx context.Context, s *scope) *metav1.Condition {
 	const conditionType = wire.ConditionS3Reachable
 
 	name := s.drCluster.Spec.S3ProfileName
@@ -119,7 +119,7 @@ func (r *reconciler) reachableCondition(ctx context.Context, s *site) *metav1.Co
 	return newCondition(conditionType, true, wire.ReasonStoreReachable, fmt.Sprintf("The hub can list the bucket of S3 profile %q", name))
 }
 
-func (r *reconciler) probeTarget(ctx context.Context, s *site) (probeTarget, error) {
+func (r *reconciler) probeTarget(ctx context.Context, s *scope) (probeTarget, error) {
 	if s.config == nil {
 		return probeTarget{}, &objectstore.Error{Reason: wire.ReasonConfigUnreadable, Message: s.configErr.Error()}
 	}
@@ -132,7 +132,7 @@ func (r *reconciler) probeTarget(ctx context.Context, s *site) (probeTarget, err
 }
 
 // changingCondition is nil on a cluster that has never seen a change of profile.
-func (r *reconciler) changingCondition(s *site) *metav1.Condition {
+func (r *reconciler) changingCondition(s *scope) *metav1.Condition {
 	const conditionType = wire.ConditionS3ProfileChanging
 
 	if moves := r.progress.movesOn(s.name); len(moves) > 0 {

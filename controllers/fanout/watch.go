@@ -23,9 +23,9 @@ import (
 
 // watcher turns events into the keys that they concern.
 type watcher struct {
-	cache    client.Reader
-	ledger   *ledger
-	progress *progress
+	cache        client.Reader
+	profileIndex *profileIndex
+	progress     *progress
 }
 
 func toClusters(concerned func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
@@ -83,17 +83,17 @@ func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, 
 	if work.GetLabels()[wire.LabelCreatedByRamen] != wire.True && work.GetName() != wire.ClusterConfigWork {
 		return nil, nil
 	}
-	drCluster, err := kube.Find[ramen.DRCluster](ctx, w.cache, "", cluster, client.UnsafeDisableDeepCopy)
+	drCluster, err := kube.GetOrNil[ramen.DRCluster](ctx, w.cache, "", cluster, client.UnsafeDisableDeepCopy)
 	if err != nil || drCluster != nil && !kube.Deleting(drCluster) {
 		return nil, err
 	}
 	return []string{cluster}, nil
 }
 
-// bookkeeper keeps the ledger for works or for views.
-func (w *watcher) bookkeeper(kind string) handler.EventHandler {
+// indexHandler keeps the ledger for works or for views.
+func (w *watcher) indexHandler(kind string) handler.EventHandler {
 	record := func(q queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
-		if w.ledger.record(object.GetNamespace(), kind+object.GetName(), vrgs) {
+		if w.profileIndex.record(object.GetNamespace(), kind+object.GetName(), vrgs) {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}})
 		}
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
-// lasting are the kinds that outlive the work, with their resources. Deleting the Namespace would delete users' VRGs,
+// orphanedKinds are the kinds that outlive the work, with their resources. Deleting the Namespace would delete users' VRGs,
 // and deleting the rest would stop the operator that protects them.
-var lasting = map[schema.GroupKind]string{
+var orphanedKinds = map[schema.GroupKind]string{
 	{Kind: "Namespace"}:                      "namespaces",
 	{Kind: "ConfigMap"}:                      "configmaps",
 	{Group: olmGroup, Kind: "OperatorGroup"}: "operatorgroups",
@@ -39,7 +39,7 @@ func identityOf(manifest workv1.Manifest) identity {
 }
 
 // ensureWork writes the work wire.ClusterWork, with the given config unless that is empty, and updates s.work.
-func (r *reconciler) ensureWork(ctx context.Context, s *site, config string) error {
+func (r *reconciler) ensureWork(ctx context.Context, s *scope, config string) error {
 	want, err := r.desiredWork(s, config)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (r *reconciler) ensureWork(ctx context.Context, s *site, config string) err
 	return err
 }
 
-func (r *reconciler) desiredWork(s *site, config string) (*workv1.ManifestWork, error) {
+func (r *reconciler) desiredWork(s *scope, config string) (*workv1.ManifestWork, error) {
 	objects := agentRoles()
 	if s.config != nil && s.config.Config.DrClusterOperator.DeploymentAutomationEnabled {
 		objects = append(objects, operatorInstall(s.config.Config, r.namespace)...)
@@ -78,7 +78,7 @@ func (r *reconciler) desiredWork(s *site, config string) (*workv1.ManifestWork, 
 	return want, nil
 }
 
-func (r *reconciler) clusterConfigMap(s *site, config string) *corev1.ConfigMap {
+func (r *reconciler) clusterConfigMap(s *scope, config string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{
@@ -149,7 +149,7 @@ func orphaning(option *workv1.DeleteOption, identities []identity) *workv1.Delet
 		rules = option.SelectivelyOrphan.OrphaningRules
 	}
 	for _, id := range identities {
-		rule := workv1.OrphaningRule{Group: id.kind.Group, Resource: lasting[id.kind], Namespace: id.namespace, Name: id.name}
+		rule := workv1.OrphaningRule{Group: id.kind.Group, Resource: orphanedKinds[id.kind], Namespace: id.namespace, Name: id.name}
 		if id.kind.Kind == "ClusterRole" && id.name == agentRoleName(olmRole) {
 			// The agent reads the OperatorGroup to see that it may leave it, and would be refused for ever.
 			rule.Resource = "clusterroles"
@@ -208,7 +208,7 @@ func orphaned(work *workv1.ManifestWork) bool {
 	tried := attempts(work)
 	return ocm.Applied(work) || len(tried) > 0 && !slices.ContainsFunc(tried, func(attempt workv1.ManifestCondition) bool {
 		kind := schema.GroupKind{Group: attempt.ResourceMeta.Group, Kind: attempt.ResourceMeta.Kind}
-		return lasting[kind] != "" && !meta.IsStatusConditionTrue(attempt.Conditions, workv1.ManifestApplied) &&
+		return orphanedKinds[kind] != "" && !meta.IsStatusConditionTrue(attempt.Conditions, workv1.ManifestApplied) &&
 			meta.IsStatusConditionTrue(attempt.Conditions, workv1.ManifestAvailable)
 	})
 }

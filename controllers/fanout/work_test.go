@@ -28,7 +28,7 @@ func merged(t *testing.T, stored *workv1.ManifestWork, settings string) *workv1.
 	config, err := ramenconfig.ReadDocument(text)
 	must(t, err)
 	r := &reconciler{namespace: wire.DefaultRamenNamespace}
-	work, err := r.desiredWork(&site{name: "east", config: config, work: stored}, text)
+	work, err := r.desiredWork(&scope{name: "east", config: config, work: stored}, text)
 	must(t, err)
 	return work
 }

@@ -26,5 +26,5 @@ func OnlyStale(err error) bool {
 	if errors.As(err, &joined) {
 		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !OnlyStale(err) })
 	}
-	return Stale(err)
+	return IsStaleWrite(err)
 }

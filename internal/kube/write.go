@@ -52,8 +52,8 @@ func Delete(ctx context.Context, c client.Client, object client.Object) error {
 	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
 }
 
-// Find gets an object, and returns nil if there is none.
-func Find[T any, P interface {
+// GetOrNil gets an object, and returns nil if there is none.
+func GetOrNil[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, c client.Reader, namespace, name string, opts ...client.GetOption) (P, error) {
@@ -72,7 +72,7 @@ func Deleting(object metav1.Object) bool {
 	return object.GetDeletionTimestamp() != nil
 }
 
-// Stale reports whether a write failed only because the cache was behind. The watch then brings the newer object.
-func Stale(err error) bool {
+// IsStaleWrite reports whether a write failed only because the cache was behind. The watch then brings the newer object.
+func IsStaleWrite(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }

@@ -54,7 +54,7 @@ func (o Opener) Secret(ctx context.Context, profile ramen.S3StoreProfile) (*core
 	if err != nil {
 		return unusable(err)
 	}
-	secret, err := kube.Find[corev1.Secret](ctx, o.Reader, o.Namespace, name)
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, o.Reader, o.Namespace, name)
 	if err != nil {
 		return nil, ramenconfig.Keys{}, fmt.Errorf("reading secret %s/%s: %w", o.Namespace, name, err)
 	}

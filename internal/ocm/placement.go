@@ -102,7 +102,7 @@ func (p *placement) createDecision(ctx context.Context, c client.Client) error {
 	for n := 1; n <= maxDecisionNames; n++ {
 		name := DecisionName(p.object.Name, n)
 
-		taken, err := kube.Find[clusterv1beta1.PlacementDecision](ctx, c, p.object.Namespace, name)
+		taken, err := kube.GetOrNil[clusterv1beta1.PlacementDecision](ctx, c, p.object.Namespace, name)
 		if err != nil {
 			return err
 		}

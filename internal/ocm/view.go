@@ -32,7 +32,7 @@ func NewView(
 // EnsureView creates the view if there is none, and returns what is stored. A view of something else is replaced, not
 // edited: nothing in its status would tell the old object's result from the new one's.
 func EnsureView(ctx context.Context, c client.Client, want *view.ManagedClusterView) (*view.ManagedClusterView, error) {
-	stored, err := kube.Find[view.ManagedClusterView](ctx, c, want.Namespace, want.Name)
+	stored, err := kube.GetOrNil[view.ManagedClusterView](ctx, c, want.Namespace, want.Name)
 	if err == nil && stored != nil && !SameScope(stored, want) {
 		stored, err = nil, kube.Delete(ctx, c, stored)
 	}
@@ -69,7 +69,7 @@ func Available(cluster *clusterv1.ManagedCluster) bool {
 
 // ClusterAvailable is Available for a cluster's name.
 func ClusterAvailable(ctx context.Context, c client.Reader, name string) (bool, error) {
-	cluster, err := kube.Find[clusterv1.ManagedCluster](ctx, c, "", name, client.UnsafeDisableDeepCopy)
+	cluster, err := kube.GetOrNil[clusterv1.ManagedCluster](ctx, c, "", name, client.UnsafeDisableDeepCopy)
 
 	return Available(cluster), err
 }

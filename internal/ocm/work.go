@@ -56,7 +56,7 @@ func manifestOf(fields map[string]any) (workv1.Manifest, error) {
 // EnsureWork creates the work, or brings the stored one's spec to it, and returns what is stored. Labels and
 // annotations are only added. A work that is being deleted is left alone. VRGs go through VRGWorks instead.
 func EnsureWork(ctx context.Context, c client.Client, want *workv1.ManifestWork) (*workv1.ManifestWork, error) {
-	work, err := kube.Find[workv1.ManifestWork](ctx, c, want.Namespace, want.Name)
+	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, c, want.Namespace, want.Name)
 
 	switch {
 	case err != nil:

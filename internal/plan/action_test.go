@@ -55,7 +55,7 @@ func TestStagesOfEachAction(t *testing.T) {
 func TestFailoverWaitsForNoValidation(t *testing.T) {
 	f := protectedFleet(t)
 	f.policy.Status = ramen.DRPolicyStatus{}
-	f.adjust = func(o *plan.Observation) { o.Invalid = "the configuration is unreadable" }
+	f.adjust = func(o *plan.Observation) { o.SpecError = "the configuration is unreadable" }
 	f.site(east).die()
 	f.order(ramen.ActionFailover, west, false)
 	f.settle()
@@ -73,7 +73,7 @@ func TestEmptyFailoverClusterMeansOneFailover(t *testing.T) {
 	f.expectHome(west)
 
 	f.site(west).die()
-	f.expectNo(f.settle, plan.SetRole, plan.Place)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 }
 
 func TestClearingFailoverClusterMovesNothing(t *testing.T) {
@@ -81,7 +81,7 @@ func TestClearingFailoverClusterMovesNothing(t *testing.T) {
 	f.order(ramen.ActionFailover, west, false)
 	f.settle()
 	f.order(ramen.ActionFailover, "", false)
-	f.expectNo(f.settle, plan.SetRole, plan.Place)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 }
 
 func TestPromotedSecondaryGetsAClassThatOnlyThePrimaryHad(t *testing.T) {
@@ -121,7 +121,7 @@ func TestNewClassInTheMiddleOfAnAction(t *testing.T) {
 func TestMetroWaitsForTheFence(t *testing.T) {
 	f := protectedFleet(t, metro)
 	f.order(ramen.ActionFailover, west, false)
-	f.expectNo(f.settle, plan.SetRole, plan.Place)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 	f.expect(ramen.FailingOver, ramen.ProgressionWaitForFencing)
 
 	f.site(east).fenced = true
@@ -129,7 +129,7 @@ func TestMetroWaitsForTheFence(t *testing.T) {
 	f.expectHome(west)
 
 	f.order(ramen.ActionRelocate, east, false)
-	f.expectNo(f.settle, plan.SetRole, plan.Place)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 	f.expectCondition(ramen.ConditionAvailable, isTrue, "Initiating", "east to be unfenced")
 
 	f.site(east).fenced = false
@@ -214,7 +214,7 @@ func TestDryRunIsRefused(t *testing.T) {
 			f := protectedFleet(t, c.before)
 			c.after(f)
 			f.order(ramen.ActionFailover, west, true)
-			f.expectNo(f.settle, plan.SetRole, plan.Place)
+			f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 			f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonError, words)
 		})
 	}
@@ -278,7 +278,7 @@ func TestFailoverBackToASourceThatCannotFinishSteppingDown(t *testing.T) {
 	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
 	f.site(west).die()
 	f.adjust = func(o *plan.Observation) {
-		if source := o.Sites[0].Viewed; source != nil && !primary(source) {
+		if source := o.Sites[0].ObservedVRG; source != nil && !primary(source) {
 			source.Status.State = ramen.UnknownState
 		}
 	}

@@ -18,18 +18,18 @@ func (p *planner) adopt() {
 	}
 
 	for _, site := range p.sites {
-		if site.Order != nil || site.Presence != view.Present || site.Viewed.DeletionTimestamp != nil ||
+		if site.DesiredVRG != nil || site.Presence != view.Present || site.ObservedVRG.DeletionTimestamp != nil ||
 			wire.Removed(p.plan.Annotations, site.Name) {
 			continue
 		}
 
-		p.write(Adopt, site, p.orderFrom(site.Viewed))
-		p.furnish(site)
+		p.write(Adopt, site, p.manifestFrom(site.ObservedVRG))
+		p.ensureNamespaces(site)
 	}
 }
 
-// orderFrom keeps of a running VRG what a hub had given it.
-func (p *planner) orderFrom(running *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
+// manifestFrom keeps of a running VRG what a hub had given it.
+func (p *planner) manifestFrom(running *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
 	vrg := p.blankVRG()
 	vrg.Spec = *running.Spec.DeepCopy()
 	vrg.Annotations = clone(running.Annotations)

@@ -31,18 +31,18 @@ func claimOf(vrg *ramen.VolumeReplicationGroup, pvc *ramen.ProtectedPVC) types.N
 	return types.NamespacedName{Namespace: cmp.Or(pvc.Namespace, vrg.Namespace), Name: pvc.Name}
 }
 
-func (s *Site) classOf(pvc *ramen.ProtectedPVC) string {
+func (s *ClusterState) classOf(pvc *ramen.ProtectedPVC) string {
 	if pvc.StorageClassName != nil && *pvc.StorageClassName != "" {
 		return *pvc.StorageClassName
 	}
 
-	return s.ClaimClasses[claimOf(s.Viewed, pvc)]
+	return s.ClaimClasses[claimOf(s.ObservedVRG, pvc)]
 }
 
-func (s *Site) classesInUse() []string {
+func (s *ClusterState) classesInUse() []string {
 	var classes []string
 
-	for _, pvc := range s.Viewed.Status.ProtectedPVCs {
+	for _, pvc := range s.ObservedVRG.Status.ProtectedPVCs {
 		if class := s.classOf(&pvc); class != "" && !slices.Contains(classes, class) {
 			classes = append(classes, class)
 		}
@@ -54,15 +54,15 @@ func (s *Site) classesInUse() []string {
 }
 
 // extendClasses adds the entries that a VRG lacks. The peer's come before the policy's, which may have changed since.
-func (p *planner) extendClasses(site *Site, vrg *ramen.VolumeReplicationGroup) {
-	own, inUse, isHome := peerclass.OfVRG(&vrg.Spec), site.classesInUse(), site == p.home()
+func (p *planner) extendClasses(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+	own, inUse, isHome := peerclass.OfVRG(&vrg.Spec), site.classesInUse(), site == p.primaryCluster()
 	if len(own.Entries) == 0 && !isHome {
 		return
 	}
 
 	classes, offered := own, own.Offered(p.Policy)
 
-	if peer := p.peer(site).Order; peer != nil {
+	if peer := p.peer(site).DesiredVRG; peer != nil {
 		theirs := peerclass.OfVRG(&peer.Spec)
 		classes = classes.Extend(theirs, theirs.Classes())
 	}
@@ -79,10 +79,10 @@ func (p *planner) extendClasses(site *Site, vrg *ramen.VolumeReplicationGroup) {
 }
 
 // runsAs reports whether a first list covers every PVC, with the mechanism that protects it now.
-func (s *Site) runsAs(classes peerclass.List) bool {
-	forced := peerclass.ForcesVolSync(s.Order.Annotations)
+func (s *ClusterState) runsAs(classes peerclass.List) bool {
+	forced := peerclass.ForcesVolSync(s.DesiredVRG.Annotations)
 
-	return s.ready() && !slices.ContainsFunc(s.Viewed.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
+	return s.ready() && !slices.ContainsFunc(s.ObservedVRG.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
 		entry, ok := classes.Find(s.classOf(&pvc))
 		scheme := classes.Scheme(entry)
 
@@ -93,8 +93,8 @@ func (s *Site) runsAs(classes peerclass.List) bool {
 }
 
 // describeClasses says where the primary's classes and the policy have parted.
-func (p *planner) describeClasses(home *Site) {
-	if home.Viewed == nil || p.Policy == nil {
+func (p *planner) describeClasses(home *ClusterState) {
+	if home.ObservedVRG == nil || p.Policy == nil {
 		return
 	}
 
@@ -112,12 +112,12 @@ func (p *planner) describeClasses(home *Site) {
 	}
 
 	for _, class := range home.classesInUse() {
-		if why, finding := peerclass.OfVRG(&home.Order.Spec).Drift(p.Policy, class); why != "" {
+		if why, finding := peerclass.OfVRG(&home.DesiredVRG.Spec).Drift(p.Policy, class); why != "" {
 			note(why, finding)
 		}
 	}
 
-	if p.switchesMechanism(home.Order) {
+	if p.switchesMechanism(home.DesiredVRG) {
 		note(wire.ReasonSchemeLatched, "the change to the annotation "+wire.AnnotationUseVolSync+" was not applied")
 	}
 
@@ -127,10 +127,10 @@ func (p *planner) describeClasses(home *Site) {
 		return
 	}
 
-	p.condition(wire.ConditionPeerClassesCurrent, false, reason, some(findings)+". "+strings.Join(remedies, " "))
+	p.condition(wire.ConditionPeerClassesCurrent, false, reason, joinFirstTen(findings)+". "+strings.Join(remedies, " "))
 }
 
-func (p *planner) remedy(reason string, home *Site) string {
+func (p *planner) remedy(reason string, home *ClusterState) string {
 	reprotect := fmt.Sprintf("run `drlatch reprotect %s -n %s`, which sets do-not-delete-pvc, disables DR and enables it again on %s.",
 		p.DRPC.Name, p.DRPC.Namespace, home.Name)
 

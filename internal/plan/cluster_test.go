@@ -23,7 +23,7 @@ type site struct {
 
 	work         *vrg
 	workDeleting bool
-	namespace    *plan.Companion
+	namespace    *plan.AuxiliaryWork
 
 	live *vrg
 	// running is whether the workload is deployed, and modes whether its storage wants a maintenance mode.
@@ -34,10 +34,10 @@ type site struct {
 	asking   bool
 }
 
-func (s *site) observe() plan.Site {
-	observed := plan.Site{
+func (s *site) observe() plan.ClusterState {
+	observed := plan.ClusterState{
 		Name: s.name, DRCluster: s.drCluster.DeepCopy(), Available: s.available, Fenced: s.fenced, Unfenced: !s.fenced,
-		Order: s.work.DeepCopy(), WorkDeleting: s.workDeleting, Asking: s.asking && s.available,
+		DesiredVRG: s.work.DeepCopy(), WorkDeleting: s.workDeleting, ViewPending: s.asking && s.available,
 	}
 
 	if s.available {
@@ -46,14 +46,14 @@ func (s *site) observe() plan.Site {
 
 	switch observed.Presence {
 	case view.Present:
-		observed.Viewed = s.seen.DeepCopy()
+		observed.ObservedVRG = s.seen.DeepCopy()
 	case view.Unknown:
-		observed.LastSeen = s.seen.DeepCopy()
+		observed.StaleVRG = s.seen.DeepCopy()
 	case view.Absent:
 	}
 
 	if s.namespace != nil {
-		observed.Companions = []plan.Companion{*s.namespace}
+		observed.AuxiliaryWorks = []plan.AuxiliaryWork{*s.namespace}
 	}
 
 	return observed

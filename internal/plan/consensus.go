@@ -18,20 +18,20 @@ func (p *planner) groupAgrees() bool {
 	var dissenters []string
 
 	for _, other := range p.Group {
-		if other.DeletionTimestamp == nil && orderOf(other) != p.order() {
+		if other.DeletionTimestamp == nil && requestOf(other) != p.request() {
 			dissenters = append(dissenters, other.Namespace+"/"+other.Name)
 		}
 	}
 
 	if len(dissenters) == 0 {
 		p.condition(ramen.ConditionGlobalAction, true, wire.ReasonConsensusReached,
-			"Every DRPC of the global group says "+p.order().String())
+			"Every DRPC of the global group says "+p.request().String())
 
 		return true
 	}
 
 	slices.Sort(dissenters)
-	message := fmt.Sprintf("Waiting for these DRPCs of the same global group to say %s too: %s", p.order(), some(dissenters))
+	message := fmt.Sprintf("Waiting for these DRPCs of the same global group to say %s too: %s", p.request(), joinFirstTen(dissenters))
 	p.condition(ramen.ConditionGlobalAction, false, wire.ReasonConsensusPending, message)
 	p.status.Progression = ramen.ProgressionWaitOnGlobalAction
 	p.wait(message)

@@ -12,7 +12,7 @@ import (
 
 // deploy creates the first VRG, where the workload is if it has been placed already.
 func (p *planner) deploy() {
-	name := cmp.Or(p.Placement.Current, p.order().cluster)
+	name := cmp.Or(p.Placement.Current, p.request().cluster)
 	home := p.site(name)
 
 	switch problem := p.cannotDeploy(); {
@@ -22,22 +22,22 @@ func (p *planner) deploy() {
 		p.fail(fmt.Sprintf("The workload is placed on %q, which DRPolicy %s does not list", name, p.Policy.Name))
 	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, wire.ConditionPeerClassesDiscovered):
 		p.wait("Waiting for DRPolicy " + p.Policy.Name + " to discover its peerClasses")
-	case !home.vacant():
+	case !home.hasNoVRG():
 		p.wait(home.waitingFor("word that there is no VRG yet"))
-	case p.peer(home).Viewed != nil:
+	case p.peer(home).ObservedVRG != nil:
 		p.wait(p.peer(home).waitingFor("an earlier VRG to go"))
 	default:
 		p.create(home, p.firstVRG(home))
-		p.settle(home)
+		p.completeAction(home)
 	}
 }
 
 func (p *planner) cannotDeploy() string {
-	unlisted := p.find(func(s *Site) bool { return s.DRCluster == nil || s.retired() })
+	unlisted := p.find(func(s *ClusterState) bool { return s.DRCluster == nil || s.retired() })
 
 	switch {
-	case p.Invalid != "":
-		return p.Invalid
+	case p.SpecError != "":
+		return p.SpecError
 	case p.Policy.DeletionTimestamp != nil:
 		return "DRPolicy " + p.Policy.Name + " is being deleted"
 	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, ramen.DRPolicyValidated):
@@ -51,13 +51,13 @@ func (p *planner) cannotDeploy() string {
 
 // stay keeps the workload where it is. With no action, a new preferredCluster moves nothing.
 func (p *planner) stay() {
-	if home := p.home(); home != nil {
+	if home := p.primaryCluster(); home != nil {
 		// Else the next failover that names no cluster could not be told from the last one with its field cleared.
-		if home.Order.Spec.Action == ramen.VRGActionFailover {
+		if home.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
 			p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(home).Name
 		}
 
-		p.settle(home)
+		p.completeAction(home)
 
 		return
 	}
@@ -69,15 +69,15 @@ func (p *planner) stay() {
 // replaceLostPrimary orders a primary that was deleted again, with the classes that its secondary kept.
 func (p *planner) replaceLostPrimary() {
 	placed := p.site(p.Placement.Current)
-	if placed == nil || !placed.vacant() || !p.peer(placed).secondary() ||
+	if placed == nil || !placed.hasNoVRG() || !p.peer(placed).secondary() ||
 		p.DRPC.Spec.Action == ramen.ActionFailover && p.destination() != placed {
 		return
 	}
 
-	p.create(placed, p.counterpart(placed, p.peer(placed).Order, ramen.Primary))
+	p.create(placed, p.counterpart(placed, p.peer(placed).DesiredVRG, ramen.Primary))
 }
 
-func (p *planner) create(site *Site, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) create(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	p.write(Create, site, vrg)
-	p.furnish(site)
+	p.ensureNamespaces(site)
 }

@@ -31,7 +31,7 @@ func TestFirstVRGWaits(t *testing.T) {
 		},
 		"for a placement within the policy": {func(f *fleet) { f.placement.Current = "south" }, "Error", `placed on "south"`},
 		"for a valid spec": {
-			func(f *fleet) { f.adjust = func(o *plan.Observation) { o.Invalid = "overlaps" } }, "Error", "overlaps",
+			func(f *fleet) { f.adjust = func(o *plan.Observation) { o.SpecError = "overlaps" } }, "Error", "overlaps",
 		},
 		"for an action that moves nothing": {
 			func(f *fleet) {
@@ -44,7 +44,7 @@ func TestFirstVRGWaits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)
 			c.change(f)
-			f.expectNo(f.settle, plan.Create, plan.Place)
+			f.expectNo(f.settle, plan.Create, plan.SetPlacementDecision)
 			f.expectCondition(ramen.ConditionAvailable, isFalse, c.reason, c.words)
 		})
 	}

@@ -31,7 +31,7 @@ func (p *planner) disable() {
 		held = p.removeCompanions()
 	}
 
-	p.quiet = false
+	p.skipStatus = false
 	p.status.Phase, p.status.Progression = ramen.Deleting, ramen.ProgressionDeleting
 
 	if held != "" {
@@ -40,34 +40,34 @@ func (p *planner) disable() {
 		return
 	}
 
-	p.announce, p.plan.Key = true, KeyUnwanted
+	p.statusFirst, p.plan.Key = true, KeyUnwanted
 	p.wait("Removing the VolSync key, the finalizers and the views")
-	p.do(Step{Op: Release})
+	p.do(Step{Op: RemoveFinalizers})
 }
 
 // unsafeToDisable says why removing the VRGs now could lose data. A secondary deletes its copy as it goes.
 func (p *planner) unsafeToDisable() string {
-	home, begun := p.home(), p.DRPC.Annotations[wire.AnnotationRemovedFrom] != ""
-	if begun || p.find(func(s *Site) bool { return s.Order != nil && !s.gone() }) == nil {
+	home, begun := p.primaryCluster(), p.DRPC.Annotations[wire.AnnotationRemovedFrom] != ""
+	if begun || p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && !s.decommissioned() }) == nil {
 		return ""
 	}
 
 	const harm = ", so disabling DR now could lose data. "
 
 	switch destination := p.destination(); {
-	case p.find((*Site).testing) != nil && !p.Placement.Gone:
+	case p.find((*ClusterState).isDryRunPrimary) != nil && !p.Placement.Gone:
 		return "A dry run is in progress: end it, by setting spec.dryRun to false and spec.action to what it was"
 	case home == nil:
 		return "No cluster is primary" + harm + "Let the relocation finish, or fail over"
-	case home.gone():
+	case home.decommissioned():
 		return "The primary was on " + home.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(home))
 	case p.Placement.Gone && (home.ready() || !p.moved(home) || p.DRPC.Annotations[wire.AnnotationLastCluster] == home.Name):
 		// There is nowhere left to move the workload to.
 		return ""
 	case home.finalSyncing(), p.DRPC.Spec.Action != "" && !p.DRPC.Spec.DryRun && destination != nil &&
-		destination != home && !destination.gone():
+		destination != home && !destination.decommissioned():
 		return "The workload is being moved from " + home.Name + harm + "Let the action finish, or call it off: " +
-			p.command(order{cluster: home.Name})
+			p.command(request{cluster: home.Name})
 	case p.moved(home) && p.Placement.Current != home.Name:
 		return "The primary on " + home.Name + " is not ready yet" + harm + "Let the action finish"
 	default:
@@ -75,13 +75,13 @@ func (p *planner) unsafeToDisable() string {
 	}
 }
 
-func (p *planner) moved(home *Site) bool {
-	return home.Order.Spec.Action != "" || sequence(home.Order) > 0
+func (p *planner) moved(home *ClusterState) bool {
+	return home.DesiredVRG.Spec.Action != "" || sequence(home.DesiredVRG) > 0
 }
 
 // removeVRGs removes the primary last, and says what it is waiting for.
 func (p *planner) removeVRGs() string {
-	silent := p.find(func(s *Site) bool { return s.Presence == view.Unknown && !s.gone() })
+	silent := p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown && !s.decommissioned() })
 	if silent != nil {
 		return silent.waitingFor("an answer") + ". If that site is lost for good, revoke its S3 keys and then run: " +
 			"kubectl delete drcluster " + silent.Name + " --wait=false"
@@ -101,10 +101,10 @@ func (p *planner) removeVRGs() string {
 
 	sites := slices.Clone(p.sites)
 
-	if home := p.home(); home != nil {
-		sites = append(slices.DeleteFunc(sites, func(s *Site) bool { return s == home }), home)
+	if home := p.primaryCluster(); home != nil {
+		sites = append(slices.DeleteFunc(sites, func(s *ClusterState) bool { return s == home }), home)
 
-		if p.Blocked == "" && p.Placement.Current == home.Name {
+		if p.BlockedReason == "" && p.Placement.Current == home.Name {
 			p.place(Decision{Current: home.Name})
 		}
 	}
@@ -119,18 +119,18 @@ func (p *planner) removeVRGs() string {
 }
 
 // safeToRemove makes sure that the VRG has been told to keep its PVCs, and will not hang on a retired site's store.
-func (p *planner) safeToRemove(site *Site) bool {
-	if site.Order == nil || site.WorkDeleting || site.gone() {
+func (p *planner) safeToRemove(site *ClusterState) bool {
+	if site.DesiredVRG == nil || site.WorkDeleting || site.decommissioned() {
 		return true
 	}
 
 	keep, asked := p.DRPC.Annotations[wire.AnnotationDoNotDeletePVC]
-	vrg := site.Order.DeepCopy()
+	vrg := site.DesiredVRG.DeepCopy()
 	p.followRetention(vrg)
 
 	if site.Presence == view.Absent {
 		// The view may be behind a VRG that was just delivered, unless the cluster refused it.
-		return site.Refusal != "" || !asked && slices.Equal(vrg.Spec.S3Profiles, site.Order.Spec.S3Profiles)
+		return site.ApplyError != "" || !asked && slices.Equal(vrg.Spec.S3Profiles, site.DesiredVRG.Spec.S3Profiles)
 	}
 
 	if !site.updatable() {
@@ -139,22 +139,22 @@ func (p *planner) safeToRemove(site *Site) bool {
 
 	p.ensure(site, vrg)
 
-	return (!asked || site.Viewed.Annotations[wire.AnnotationDoNotDeletePVC] == keep) &&
-		slices.Equal(site.Viewed.Spec.S3Profiles, vrg.Spec.S3Profiles)
+	return (!asked || site.ObservedVRG.Annotations[wire.AnnotationDoNotDeletePVC] == keep) &&
+		slices.Equal(site.ObservedVRG.Spec.S3Profiles, vrg.Spec.S3Profiles)
 }
 
 // remove reports whether the site's VRG is gone, or will never be heard of again.
-func (p *planner) remove(site *Site) bool {
-	if site.Order != nil && !wire.Removed(p.plan.Annotations, site.Name) {
+func (p *planner) remove(site *ClusterState) bool {
+	if site.DesiredVRG != nil && !wire.Removed(p.plan.Annotations, site.Name) {
 		removed := p.plan.Annotations[wire.AnnotationRemovedFrom] + "," + site.Name
 		p.plan.Annotations[wire.AnnotationRemovedFrom] = strings.TrimPrefix(removed, ",")
 	}
 
-	if site.Order != nil && !site.WorkDeleting {
+	if site.DesiredVRG != nil && !site.WorkDeleting {
 		p.do(Step{Op: Remove, Cluster: site.Name})
 	}
 
-	return site.vacant() || site.gone() && site.Order == nil
+	return site.hasNoVRG() || site.decommissioned() && site.DesiredVRG == nil
 }
 
 // removeCompanions deletes the other works. Until Orphan is applied, deleting a namespace's work deletes the namespace.
@@ -162,15 +162,15 @@ func (p *planner) removeCompanions() string {
 	var wait string
 
 	for _, site := range p.sites {
-		for _, work := range site.Companions {
+		for _, work := range site.AuxiliaryWorks {
 			wait = site.waitingFor("ManifestWork " + work.Name + " to be orphaned and deleted")
 
 			switch {
 			case work.Deleting:
 			case !work.Orphans:
-				p.do(Step{Op: Orphan, Cluster: site.Name, Companion: work.Name})
-			case work.Applied || site.gone():
-				p.do(Step{Op: RemoveCompanion, Cluster: site.Name, Companion: work.Name})
+				p.do(Step{Op: Orphan, Cluster: site.Name, AuxiliaryWork: work.Name})
+			case work.Applied || site.decommissioned():
+				p.do(Step{Op: RemoveCompanion, Cluster: site.Name, AuxiliaryWork: work.Name})
 			}
 		}
 	}

@@ -60,7 +60,7 @@ func TestDeletionIsHeldWhileItCouldCostData(t *testing.T) {
 			f := protectedFleet(t, volSync)
 			change(f)
 			f.delete()
-			f.expectNo(f.settle, plan.Remove, plan.RemoveCompanion, plan.Release)
+			f.expectNo(f.settle, plan.Remove, plan.RemoveCompanion, plan.RemoveFinalizers)
 			f.expect(ramen.Deleting, ramen.ProgressionDeleting)
 			f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonDeletionHeld, words)
 		})
@@ -123,7 +123,7 @@ func TestDeletingTheWholeNamespaceDoesNotHang(t *testing.T) {
 
 		f.placement = plan.Placement{Retains: true, Gone: true}
 		f.delete()
-		f.expectNo(f.expectReleased, plan.Place)
+		f.expectNo(f.expectReleased, plan.SetPlacementDecision)
 	}
 }
 

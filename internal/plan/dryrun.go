@@ -10,13 +10,13 @@ import (
 
 // dryRun starts the workload on the target too, and never demotes its home. Any other order ends it: a failover to
 // the same target makes it real, and settle takes it down for the rest.
-func (p *planner) dryRun(target *Site) {
-	home := p.home()
+func (p *planner) dryRun(target *ClusterState) {
+	home := p.primaryCluster()
 
-	if !target.testing() {
+	if !target.isDryRunPrimary() {
 		if problem := p.cannotDryRun(home, target); problem != "" {
 			if home != nil {
-				p.settle(home)
+				p.completeAction(home)
 			}
 
 			p.progress(ramen.Initiating, "")
@@ -49,7 +49,7 @@ func (p *planner) dryRun(target *Site) {
 	p.available(true, "A test copy is ready on "+target.Name)
 }
 
-func (p *planner) cannotDryRun(home, target *Site) string {
+func (p *planner) cannotDryRun(home, target *ClusterState) string {
 	switch {
 	case home == nil:
 		return "no cluster is primary"
@@ -57,11 +57,11 @@ func (p *planner) cannotDryRun(home, target *Site) string {
 		return "the workload runs on " + target.Name + " already"
 	case target.primary() || home.finalSyncing() || p.Placement.Current != home.Name && p.Placement.Retained != home.Name:
 		return "the last action has not finished"
-	case peerclass.OfVRG(&home.Order.Spec).Sync:
+	case peerclass.OfVRG(&home.DesiredVRG.Spec).Sync:
 		return "both sites of a Metro policy write to the same volumes"
 	case p.protection(home).Status != metav1.ConditionTrue:
 		return "the workload is not protected"
-	case p.lagging(home.Viewed):
+	case p.lagging(home.ObservedVRG):
 		return "the last sync is more than three intervals old"
 	default:
 		return ""

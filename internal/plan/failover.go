@@ -18,17 +18,17 @@ func (p *planner) failover() {
 	switch {
 	case p.DRPC.Spec.DryRun:
 		p.dryRun(target)
-	case p.home() == target:
-		p.settle(target)
+	case p.primaryCluster() == target:
+		p.completeAction(target)
 	default:
 		p.promote(target)
 	}
 }
 
-func (p *planner) promote(target *Site) {
+func (p *planner) promote(target *ClusterState) {
 	source := p.peer(target)
 
-	p.announce = true
+	p.statusFirst = true
 	p.progress(ramen.FailingOver, ramen.ProgressionCheckingFailoverPrerequisites)
 	p.peerReady(false, ramen.ReasonNotStarted, "Failing over to "+target.Name)
 
@@ -53,21 +53,21 @@ func (p *planner) promote(target *Site) {
 }
 
 // promotable reports whether the target's VRG can be promoted, and otherwise helps it get there.
-func (p *planner) promotable(target *Site) bool {
+func (p *planner) promotable(target *ClusterState) bool {
 	// The view is judged by the work as it was found, so that this pass's own upkeep costs no further round.
 	found := p.Sites[0]
 	if found.Name != target.Name {
 		found = p.Sites[1]
 	}
 
-	if found.secondary() || found.primary() && found.current() != nil || p.lastToRelocate(&found) {
+	if found.secondary() || found.primary() && found.appliedVRG() != nil || p.lastToRelocate(&found) {
 		return true
 	}
 
 	p.wait(target.waitingFor("a secondary VRG"))
 	p.releaseRetained(target)
 
-	if model := p.lastOrder(p.peer(target)); target.vacant() && model != nil {
+	if model := p.lastOrder(p.peer(target)); target.hasNoVRG() && model != nil {
 		p.create(target, p.counterpart(target, model, ramen.Secondary))
 	}
 
@@ -76,36 +76,36 @@ func (p *planner) promotable(target *Site) bool {
 
 // lastToRelocate reports whether the site is the source of a relocation that has promoted nothing yet. It has the
 // latest data, and its demotion may never end if the other site is lost.
-func (p *planner) lastToRelocate(site *Site) bool {
-	return p.home() == nil && site.answered() != nil && site.Order.Spec.Action == ramen.VRGActionRelocate &&
-		sequence(site.Order) >= sequence(p.peer(p.site(site.Name)).Order)
+func (p *planner) lastToRelocate(site *ClusterState) bool {
+	return p.primaryCluster() == nil && site.reconciledVRG() != nil && site.DesiredVRG.Spec.Action == ramen.VRGActionRelocate &&
+		sequence(site.DesiredVRG) >= sequence(p.peer(p.site(site.Name)).DesiredVRG)
 }
 
 // lastOrder returns the source's work, or on a recovered hub that has none, what S3 remembers of it.
-func (p *planner) lastOrder(source *Site) *ramen.VolumeReplicationGroup {
-	if source.Order != nil {
-		return source.Order
+func (p *planner) lastOrder(source *ClusterState) *ramen.VolumeReplicationGroup {
+	if source.DesiredVRG != nil {
+		return source.DesiredVRG
 	}
 
-	p.plan.NeedsCopy = true
+	p.plan.NeedsS3VRG = true
 
-	if p.Copy.VRG == nil {
+	if p.S3VRG.VRG == nil {
 		return nil
 	}
 
-	vrg := p.orderFrom(p.Copy.VRG)
-	vrg.Status.ProtectedPVCs = p.Copy.VRG.Status.ProtectedPVCs
+	vrg := p.manifestFrom(p.S3VRG.VRG)
+	vrg.Status.ProtectedPVCs = p.S3VRG.VRG.Status.ProtectedPVCs
 
 	return vrg
 }
 
 // storageReady reports whether the storage can be promoted safely, and otherwise says what it waits for.
-func (p *planner) storageReady(source, target *Site) bool {
-	if target.Order == nil {
+func (p *planner) storageReady(source, target *ClusterState) bool {
+	if target.DesiredVRG == nil {
 		return false
 	}
 
-	if !peerclass.OfVRG(&target.Order.Spec).Sync {
+	if !peerclass.OfVRG(&target.DesiredVRG.Spec).Sync {
 		return p.inMaintenance(source, target)
 	}
 

@@ -161,9 +161,9 @@ func (f *fleet) observe() plan.Observation {
 	}
 
 	if f.readsCopy {
-		observation.Copy = plan.Copy{Read: true, Presence: view.Absent}
+		observation.S3VRG = plan.S3VRG{Read: true, Presence: view.Absent}
 		if f.stored != nil {
-			observation.Copy = plan.Copy{Read: true, Presence: view.Present, VRG: f.stored.DeepCopy()}
+			observation.S3VRG = plan.S3VRG{Read: true, Presence: view.Present, VRG: f.stored.DeepCopy()}
 		}
 	}
 
@@ -199,12 +199,12 @@ func (f *fleet) reconcile(writes int) int {
 		f.t.Fatalf("planning changed its observation")
 	}
 
-	f.readsCopy = f.last.NeedsCopy
+	f.readsCopy = f.last.NeedsS3VRG
 	f.hasKey = f.last.Key == plan.KeyWanted || f.hasKey && f.last.Key != plan.KeyUnwanted
 
-	for _, name := range f.last.Furnish {
+	for _, name := range f.last.EnsureNamespaces {
 		if s := f.site(name); s.namespace == nil {
-			s.namespace = &plan.Companion{Name: "ns", Orphans: true}
+			s.namespace = &plan.AuxiliaryWork{Name: "ns", Orphans: true}
 		}
 	}
 
@@ -221,13 +221,13 @@ func (f *fleet) reconcile(writes int) int {
 
 func (f *fleet) write(step plan.Step) {
 	switch step.Op {
-	case plan.Annotate:
+	case plan.PatchMetadata:
 		f.drpc.Labels, f.drpc.Annotations = maps.Clone(f.last.Labels), maps.Clone(f.last.Annotations)
-	case plan.Report:
+	case plan.PatchStatus:
 		f.drpc.Status = *f.last.Status.DeepCopy()
-	case plan.Place:
+	case plan.SetPlacementDecision:
 		f.placement.Decision = step.Decision
-	case plan.Release:
+	case plan.RemoveFinalizers:
 		f.released = true
 	default:
 		f.site(step.Cluster).write(step)
@@ -236,7 +236,7 @@ func (f *fleet) write(step plan.Step) {
 
 func (f *fleet) describe(step plan.Step) string {
 	switch {
-	case step.Op == plan.Report:
+	case step.Op == plan.PatchStatus:
 		return fmt.Sprintf("%s/%s: %s", f.last.Status.Phase, f.last.Status.Progression, f.last.Status.Conditions[0].Message)
 	case step.VRG != nil:
 		spec := step.VRG.Spec

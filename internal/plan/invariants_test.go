@@ -42,8 +42,8 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 		s := f.sites[i]
 		abandoned := s.drCluster.DeletionTimestamp != nil && !s.available
 
-		if step.Op == plan.Release && !abandoned && (observed.Presence != view.Absent || s.live != nil) ||
-			step.Op == plan.Release && (s.work != nil || s.namespace != nil) {
+		if step.Op == plan.RemoveFinalizers && !abandoned && (observed.Presence != view.Absent || s.live != nil) ||
+			step.Op == plan.RemoveFinalizers && (s.work != nil || s.namespace != nil) {
 			f.t.Fatalf("released the DRPC before %s was known to be clean", s.name)
 		}
 
@@ -52,12 +52,12 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 		}
 	}
 
-	if step.Op == plan.Report {
+	if step.Op == plan.PatchStatus {
 		f.checkReport(observation)
 	}
 }
 
-func (f *fleet) checkSiteStep(s *site, observed plan.Site, step plan.Step, abandoned bool) {
+func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Step, abandoned bool) {
 	f.t.Helper()
 
 	creates := step.Op == plan.Create || step.Op == plan.Adopt
@@ -126,11 +126,11 @@ func (f *fleet) checkReport(observation plan.Observation) {
 			f.t.Fatalf("declared %s/%s without a view of %s", next.Phase, next.Progression, observed.Name)
 		}
 
-		if completes && !same(observed.Viewed.Spec, f.site(observed.Name).work.Spec) {
+		if completes && !same(observed.ObservedVRG.Spec, f.site(observed.Name).work.Spec) {
 			f.t.Fatalf("declared Completed from an old view of %s", observed.Name)
 		}
 
-		if arrives && home && observed.Viewed.Status.State != ramen.PrimaryState {
+		if arrives && home && observed.ObservedVRG.Status.State != ramen.PrimaryState {
 			f.t.Fatalf("declared %s while %s was not ready", next.Phase, observed.Name)
 		}
 

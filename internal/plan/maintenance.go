@@ -14,10 +14,10 @@ import (
 
 // inMaintenance asks for the maintenance modes that the last primary's storage needs before a Regional failover, and
 // reports whether all are active.
-func (p *planner) inMaintenance(source, target *Site) bool {
+func (p *planner) inMaintenance(source, target *ClusterState) bool {
 	last := p.lastPrimary(source)
 
-	if last == nil && !p.Copy.Read {
+	if last == nil && !p.S3VRG.Read {
 		p.wait("Reading the last primary VRG from S3")
 
 		return false
@@ -56,15 +56,15 @@ func (p *planner) inMaintenance(source, target *Site) bool {
 
 // lastPrimary returns a VRG whose status lists the application's PVCs. A dead site's old view will do, since what
 // identifies the storage does not change, and it spares a thousand failovers a trip to S3 each.
-func (p *planner) lastPrimary(source *Site) *ramen.VolumeReplicationGroup {
-	seen := cmp.Or(source.Viewed, source.LastSeen)
+func (p *planner) lastPrimary(source *ClusterState) *ramen.VolumeReplicationGroup {
+	seen := cmp.Or(source.ObservedVRG, source.StaleVRG)
 	if seen != nil && (seen.Status.State == ramen.PrimaryState || len(seen.Status.ProtectedPVCs) > 0) {
 		return seen
 	}
 
-	p.plan.NeedsCopy = true
+	p.plan.NeedsS3VRG = true
 
-	return p.Copy.VRG
+	return p.S3VRG.VRG
 }
 
 func maintenanceRequests(primary *ramen.VolumeReplicationGroup, cluster string) []wire.MaintenanceModeRequest {
@@ -84,7 +84,7 @@ func maintenanceRequests(primary *ramen.VolumeReplicationGroup, cluster string) 
 	return requests
 }
 
-func (s *Site) activated(request wire.MaintenanceModeRequest) bool {
+func (s *ClusterState) activated(request wire.MaintenanceModeRequest) bool {
 	return s.DRCluster != nil &&
 		slices.ContainsFunc(s.DRCluster.Status.MaintenanceModes, func(mode ramen.ClusterMaintenanceMode) bool {
 			return mode.StorageProvisioner == request.Provisioner && mode.TargetID == request.TargetID &&

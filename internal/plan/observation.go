@@ -19,22 +19,22 @@ type Observation struct {
 	Policy *ramen.DRPolicy
 	Config *ramen.RamenConfig
 	// Sites are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
-	Sites     []Site
+	Sites     []ClusterState
 	Placement Placement
-	Copy      Copy
+	S3VRG     S3VRG
 	// Group holds the other DRPCs of the same global replication group.
 	Group []*ramen.DRPlacementControl
 
-	// Blocked says why the DRPC cannot be acted on. Its VRGs are still adopted, and it can still be deleted.
-	Blocked string
-	// Invalid says why the spec must not reach a VRG. An application that is protected already can still be moved.
-	Invalid string
+	// BlockedReason says why the DRPC cannot be acted on. Its VRGs are still adopted, and it can still be deleted.
+	BlockedReason string
+	// SpecError says why the spec must not reach a VRG. An application that is protected already can still be moved.
+	SpecError string
 
 	RefreshIdentifiers bool
 }
 
-// Site is one cluster's part in a DRPC.
-type Site struct {
+// ClusterState is one cluster's part in a DRPC.
+type ClusterState struct {
 	Name string
 	// DRCluster is nil if there is none.
 	DRCluster *ramen.DRCluster
@@ -42,30 +42,30 @@ type Site struct {
 	// While a fence goes up or comes down, neither Fenced nor Unfenced is true.
 	Fenced, Unfenced bool
 
-	// Order is the VRG in the work, or nil if there is no work.
-	Order        *ramen.VolumeReplicationGroup
+	// DesiredVRG is the VRG in the work, or nil if there is no work.
+	DesiredVRG   *ramen.VolumeReplicationGroup
 	WorkDeleting bool
-	// Refusal is the cluster's words for why it did not apply one of the DRPC's works.
-	Refusal string
+	// ApplyError is the cluster's words for why it did not apply one of the DRPC's works.
+	ApplyError string
 
 	Presence view.Presence
-	// Viewed is set if Presence is Present.
-	Viewed *ramen.VolumeReplicationGroup
-	// LastSeen is the old result of a view that is Unknown. It proves nothing, but it names the storage.
-	LastSeen *ramen.VolumeReplicationGroup
-	// ViewTrouble is why the view is Unknown, if it was answered.
-	ViewTrouble string
-	// Asking is true while a new view has had no time to be answered.
-	Asking bool
+	// ObservedVRG is set if Presence is Present.
+	ObservedVRG *ramen.VolumeReplicationGroup
+	// StaleVRG is the old result of a view that is Unknown. It proves nothing, but it names the storage.
+	StaleVRG *ramen.VolumeReplicationGroup
+	// ViewError is why the view is Unknown, if it was answered.
+	ViewError string
+	// ViewPending is true while a new view has had no time to be answered.
+	ViewPending bool
 
 	// ClaimClasses holds the StorageClass of each of UnclassedClaims that a view has shown.
 	ClaimClasses map[types.NamespacedName]string
-	// Companions are gathered only for a DRPC that is being deleted.
-	Companions []Companion
+	// AuxiliaryWorks are gathered only for a DRPC that is being deleted.
+	AuxiliaryWorks []AuxiliaryWork
 }
 
-// Companion is a work that delivers a namespace or a recipe, which must outlive it.
-type Companion struct {
+// AuxiliaryWork is a work that delivers a namespace or a recipe, which must outlive it.
+type AuxiliaryWork struct {
 	Name     string
 	Orphans  bool
 	Applied  bool
@@ -88,9 +88,9 @@ type Decision struct {
 	Retained string
 }
 
-// Copy is the last primary VRG as it stored itself in S3.
-type Copy struct {
-	// Read is false until the stores have been asked, which Plan.NeedsCopy brings about.
+// S3VRG is the last primary VRG as it stored itself in S3.
+type S3VRG struct {
+	// Read is false until the stores have been asked, which Plan.NeedsS3VRG brings about.
 	Read bool
 	// Presence is Unknown if no store answered.
 	Presence view.Presence

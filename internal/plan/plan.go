@@ -19,13 +19,13 @@ type planner struct {
 	Observation
 
 	plan  Plan
-	sites []*Site
+	sites []*ClusterState
 	// was is the stored status, and status the next one.
 	was, status *ramen.DRPlacementControlStatus
-	// announce puts the status before the steps, so that a crash cannot leave the last action's result standing.
-	announce bool
-	// quiet skips the status, while all there is to say is that a new view has not been answered yet.
-	quiet bool
+	// statusFirst puts the status before the steps, so that a crash cannot leave the last action's result standing.
+	statusFirst bool
+	// skipStatus skips the status, while all there is to say is that a new view has not been answered yet.
+	skipStatus bool
 }
 
 // Next plans one reconcile.
@@ -54,20 +54,20 @@ func Next(observation Observation) Plan {
 
 // protect carries out the DRPC's action, or keeps up what the last one left.
 func (p *planner) protect() {
-	if p.Blocked != "" {
-		p.fail(p.Blocked)
+	if p.BlockedReason != "" {
+		p.fail(p.BlockedReason)
 
 		return
 	}
 
 	p.forgetFinishedFailover()
 
-	if !p.agreesWithRunning() {
+	if !p.checkHubRecovery() {
 		return
 	}
 
 	p.replaceLostPrimary()
-	p.upkeep()
+	p.syncVRGs()
 
 	switch problem := p.checkOrder(); {
 	case problem != "":
@@ -88,16 +88,16 @@ func (p *planner) finish() Plan {
 	var before, after []Step
 
 	if !maps.Equal(p.plan.Annotations, p.DRPC.Annotations) || !maps.Equal(p.plan.Labels, p.DRPC.Labels) {
-		before = append(before, Step{Op: Annotate})
+		before = append(before, Step{Op: PatchMetadata})
 	}
 
-	if !p.quiet && !semantic.Equal(p.was, p.status) {
+	if !p.skipStatus && !semantic.Equal(p.was, p.status) {
 		p.status.LastUpdateTime = p.now()
 
-		if p.announce {
-			before = append(before, Step{Op: Report})
+		if p.statusFirst {
+			before = append(before, Step{Op: PatchStatus})
 		} else {
-			after = append(after, Step{Op: Report})
+			after = append(after, Step{Op: PatchStatus})
 		}
 	}
 
@@ -111,9 +111,9 @@ func (p *planner) do(step Step) {
 }
 
 // write plans one of the latch's operations.
-func (p *planner) write(op Op, site *Site, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) write(op Op, site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	p.do(Step{Op: op, Cluster: site.Name, VRG: vrg})
-	site.Order = vrg
+	site.DesiredVRG = vrg
 }
 
 func (p *planner) place(decision Decision) {
@@ -122,7 +122,7 @@ func (p *planner) place(decision Decision) {
 	}
 
 	if decision != p.Placement.Decision && !p.Placement.Gone {
-		p.do(Step{Op: Place, Decision: decision})
+		p.do(Step{Op: SetPlacementDecision, Decision: decision})
 		p.Placement.Decision = decision
 	}
 }

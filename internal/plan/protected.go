@@ -11,22 +11,22 @@ import (
 )
 
 // protection derives the Protected condition from the primary's own report.
-func (p *planner) protection(home *Site) metav1.Condition {
+func (p *planner) protection(home *ClusterState) metav1.Condition {
 	if home == nil {
 		return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, "No cluster is primary")
 	}
 
-	vrg := home.current()
+	vrg := home.appliedVRG()
 	if vrg == nil {
 		return unreported(home)
 	}
 
-	if flaw, found := firstFlaw(home, vrg); found {
+	if flaw, found := firstUnmetCondition(home, vrg); found {
 		return flaw
 	}
 
 	switch {
-	case home.answered() == nil || vrg.Status.State != ramen.PrimaryState:
+	case home.reconciledVRG() == nil || vrg.Status.State != ramen.PrimaryState:
 		return unreported(home)
 	case len(vrg.Status.ProtectedPVCs) == 0 && vrg.Spec.KubeObjectProtection != nil:
 		return protected(metav1.ConditionTrue, wire.ReasonNoPVCs, "Only Kubernetes objects are protected: no PVC matches spec.pvcSelector")
@@ -39,7 +39,7 @@ func (p *planner) protection(home *Site) metav1.Condition {
 	}
 }
 
-func firstFlaw(home *Site, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
+func firstUnmetCondition(home *ClusterState, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
 	for _, conditionType := range []string{
 		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
 		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
@@ -48,7 +48,7 @@ func firstFlaw(home *Site, vrg *ramen.VolumeReplicationGroup) (metav1.Condition,
 		current := condition != nil && condition.ObservedGeneration == vrg.Generation
 
 		switch {
-		case excused(conditionType, condition, current):
+		case ignorable(conditionType, condition, current):
 		case !current || condition.Status == metav1.ConditionUnknown:
 			return unreported(home), true
 		case condition.Status == metav1.ConditionFalse:
@@ -60,7 +60,7 @@ func firstFlaw(home *Site, vrg *ramen.VolumeReplicationGroup) (metav1.Condition,
 	return metav1.Condition{}, false
 }
 
-func excused(conditionType string, condition *metav1.Condition, current bool) bool {
+func ignorable(conditionType string, condition *metav1.Condition, current bool) bool {
 	switch conditionType {
 	case wire.ConditionHooksReady:
 		return !current || condition.Reason != wire.ReasonHookFailed
@@ -83,7 +83,7 @@ func severity(vrgReason string) string {
 	}
 }
 
-func unreported(home *Site) metav1.Condition {
+func unreported(home *ClusterState) metav1.Condition {
 	return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, home.waitingFor("the VRG's report"))
 }
 

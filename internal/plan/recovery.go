@@ -9,10 +9,10 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// agreesWithRunning keeps a DRPC that was restored from an old backup from undoing what happened since. It reports
+// checkHubRecovery keeps a DRPC that was restored from an old backup from undoing what happened since. It reports
 // whether the DRPC may act, and otherwise says what it waits for.
-func (p *planner) agreesWithRunning() bool {
-	established := p.find(func(s *Site) bool { return p.owns(s.Order) }) != nil
+func (p *planner) checkHubRecovery() bool {
+	established := p.find(func(s *ClusterState) bool { return p.owns(s.DesiredVRG) }) != nil
 	if established && p.was.Phase != "" && p.was.Phase != ramen.WaitForUser && p.was.Phase != ramen.Deleting {
 		delete(p.plan.Annotations, wire.AnnotationPausedOrder)
 
@@ -28,13 +28,13 @@ func (p *planner) agreesWithRunning() bool {
 		return true
 	}
 
-	if p.find(func(s *Site) bool { return s.Asking }) != nil {
-		p.quiet = true
+	if p.find(func(s *ClusterState) bool { return s.ViewPending }) != nil {
+		p.skipStatus = true
 
 		return false
 	}
 
-	if home := p.home(); home != nil {
+	if home := p.primaryCluster(); home != nil {
 		return p.agreesWithPrimary(home)
 	}
 
@@ -48,21 +48,21 @@ func (p *planner) orderedByUser() bool {
 	}
 
 	if paused, ok := p.DRPC.Annotations[wire.AnnotationPausedOrder]; ok {
-		return paused != orderOf(p.DRPC).String()
+		return paused != requestOf(p.DRPC).String()
 	}
 
 	return p.DRPC.Generation > 1 && p.DRPC.DeletionTimestamp == nil
 }
 
-func (p *planner) agreesWithPrimary(home *Site) bool {
-	running, wanted, peer := order{action: ramen.DRAction(home.Order.Spec.Action), cluster: home.Name}, p.order(), p.peer(home)
+func (p *planner) agreesWithPrimary(home *ClusterState) bool {
+	running, wanted, peer := request{action: ramen.DRAction(home.DesiredVRG.Spec.Action), cluster: home.Name}, p.request(), p.peer(home)
 
 	switch {
-	case peer.testing():
-		running = order{action: ramen.ActionFailover, cluster: peer.Name, dryRun: true}
+	case peer.isDryRunPrimary():
+		running = request{action: ramen.ActionFailover, cluster: peer.Name, dryRun: true}
 	case home.finalSyncing():
-		running = order{action: ramen.ActionRelocate, cluster: peer.Name}
-	case p.owns(home.Order) && running.action == "" && (wanted.action == "" || wanted.cluster == home.Name):
+		running = request{action: ramen.ActionRelocate, cluster: peer.Name}
+	case p.owns(home.DesiredVRG) && running.action == "" && (wanted.action == "" || wanted.cluster == home.Name):
 		// This DRPC deployed it, and had no time to say so.
 		return true
 	}
@@ -78,15 +78,15 @@ func (p *planner) agreesWithPrimary(home *Site) bool {
 }
 
 func (p *planner) agreesWithoutPrimary() bool {
-	silent := p.find(func(s *Site) bool { return s.Presence == view.Unknown })
+	silent := p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown })
 
 	switch {
 	case silent == nil && !p.deployed():
 		return p.leavesPlacement()
 	case silent == nil:
 		p.pause(false, fmt.Sprintf("The DRPC says %s, but neither %s nor %s is primary. Fail over to the one that "+
-			"has the latest data, for example: %s%s", p.order(), p.sites[0].Name, p.sites[1].Name,
-			p.failoverCommand(p.find(func(s *Site) bool { return s.Order != nil })), p.howToConfirm()))
+			"has the latest data, for example: %s%s", p.request(), p.sites[0].Name, p.sites[1].Name,
+			p.failoverCommand(p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil })), p.howToConfirm()))
 	case p.peer(silent).Presence == view.Unknown:
 		p.wait(silent.waitingFor("a first answer") + ", and on " + p.peer(silent).Name)
 	default:
@@ -97,24 +97,24 @@ func (p *planner) agreesWithoutPrimary() bool {
 }
 
 // agreesWithCopy asks S3 whether the site that does not answer holds a primary.
-func (p *planner) agreesWithCopy(silent *Site) bool {
-	p.plan.NeedsCopy = true
+func (p *planner) agreesWithCopy(silent *ClusterState) bool {
+	p.plan.NeedsS3VRG = true
 	offer := fmt.Sprintf("Wait for it, or if it is lost: %s%s", p.failoverCommand(p.peer(silent)), p.howToConfirm())
 
 	switch {
-	case !p.Copy.Read:
+	case !p.S3VRG.Read:
 		p.wait("Reading the last primary VRG from S3, since " + silent.Name + " does not answer")
-	case p.Copy.Presence == view.Present:
-		last := order{
-			action:  ramen.DRAction(p.Copy.VRG.Spec.Action),
-			cluster: p.Copy.VRG.Annotations[wire.AnnotationDestinationCluster],
+	case p.S3VRG.Presence == view.Present:
+		last := request{
+			action:  ramen.DRAction(p.S3VRG.VRG.Spec.Action),
+			cluster: p.S3VRG.VRG.Annotations[wire.AnnotationDestinationCluster],
 		}
 		p.pause(true, fmt.Sprintf("The DRPC says %s, the copy in S3 last did %s, and %s does not answer. %s",
-			p.order(), last, silent.Name, offer))
+			p.request(), last, silent.Name, offer))
 	case p.deployed():
 		p.pause(true, fmt.Sprintf("The DRPC says %s, %s is not primary, and %s does not answer. %s",
-			p.order(), p.peer(silent).Name, silent.Name, offer))
-	case p.Copy.Presence == view.Unknown:
+			p.request(), p.peer(silent).Name, silent.Name, offer))
+	case p.S3VRG.Presence == view.Unknown:
 		p.wait("Neither " + silent.Name + " nor any S3 store answers, so the workload may be protected there already")
 	default:
 		return p.leavesPlacement()
@@ -125,28 +125,28 @@ func (p *planner) agreesWithCopy(silent *Site) bool {
 
 // leavesPlacement stops a new DRPC whose action would move the workload as soon as it is protected.
 func (p *planner) leavesPlacement() bool {
-	placed, wanted := p.site(p.Placement.Current), p.order()
+	placed, wanted := p.site(p.Placement.Current), p.request()
 	if placed == nil || wanted.action == "" || wanted.cluster == placed.Name {
 		return true
 	}
 
 	p.pause(false, fmt.Sprintf("The DRPC says %s, but the workload is on %s and is not protected yet. To protect it there: %s",
-		wanted, placed.Name, p.command(order{cluster: placed.Name})))
+		wanted, placed.Name, p.command(request{cluster: placed.Name})))
 
 	return false
 }
 
 // resumesFromCopy reports whether a failover can start from S3 alone, with no VRG left on any site that answers.
 func (p *planner) resumesFromCopy() bool {
-	resumes := p.DRPC.Spec.Action == ramen.ActionFailover && p.Copy.Presence == view.Present &&
-		p.find(func(s *Site) bool { return s.Presence == view.Unknown }) != nil
-	p.plan.NeedsCopy = p.plan.NeedsCopy || resumes
+	resumes := p.DRPC.Spec.Action == ramen.ActionFailover && p.S3VRG.Presence == view.Present &&
+		p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown }) != nil
+	p.plan.NeedsS3VRG = p.plan.NeedsS3VRG || resumes
 
 	return resumes
 }
 
-func (p *planner) failoverCommand(target *Site) string {
-	return p.command(order{action: ramen.ActionFailover, cluster: target.Name})
+func (p *planner) failoverCommand(target *ClusterState) string {
+	return p.command(request{action: ramen.ActionFailover, cluster: target.Name})
 }
 
 func (p *planner) howToConfirm() string {
@@ -162,7 +162,7 @@ func (p *planner) howToConfirm() string {
 func (p *planner) pause(offerFailover bool, message string) {
 	// An order that the user gave since the pause must not become the paused one while S3 is being read.
 	if _, paused := p.DRPC.Annotations[wire.AnnotationPausedOrder]; !paused || !p.orderedByUser() {
-		p.plan.Annotations[wire.AnnotationPausedOrder] = orderOf(p.DRPC).String()
+		p.plan.Annotations[wire.AnnotationPausedOrder] = requestOf(p.DRPC).String()
 	}
 
 	p.status.Phase, p.status.Progression = ramen.WaitForUser, ramen.ProgressionActionPaused

@@ -62,7 +62,7 @@ func TestRestoredDRPCThatDisagreesWaits(t *testing.T) {
 			backup := f.drpc.DeepCopy()
 			c.since(f)
 			f.restore(backup)
-			f.expectNo(f.settle, plan.SetRole, plan.Place, plan.Create, plan.Ensure)
+			f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision, plan.Create, plan.Ensure)
 			f.expect(ramen.WaitForUser, ramen.ProgressionActionPaused)
 
 			if c.offer {

@@ -11,22 +11,22 @@ func (p *planner) relocate() {
 	target := p.destination()
 	source := p.peer(target)
 
-	switch home := p.home(); {
+	switch home := p.primaryCluster(); {
 	case home == target:
-		p.settle(target)
+		p.completeAction(target)
 	case home == nil:
 		p.promoteAfterDemotion(source, target)
-	case !source.finalSyncing() && !p.tidy(source):
+	case !source.finalSyncing() && !p.actionWritesDone(source):
 		// The last action must end first. Its phase stands meanwhile.
-		p.settle(source)
+		p.completeAction(source)
 	default:
-		p.announce = true
+		p.statusFirst = true
 		p.finalSync(source, target)
 	}
 }
 
-func (p *planner) finalSync(source, target *Site) {
-	flags := roleOf(source.Order)
+func (p *planner) finalSync(source, target *ClusterState) {
+	flags := roleOf(source.DesiredVRG)
 	p.reportFinalSync(source)
 
 	if !source.finalSyncing() && !p.groupAgrees() {
@@ -39,7 +39,7 @@ func (p *planner) finalSync(source, target *Site) {
 		return
 	}
 
-	switch status := &source.Viewed.Status; {
+	switch status := &source.ObservedVRG.Status; {
 	case !source.finalSyncing():
 		flags.prepareFinalSync = true
 		p.setRole(source, flags)
@@ -59,12 +59,12 @@ func (p *planner) finalSync(source, target *Site) {
 	p.reportFinalSync(source)
 }
 
-func (p *planner) reportFinalSync(source *Site) {
+func (p *planner) reportFinalSync(source *ClusterState) {
 	switch {
-	case source.Order.Spec.RunFinalSync:
+	case source.DesiredVRG.Spec.RunFinalSync:
 		p.progress(ramen.Relocating, p.cleaningUp(ramen.ProgressionRunningFinalSync))
 		p.wait(source.waitingFor("the final sync"))
-	case source.Order.Spec.PrepareForFinalSync:
+	case source.DesiredVRG.Spec.PrepareForFinalSync:
 		p.progress(ramen.Initiating, ramen.ProgressionPreparingFinalSync)
 		p.available(p.Placement.Current == source.Name, source.waitingFor("the final sync to be prepared"))
 	default:
@@ -73,9 +73,9 @@ func (p *planner) reportFinalSync(source *Site) {
 }
 
 // relocationObstacle is asked before every step, so that the workload is not stopped for a target that has failed.
-func (p *planner) relocationObstacle(source, target *Site) string {
+func (p *planner) relocationObstacle(source, target *ClusterState) string {
 	switch {
-	case target.cutOff():
+	case target.maybeFenced():
 		return "Waiting for " + target.Name + " to be unfenced"
 	case !target.secondary():
 		return target.waitingFor("a secondary VRG")
@@ -88,21 +88,21 @@ func (p *planner) relocationObstacle(source, target *Site) string {
 	}
 }
 
-func (p *planner) promoteAfterDemotion(source, target *Site) {
-	p.announce = true
+func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
+	p.statusFirst = true
 	p.progress(ramen.Relocating, ramen.ProgressionEnsuringVolumesAreSecondary)
 	p.peerReady(false, ramen.ReasonNotStarted, "Relocating to "+target.Name)
 
 	switch {
-	case !source.demoted() || !source.vacant() && !source.reports(wire.ConditionDataProtected):
+	case !source.demoted() || !source.hasNoVRG() && !source.reports(wire.ConditionDataProtected):
 		p.releaseRetained(source)
 		p.wait(source.waitingFor("the volumes to become secondary"))
-	case target.cutOff():
+	case target.maybeFenced():
 		p.wait("Waiting for " + target.Name + " to be unfenced")
-	case target.vacant():
-		p.create(target, p.counterpart(target, source.Order, ramen.Secondary))
+	case target.hasNoVRG():
+		p.create(target, p.counterpart(target, source.DesiredVRG, ramen.Secondary))
 		p.wait(target.waitingFor("a secondary VRG"))
-	case !target.secondary() && !target.testing():
+	case !target.secondary() && !target.isDryRunPrimary():
 		p.releaseRetained(target)
 		p.wait(target.waitingFor("a secondary VRG"))
 	default:

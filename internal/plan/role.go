@@ -28,8 +28,8 @@ func (r role) storeIn(spec *ramen.VolumeReplicationGroupSpec) {
 	spec.PrepareForFinalSync, spec.RunFinalSync = r.prepareFinalSync, r.runFinal
 }
 
-func (p *planner) setRole(site *Site, role role) {
-	vrg := site.Order.DeepCopy()
+func (p *planner) setRole(site *ClusterState, role role) {
+	vrg := site.DesiredVRG.DeepCopy()
 
 	if role.dryRun || vrg.Spec.DryRun {
 		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDryRun, strconv.FormatBool(role.dryRun))
@@ -40,25 +40,25 @@ func (p *planner) setRole(site *Site, role role) {
 	// The clock keeps the sequence ahead of a VRG that a recovered hub has not seen yet.
 	next := p.Now.Unix()
 	for _, s := range p.sites {
-		next = max(next, sequence(s.Order)+1, sequence(s.Viewed)+1)
+		next = max(next, sequence(s.DesiredVRG)+1, sequence(s.ObservedVRG)+1)
 	}
 
 	metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRoleSequence, strconv.FormatInt(next, 10))
 	p.write(SetRole, site, vrg)
 }
 
-// home returns the site that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
+// primaryCluster returns the site that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
 // but never the target of a dry run.
-func (p *planner) home() *Site {
-	first := p.find(func(s *Site) bool { return s.primary() && !s.testing() })
-	second := p.find(func(s *Site) bool { return s != first && s.primary() && !s.testing() })
+func (p *planner) primaryCluster() *ClusterState {
+	first := p.find(func(s *ClusterState) bool { return s.primary() && !s.isDryRunPrimary() })
+	second := p.find(func(s *ClusterState) bool { return s != first && s.primary() && !s.isDryRunPrimary() })
 
 	switch {
 	case second == nil:
 		return first
-	case sequence(second.Order) > sequence(first.Order):
+	case sequence(second.DesiredVRG) > sequence(first.DesiredVRG):
 		return second
-	case sequence(second.Order) == sequence(first.Order) && p.precedence(second) > p.precedence(first):
+	case sequence(second.DesiredVRG) == sequence(first.DesiredVRG) && p.precedence(second) > p.precedence(first):
 		return second
 	default:
 		return first
@@ -66,9 +66,9 @@ func (p *planner) home() *Site {
 }
 
 // precedence ranks two primaries that upstream's hub left, which carry no sequence.
-func (p *planner) precedence(site *Site) int {
+func (p *planner) precedence(site *ClusterState) int {
 	signs := []bool{
-		site.Order.Spec.Action == ramen.VRGActionFailover,
+		site.DesiredVRG.Spec.Action == ramen.VRGActionFailover,
 		p.DRPC.Spec.Action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == site.Name,
 		p.Placement.Retained != site.Name,
 		p.Placement.Current == site.Name,

@@ -26,7 +26,7 @@ func (p *planner) progress(phase ramen.DRState, progression ramen.ProgressionSta
 	p.status.Phase, p.status.Progression = phase, progression
 
 	// A failover may cut in on an action that has not completed.
-	cutsIn := phase == ramen.FailingOver && p.announce &&
+	cutsIn := phase == ramen.FailingOver && p.statusFirst &&
 		!slices.Contains([]ramen.DRState{ramen.FailingOver, ramen.Initiating, ramen.Deleting}, p.was.Phase)
 	if p.was.ActionStartTime == nil || p.was.Progression == ramen.ProgressionCompleted || cutsIn {
 		p.status.ActionStartTime, p.status.ActionDuration = p.now(), nil
@@ -102,7 +102,7 @@ func (p *planner) describe() {
 	p.status.ObservedGeneration = p.DRPC.Generation
 
 	if p.DRPC.Annotations[wire.AnnotationRemovedFrom] == "" && p.deployed() {
-		home := p.home()
+		home := p.primaryCluster()
 		p.set(p.protection(home))
 
 		if home != nil {
@@ -114,15 +114,15 @@ func (p *planner) describe() {
 	var refusals []string
 
 	for _, site := range p.sites {
-		if site.Refusal != "" {
-			refusals = append(refusals, site.Name+": "+site.Refusal)
+		if site.ApplyError != "" {
+			refusals = append(refusals, site.Name+": "+site.ApplyError)
 		}
 	}
 
 	p.problem(wire.ConditionWorksApplied, wire.ReasonRefused, refusals)
 
-	if p.Invalid != "" && p.deployed() {
-		p.problem(wire.ConditionSpecImplemented, wire.ReasonError, []string{"Changes to the spec are not applied: " + p.Invalid})
+	if p.SpecError != "" && p.deployed() {
+		p.problem(wire.ConditionSpecImplemented, wire.ReasonError, []string{"Changes to the spec are not applied: " + p.SpecError})
 	} else {
 		p.problem(wire.ConditionSpecImplemented, wire.ReasonNotImplemented, p.unimplemented())
 	}
@@ -133,14 +133,16 @@ func (p *planner) problem(conditionType, reason string, findings []string) {
 	if len(findings) == 0 {
 		meta.RemoveStatusCondition(&p.status.Conditions, conditionType)
 	} else {
-		p.condition(conditionType, false, reason, some(findings))
+		p.condition(conditionType, false, reason, joinFirstTen(findings))
 	}
 }
 
 func (p *planner) unimplemented() []string {
 	var findings []string
 
-	translated := p.find(func(s *Site) bool { return s.Order != nil && s.Order.Spec.StaticIPTranslationSpec != nil }) != nil
+	translated := p.find(func(s *ClusterState) bool {
+		return s.DesiredVRG != nil && s.DesiredVRG.Spec.StaticIPTranslationSpec != nil
+	}) != nil
 	if translated || p.Policy != nil && p.Policy.Spec.NetworkMappingRef != nil {
 		findings = append(findings, "static IP translation (the policy's networkMappingRef) is not implemented: "+
 			"a VRG's staticIPTranslationSpec is left as it is, and none is computed")
@@ -154,8 +156,8 @@ func (p *planner) unimplemented() []string {
 }
 
 // describePrimary copies the primary's own report. It stands when the site dies, to tell how much a failover loses.
-func (p *planner) describePrimary(home *Site) {
-	vrg := home.answered()
+func (p *planner) describePrimary(home *ClusterState) {
+	vrg := home.reconciledVRG()
 	if vrg == nil {
 		return
 	}
@@ -187,7 +189,7 @@ func (p *planner) now() *metav1.Time {
 	return &metav1.Time{Time: p.Now.Truncate(time.Second)}
 }
 
-func some(items []string) string {
+func joinFirstTen(items []string) string {
 	if len(items) > maxListed {
 		return fmt.Sprintf("%s; and %d more", strings.Join(items[:maxListed], "; "), len(items)-maxListed)
 	}

@@ -8,17 +8,17 @@ import (
 type Plan struct {
 	// Steps are single writes, safe to stop after. Each relies on those before it.
 	Steps []Step
-	// Labels, Annotations and Status are the DRPC's, as Annotate and Report write them.
+	// Labels, Annotations and Status are the DRPC's, as PatchMetadata and PatchStatus write them.
 	Labels      map[string]string
 	Annotations map[string]string
 	Status      ramen.DRPlacementControlStatus
 
 	// Home is the cluster whose VRG is the primary, if the DRPC may act on one.
 	Home string
-	// Furnish lists the clusters that must have the application's namespaces.
-	Furnish   []string
-	Key       KeyNeed
-	NeedsCopy bool
+	// EnsureNamespaces lists the clusters that must have the application's namespaces.
+	EnsureNamespaces []string
+	Key              KeyNeed
+	NeedsS3VRG       bool
 }
 
 // KeyNeed says what becomes of VolSync's pre-shared key.
@@ -37,12 +37,12 @@ type Step struct {
 	Cluster string
 	// VRG is for the four operations of the latch.
 	VRG *ramen.VolumeReplicationGroup
-	// Decision is for Place.
+	// Decision is for SetPlacementDecision.
 	Decision Decision
-	// Companion is for Orphan and RemoveCompanion.
-	Companion string
-	// Routine marks upkeep whose failure must not hold up an action.
-	Routine bool
+	// AuxiliaryWork is for Orphan and RemoveCompanion.
+	AuxiliaryWork string
+	// BestEffort marks upkeep whose failure must not hold up an action.
+	BestEffort bool
 }
 
 // Op is a kind of write.
@@ -50,9 +50,9 @@ type Op string
 
 // The writes.
 const (
-	Annotate Op = "annotate the DRPC"
-	Report   Op = "write the status"
-	Place    Op = "write the placement decision"
+	PatchMetadata        Op = "annotate the DRPC"
+	PatchStatus          Op = "write the status"
+	SetPlacementDecision Op = "write the placement decision"
 
 	Create  Op = "create the VRG"
 	Ensure  Op = "update the VRG"
@@ -62,6 +62,6 @@ const (
 	Remove          Op = "remove the VRG"
 	Orphan          Op = "orphan a namespace or recipe"
 	RemoveCompanion Op = "remove a namespace's or recipe's work"
-	// Release removes the finalizers and then the views, once the key is gone.
-	Release Op = "release the DRPC"
+	// RemoveFinalizers removes the finalizers and then the views, once the key is gone.
+	RemoveFinalizers Op = "release the DRPC"
 )

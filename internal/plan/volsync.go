@@ -14,8 +14,8 @@ import (
 // Even a short list must be served, since a new primary is not ready until it can sync. But only a complete one may
 // end anything: the secondary deletes the copy of each PVC that leaves its rdSpec, and PVCs go missing after a
 // promotion and during a final sync.
-func (s *Site) volumes() (pvcs []ramen.ProtectedPVC, complete bool) {
-	vrg := s.answered()
+func (s *ClusterState) volumes() (pvcs []ramen.ProtectedPVC, complete bool) {
+	vrg := s.reconciledVRG()
 	if vrg == nil {
 		return nil, false
 	}
@@ -24,20 +24,20 @@ func (s *Site) volumes() (pvcs []ramen.ProtectedPVC, complete bool) {
 }
 
 // receiving reports whether the VRG may still have an rdSpec, which a promoted one keeps until its volumes are restored.
-func (s *Site) receiving() bool {
-	return s.Viewed != nil && len(s.Viewed.Spec.VolSync.RDSpec) > 0
+func (s *ClusterState) receiving() bool {
+	return s.ObservedVRG != nil && len(s.ObservedVRG.Spec.VolSync.RDSpec) > 0
 }
 
-func (p *planner) clearDestinations(home *Site) {
-	if len(home.Order.Spec.VolSync.RDSpec) > 0 && home.updatable() {
-		vrg := home.Order.DeepCopy()
+func (p *planner) clearDestinations(home *ClusterState) {
+	if len(home.DesiredVRG.Spec.VolSync.RDSpec) > 0 && home.updatable() {
+		vrg := home.DesiredVRG.DeepCopy()
 		vrg.Spec.VolSync.RDSpec = nil
 		p.ensure(home, vrg)
 	}
 }
 
 // setDestinations gives the secondary an rdSpec for each of the primary's VolSync PVCs.
-func (p *planner) setDestinations(home, site *Site, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) setDestinations(home, site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	// An old primary must finish stepping down before it is given volumes to receive.
 	if !site.steppedDown() {
 		return
@@ -78,7 +78,7 @@ func destinations(
 }
 
 // setSources tells the primary where each destination listens. Submariner, the default, finds them by name.
-func (p *planner) setSources(home *Site, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) setSources(home *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	if !p.withoutSubmariner() {
 		vrg.Spec.VolSync.RSSpec = nil
 
@@ -86,12 +86,12 @@ func (p *planner) setSources(home *Site, vrg *ramen.VolumeReplicationGroup) {
 	}
 
 	if peer := p.peer(home); peer.secondary() {
-		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, home, peer.Viewed.Status.RDInfo)
+		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, home, peer.ObservedVRG.Status.RDInfo)
 	}
 }
 
 func (p *planner) sources(
-	old []ramen.VolSyncReplicationSourceSpec, home *Site, listeners []ramen.VolSyncReplicationDestinationInfo,
+	old []ramen.VolSyncReplicationSourceSpec, home *ClusterState, listeners []ramen.VolSyncReplicationDestinationInfo,
 ) []ramen.VolSyncReplicationSourceSpec {
 	pvcs, complete := home.volumes()
 	specs := slices.DeleteFunc(slices.Clone(old), func(spec ramen.VolSyncReplicationSourceSpec) bool {
@@ -120,22 +120,22 @@ func (p *planner) sources(
 }
 
 // volSyncSetUp reports whether every VolSync PVC that the primary lists has somewhere to go.
-func (p *planner) volSyncSetUp(home, peer *Site) bool {
+func (p *planner) volSyncSetUp(home, peer *ClusterState) bool {
 	pvcs, _ := home.volumes()
 
-	return home.answered() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
+	return home.reconciledVRG() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
 		same := sameClaim(&pvc)
-		received := slices.ContainsFunc(peer.Order.Spec.VolSync.RDSpec,
+		received := slices.ContainsFunc(peer.DesiredVRG.Spec.VolSync.RDSpec,
 			func(spec ramen.VolSyncReplicationDestinationSpec) bool { return same(spec.ProtectedPVC) })
-		addressed := slices.ContainsFunc(home.Order.Spec.VolSync.RSSpec,
+		addressed := slices.ContainsFunc(home.DesiredVRG.Spec.VolSync.RSSpec,
 			func(spec ramen.VolSyncReplicationSourceSpec) bool { return same(spec.ProtectedPVC) })
 
 		return !received || !addressed && p.withoutSubmariner()
 	})
 }
 
-func (p *planner) decideKey(home *Site) {
-	if p.find(func(s *Site) bool { return s.Order != nil && len(s.Order.Spec.VolSync.RDSpec) > 0 }) != nil {
+func (p *planner) decideKey(home *ClusterState) {
+	if p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && len(s.DesiredVRG.Spec.VolSync.RDSpec) > 0 }) != nil {
 		p.plan.Key = KeyWanted
 
 		return
@@ -148,7 +148,7 @@ func (p *planner) decideKey(home *Site) {
 	switch pvcs, complete := home.volumes(); {
 	case len(pvcs) > 0:
 		p.plan.Key = KeyWanted
-	case complete && p.tidy(home):
+	case complete && p.actionWritesDone(home):
 		p.plan.Key = KeyUnwanted
 	}
 }

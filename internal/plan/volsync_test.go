@@ -34,12 +34,12 @@ func TestPVCThatAppearsDuringARelocationIsMovedToo(t *testing.T) {
 
 func TestRelocationWaitsForEveryDestinationsAddress(t *testing.T) {
 	f := protectedFleet(t, volSync, withoutSubmariner)
-	f.adjust = func(o *plan.Observation) { o.Sites[0].Viewed.Status.RDInfo = nil }
+	f.adjust = func(o *plan.Observation) { o.Sites[0].ObservedVRG.Status.RDInfo = nil }
 	f.order(ramen.ActionFailover, west, false)
 	f.settle()
 
 	f.order(ramen.ActionRelocate, east, false)
-	f.expectNo(f.settle, plan.SetRole, plan.Place)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 
 	f.adjust = func(*plan.Observation) {}
 	f.settle()
@@ -49,7 +49,7 @@ func TestRelocationWaitsForEveryDestinationsAddress(t *testing.T) {
 func TestPVCThatAPrimaryOmitsWhileNotReadyKeepsItsCopy(t *testing.T) {
 	f := protectedFleet(t, volSync)
 	f.adjust = func(o *plan.Observation) {
-		o.Sites[0].Viewed.Status.State, o.Sites[0].Viewed.Status.ProtectedPVCs = ramen.UnknownState, nil
+		o.Sites[0].ObservedVRG.Status.State, o.Sites[0].ObservedVRG.Status.ProtectedPVCs = ramen.UnknownState, nil
 	}
 	f.expectNo(f.settle, plan.Ensure)
 }

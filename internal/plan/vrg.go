@@ -23,7 +23,7 @@ func (p *planner) blankVRG() *ramen.VolumeReplicationGroup {
 }
 
 // firstVRG is the only VRG that is built from the policy. What decides its scheme is latched here.
-func (p *planner) firstVRG(home *Site) *ramen.VolumeReplicationGroup {
+func (p *planner) firstVRG(home *ClusterState) *ramen.VolumeReplicationGroup {
 	vrg, classes := p.blankVRG(), peerclass.OfPolicy(p.Policy)
 	vrg.Annotations[wire.AnnotationUseVolSync] = p.DRPC.Annotations[wire.AnnotationUseVolSync]
 
@@ -54,9 +54,9 @@ func (p *planner) firstVRG(home *Site) *ramen.VolumeReplicationGroup {
 
 // counterpart builds a site's VRG from the other site's, so that both have one scheme.
 func (p *planner) counterpart(
-	site *Site, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
+	site *ClusterState, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
 ) *ramen.VolumeReplicationGroup {
-	vrg := p.orderFrom(model)
+	vrg := p.manifestFrom(model)
 	delete(vrg.Annotations, wire.AnnotationRoleSequence)
 	delete(vrg.Annotations, wire.AnnotationDryRun)
 	role{state: state}.storeIn(&vrg.Spec)
@@ -75,7 +75,7 @@ func (p *planner) counterpart(
 }
 
 // followDRPC copies to a VRG what its DRPC and policy may change at any time.
-func (p *planner) followDRPC(site *Site, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) followDRPC(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	annotate := func(key, value string) { metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value) }
 
 	annotate(wire.AnnotationDestinationCluster, site.Name)
@@ -98,7 +98,7 @@ func (p *planner) followDRPC(site *Site, vrg *ramen.VolumeReplicationGroup) {
 		async.VolumeGroupSnapshotClassSelector = policy.VolumeGroupSnapshotClassSelector
 	}
 
-	if p.Invalid != "" {
+	if p.SpecError != "" {
 		return
 	}
 

@@ -89,8 +89,8 @@ func (c *config) offer() string {
 	}
 }
 
-func (j judge) configMap() []Finding {
-	before, after, faults := decodeBoth[corev1.ConfigMap](j.Write)
+func (j validator) configMap() []Finding {
+	before, after, faults := decodeBoth[corev1.ConfigMap](j.Request)
 
 	switch {
 	case after == nil && Judges(Key{KindConfigMap, before.Namespace, before.Name}):
@@ -105,14 +105,14 @@ func (j judge) configMap() []Finding {
 	}
 
 	// The hub ships its own config, and neither it nor the agent could act on a refusal, or pass an override on.
-	if j.Writer.Orchestrator {
-		return admit(faults, "the hub decides what this config holds")
+	if j.UserInfo.Orchestrator {
+		return downgradeToWarning(faults, "the hub decides what this config holds")
 	}
 
 	return faults
 }
 
-func (j judge) configChange(before, after *config) []Finding {
+func (j validator) configChange(before, after *config) []Finding {
 	if after.err != nil {
 		fault := configUnreadable.at(configField, "%s", plain(after.err.Error()))
 		if cause, ok := errors.AsType[*yamlfile.Error](after.err); ok {
@@ -120,7 +120,7 @@ func (j judge) configChange(before, after *config) []Finding {
 		}
 
 		if before != nil && before.err != nil {
-			return admit([]Finding{fault}, "it could not be read before either")
+			return downgradeToWarning([]Finding{fault}, "it could not be read before either")
 		}
 
 		return []Finding{fault}
@@ -156,7 +156,7 @@ func (c *config) locate(faults []Finding) []Finding {
 	return faults
 }
 
-func (j judge) configFaults(c *config) []Finding {
+func (j validator) configFaults(c *config) []Finding {
 	if c.empty {
 		return []Finding{configUnreadable.at(configField, "it is missing or empty, so there are no S3 profiles").asWarning()}
 	}
@@ -176,7 +176,7 @@ func (j judge) configFaults(c *config) []Finding {
 }
 
 // dependants returns the objects with a link that rely on this config.
-func (j judge) dependants(c *config, relation relation, to string) []*entry {
+func (j validator) dependants(c *config, relation relation, to string) []*entry {
 	// With the real one in Ramen's namespace, one elsewhere is somebody's copy.
 	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
 	if c.key != inUse && j.inventory.entries[inUse] != nil {
@@ -191,7 +191,7 @@ func (j judge) dependants(c *config, relation relation, to string) []*entry {
 	return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return e.Kind != KindVRG })
 }
 
-func (j judge) volSyncChange(before, after *config) []Finding {
+func (j validator) volSyncChange(before, after *config) []Finding {
 	if before.Config.VolSync.Disabled || !after.Config.VolSync.Disabled {
 		return nil
 	}
@@ -205,9 +205,9 @@ func (j judge) volSyncChange(before, after *config) []Finding {
 		listOf(users, (*entry).String))}
 }
 
-func (j judge) configDeletion(c *config) []Finding {
+func (j validator) configDeletion(c *config) []Finding {
 	namespace := j.inventory.get(KindNamespace, c.key.Namespace)
-	if j.Writer.NamespaceController || namespace != nil && namespace.terminating {
+	if j.UserInfo.NamespaceController || namespace != nil && namespace.terminating {
 		return nil
 	}
 

@@ -39,7 +39,7 @@ func withoutStatus(raw []byte) []byte {
 }
 
 // decodeBoth returns nil for a side that the write lacks. Its finding is for a new object that is the first not to decode.
-func decodeBoth[T any](write Write) (before, after *T, faults []Finding) {
+func decodeBoth[T any](write Request) (before, after *T, faults []Finding) {
 	var oldErr, newErr error
 
 	if write.Old != nil {

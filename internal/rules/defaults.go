@@ -22,16 +22,16 @@ var (
 
 // Default returns the JSON patch that completes a write, and findings that say what was chosen and why. It never
 // changes a value that is given. A nil inventory stands for one that is not known yet.
-func Default(write Write, inventory *Inventory) ([]jsonpatch.Operation, []Finding) {
+func Default(write Request, inventory *Inventory) ([]jsonpatch.Operation, []Finding) {
 	// The agent compares the object with its manifest, and would undo a default for ever.
-	if write.New == nil || write.Writer.WorkAgent || write.Writer.Orchestrator && write.Kind != KindWork {
+	if write.New == nil || write.UserInfo.WorkAgent || write.UserInfo.Orchestrator && write.Kind != KindWork {
 		return nil, nil
 	}
 
 	var d defaulter
 
-	findings := consult(write, inventory, func(j judge) []Finding {
-		d.judge = j
+	findings := evaluate(write, inventory, func(j validator) []Finding {
+		d.validator = j
 
 		return d.run()
 	})
@@ -40,7 +40,7 @@ func Default(write Write, inventory *Inventory) ([]jsonpatch.Operation, []Findin
 }
 
 type defaulter struct {
-	judge
+	validator
 
 	patch []jsonpatch.Operation
 }
@@ -76,7 +76,7 @@ func (d *defaulter) run() []Finding {
 func (d *defaulter) defaultWork() []Finding {
 	var findings []Finding
 
-	w := salvage[work](d.New)
+	w := decodeLenient[work](d.New)
 
 	for _, m := range w.vrgs() {
 		if m.err == nil && len(m.Spec.S3Profiles) == 0 {
@@ -84,8 +84,8 @@ func (d *defaulter) defaultWork() []Finding {
 		}
 	}
 
-	if d.Writer.Orchestrator {
-		return admit(findings, "the hub may be rebuilding a lost work")
+	if d.UserInfo.Orchestrator {
+		return downgradeToWarning(findings, "the hub may be rebuilding a lost work")
 	}
 
 	return findings
@@ -106,7 +106,7 @@ func (d *defaulter) set(pointer string, object []byte, field string, c choice) [
 		value = c.profiles[0]
 	}
 
-	if salvage[struct {
+	if decodeLenient[struct {
 		Spec map[string]json.RawMessage `json:"spec"`
 	}](object).Spec == nil {
 		d.add(pointer+"/spec", map[string]any{field: value})

@@ -90,7 +90,7 @@ func TestDefaults(t *testing.T) {
 	}
 }
 
-func defaulted(t interface{ Fatal(...any) }, write rules.Write, inventory *rules.Inventory) (writes.Object, []rules.Finding) {
+func defaulted(t interface{ Fatal(...any) }, write rules.Request, inventory *rules.Inventory) (writes.Object, []rules.Finding) {
 	operations, findings := rules.Default(write, inventory)
 
 	encoded, err := json.Marshal(operations)
@@ -114,7 +114,7 @@ func TestDefaultingTwiceEqualsDefaultingOnce(t *testing.T) {
 		inventory := writes.Inventory(context...)
 		oldWork, newWork := writes.RandomWorks(t)
 
-		for _, write := range []rules.Write{
+		for _, write := range []rules.Request{
 			writes.Write(nil, writes.RandomObject(t), writes.RandomUser(t)),
 			writes.Write(nil, writes.Work(writes.Corrupt(t, writes.VRG("spec: {s3Profiles: []}"))), writes.User),
 			writes.Write(oldWork, newWork.With(writes.Annotate(wire.AnnotationOverride, "planned")), writes.User),

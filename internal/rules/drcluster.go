@@ -18,8 +18,8 @@ var (
 		"Deleting a DRCluster declares its site gone for good, and its workloads lose their peer.")
 )
 
-func (j judge) drCluster() []Finding {
-	before, after, faults := decodeBoth[ramen.DRCluster](j.Write)
+func (j validator) drCluster() []Finding {
+	before, after, faults := decodeBoth[ramen.DRCluster](j.Request)
 
 	switch {
 	case after == nil:
@@ -35,7 +35,7 @@ func (j judge) drCluster() []Finding {
 	}
 
 	if after.Spec.ClusterFence != before.Spec.ClusterFence {
-		return admit(faults, "nothing may hold up fencing")
+		return downgradeToWarning(faults, "nothing may hold up fencing")
 	}
 
 	return faults
@@ -63,7 +63,7 @@ func malformedCIDRs(cluster *ramen.DRCluster) []Finding {
 	return faults
 }
 
-func (j judge) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Finding {
+func (j validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Finding {
 	config := j.inventory.config(wire.HubConfigMap, wire.ClusterConfigMap)
 	if config.has(cluster.Spec.S3ProfileName) {
 		return nil
@@ -82,7 +82,7 @@ func (j judge) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Findi
 	return []Finding{fault}
 }
 
-func (j judge) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
+func (j validator) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
 	policies := j.inventory.find(listsCluster, cluster.Name)
 	if len(policies) == 0 {
 		return nil

@@ -24,8 +24,8 @@ var (
 	failoverLosesData     = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
 )
 
-func (j judge) drpc() []Finding {
-	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Write)
+func (j validator) drpc() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Request)
 
 	switch {
 	case after == nil || faults != nil:
@@ -51,7 +51,7 @@ const (
 	placementField = "spec.placementRef"
 )
 
-func (j judge) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (j validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
 	faults := slices.Concat(j.policyFaults(drpc), j.placementFaults(drpc), j.overlaps(drpc))
 
 	if drpc.Spec.Action == ramen.ActionRelocate && drpc.Spec.PreferredCluster == "" {
@@ -61,7 +61,7 @@ func (j judge) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
 	return faults
 }
 
-func (j judge) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (j validator) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
 	name := drpc.Spec.DRPolicyRef.Name
 
 	policy := j.inventory.get(KindDRPolicy, name)
@@ -94,7 +94,7 @@ func placementsOf(drpc *ramen.DRPlacementControl) []Key {
 	return []Key{{KindPlacement, drpc.Namespace, ref.Name}, {KindPlacementRule, drpc.Namespace, ref.Name}}
 }
 
-func (j judge) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (j validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
 	candidates := placementsOf(drpc)
 
 	for _, key := range candidates {
@@ -137,7 +137,7 @@ func useVolSyncChange(before, after *ramen.DRPlacementControl) []Finding {
 }
 
 // riskyFailover never refuses: in a disaster, an old copy is better than none.
-func (j judge) riskyFailover(before, after *ramen.DRPlacementControl) []Finding {
+func (j validator) riskyFailover(before, after *ramen.DRPlacementControl) []Finding {
 	underWay := before.Spec.Action == ramen.ActionFailover && before.Spec.FailoverCluster == after.Spec.FailoverCluster &&
 		(!before.Spec.DryRun || after.Spec.DryRun)
 	if after.Spec.Action != ramen.ActionFailover || underWay {
@@ -164,7 +164,7 @@ func (j judge) riskyFailover(before, after *ramen.DRPlacementControl) []Finding 
 	return []Finding{failoverLosesData.at("spec.action", "failing over while %s: %s", strings.Join(risks, " and "), loss)}
 }
 
-func (j judge) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
+func (j validator) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
 	policy := j.inventory.get(KindDRPolicy, drpc.Spec.DRPolicyRef.Name)
 
 	switch synced := drpc.Status.LastGroupSyncTime; {

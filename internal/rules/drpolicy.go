@@ -20,8 +20,8 @@ var (
 		"Fencing cuts off a whole cluster, so the later of two policies that share a Metro cluster is not validated.")
 )
 
-func (j judge) drPolicy() []Finding {
-	before, after, faults := decodeBoth[ramen.DRPolicy](j.Write)
+func (j validator) drPolicy() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPolicy](j.Request)
 
 	switch {
 	case after == nil:
@@ -35,7 +35,7 @@ func (j judge) drPolicy() []Finding {
 	}
 }
 
-func (j judge) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
+func (j validator) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
 	var faults []Finding
 
 	seen := map[string]bool{}
@@ -64,7 +64,7 @@ func (j judge) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
 	return append(faults, j.otherSpelling(policy)...)
 }
 
-func (j judge) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
+func (j validator) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
 	rivals := link{listsMetroCluster, cluster}
 	if peerclass.Metro(policy) {
 		rivals.relation = listsCluster
@@ -75,7 +75,7 @@ func (j judge) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
 	})
 }
 
-func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
+func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	interval := policy.Spec.SchedulingInterval
 
 	length, _ := peerclass.Interval(interval)
@@ -102,7 +102,7 @@ func (j judge) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	return nil
 }
 
-func (j judge) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
+func (j validator) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
 	drpcs := j.inventory.find(usesPolicy, policy.Name)
 	if len(drpcs) == 0 || policy.DeletionTimestamp != nil {
 		return nil

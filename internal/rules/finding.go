@@ -56,8 +56,8 @@ func (f Finding) asWarning() Finding {
 	return f
 }
 
-// admit turns refusals into warnings, and says why.
-func admit(findings []Finding, because string) []Finding {
+// downgradeToWarning turns refusals into warnings, and says why.
+func downgradeToWarning(findings []Finding, because string) []Finding {
 	for i := range findings {
 		if findings[i].Outcome == Refused {
 			findings[i].Outcome = Warned

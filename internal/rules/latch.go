@@ -24,7 +24,7 @@ var (
 )
 
 // latch returns the ways in which a write changes how existing volumes are protected.
-func latch(before, after *vrg, writer Writer) []Finding {
+func latch(before, after *vrg, writer UserInfo) []Finding {
 	mayGroup := writer.Orchestrator && after.Metadata.Annotations[wire.AnnotationConsistencyGroups] == wire.True
 
 	findings := slices.Concat(
@@ -35,7 +35,7 @@ func latch(before, after *vrg, writer Writer) []Finding {
 	)
 
 	if writer.Orchestrator && isRewrite(before, after) {
-		return admit(findings, "the hub rewrites secondaries, and VRGs during an action")
+		return downgradeToWarning(findings, "the hub rewrites secondaries, and VRGs during an action")
 	}
 
 	return findings
@@ -113,7 +113,7 @@ func (b block) contents() string {
 }
 
 // otherModeAdded looks at a VRG that gains the other block. With both, the cluster follows async.
-func otherModeAdded(before, after *vrg, writer Writer) []Finding {
+func otherModeAdded(before, after *vrg, writer UserInfo) []Finding {
 	if before.sync.present && !before.async.present && after.async.present {
 		return syncToAsync(before.sync, after.async)
 	}
@@ -132,7 +132,7 @@ func otherModeAdded(before, after *vrg, writer Writer) []Finding {
 	}
 
 	if writer.Orchestrator {
-		return admit(findings, "the async block still decides")
+		return downgradeToWarning(findings, "the async block still decides")
 	}
 
 	return findings

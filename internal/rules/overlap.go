@@ -89,7 +89,7 @@ func machineClaims(namespace string, parameters map[string][]string, claimed int
 	return claims
 }
 
-func (j judge) overlaps(drpc *ramen.DRPlacementControl) []Finding {
+func (j validator) overlaps(drpc *ramen.DRPlacementControl) []Finding {
 	var faults []Finding
 
 	for _, claim := range claimsOf(drpc) {
@@ -107,7 +107,7 @@ func (j judge) overlaps(drpc *ramen.DRPlacementControl) []Finding {
 	return faults
 }
 
-func (j judge) rival(drpc *ramen.DRPlacementControl, claim claim) *entry {
+func (j validator) rival(drpc *ramen.DRPlacementControl, claim claim) *entry {
 	self := Key{KindDRPC, drpc.Namespace, drpc.Name}
 
 	for _, relation := range claim.rivals {
@@ -122,7 +122,7 @@ func (j judge) rival(drpc *ramen.DRPlacementControl, claim claim) *entry {
 	return nil
 }
 
-func (j judge) shareACluster(policy, other string) bool {
+func (j validator) shareACluster(policy, other string) bool {
 	a, b := j.inventory.get(KindDRPolicy, policy), j.inventory.get(KindDRPolicy, other)
 
 	return policy == other ||

@@ -35,7 +35,7 @@ func GrantOverride(findings []Finding) {
 
 // passOverrideOn copies an override that was given on the hub into a work's VRGs, since only they reach the cluster.
 func (d *defaulter) passOverrideOn() {
-	before, after, _ := decodeBoth[work](d.Write)
+	before, after, _ := decodeBoth[work](d.Request)
 	news := after.vrgs()
 	latched, kept := byKey(before.vrgs()), byKey(news)
 
@@ -51,7 +51,7 @@ func (d *defaulter) passOverrideOn() {
 			continue
 		}
 
-		refusals := slices.DeleteFunc(latch(previous.vrg, m.vrg, d.Writer), func(f Finding) bool { return f.Outcome != Refused })
+		refusals := slices.DeleteFunc(latch(previous.vrg, m.vrg, d.UserInfo), func(f Finding) bool { return f.Outcome != Refused })
 
 		reason := d.overrideOfDRPC(previous, m, refusals, after.Metadata)
 		if offerOverride(refusals, before.Metadata.Annotations, after.Metadata.Annotations); len(refusals) > 0 && refusals[0].Override != "" {
@@ -73,7 +73,7 @@ func (d *defaulter) overrideOfDRPC(previous, m manifest, refusals []Finding, wor
 	owner, _ := ownerOf(m.vrg, work)
 
 	drpc := d.inventory.entries[owner]
-	if !d.Writer.Orchestrator || drpc == nil || drpc.forcesVolSync != m.forcesVolSync() {
+	if !d.UserInfo.Orchestrator || drpc == nil || drpc.forcesVolSync != m.forcesVolSync() {
 		return ""
 	}
 

@@ -48,7 +48,7 @@ func (p profile) fault(rule *Rule, key, format string, args ...any) Finding {
 		Quote(p.S3ProfileName), fmt.Sprintf(format, args...)).about(p.S3ProfileName, key)
 }
 
-func (j judge) profileFaults(c *config) []Finding {
+func (j validator) profileFaults(c *config) []Finding {
 	var faults []Finding
 
 	for index := range c.Config.S3StoreProfiles {
@@ -118,7 +118,7 @@ func quoteEndpoint(endpoint string) string {
 	return Quote(endpoint)
 }
 
-func (j judge) secretFaults(c *config, p profile) []Finding {
+func (j validator) secretFaults(c *config, p profile) []Finding {
 	const refKey = "s3SecretRef"
 
 	if p.S3SecretRef.Name == "" {
@@ -144,7 +144,7 @@ func (j judge) secretFaults(c *config, p profile) []Finding {
 	return faults
 }
 
-func (j judge) profileChanges(before, after *config) []Finding {
+func (j validator) profileChanges(before, after *config) []Finding {
 	var faults []Finding
 
 	for _, name := range before.profiles {

@@ -9,8 +9,8 @@ import (
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// salvage returns as much of an object as decodes. One malformed object must not blind the rules to the others.
-func salvage[T any](raw []byte) *T {
+// decodeLenient returns as much of an object as decodes. One malformed object must not blind the rules to the others.
+func decodeLenient[T any](raw []byte) *T {
 	object := new(T)
 	_ = wire.Decode(raw, object)
 
@@ -19,14 +19,14 @@ func salvage[T any](raw []byte) *T {
 
 func (e *entry) ofConfigMap(raw []byte) {
 	if Judges(e.Key) {
-		e.config = readConfig(salvage[corev1.ConfigMap](raw))
+		e.config = readConfig(decodeLenient[corev1.ConfigMap](raw))
 		e.link(isConfig, e.Name)
 	}
 }
 
 func (e *entry) ofSecret(raw []byte) {
 	// Plain strings, so that a value which is not base64 hides no key.
-	secret := salvage[struct {
+	secret := decodeLenient[struct {
 		Data       map[string]string `json:"data"`
 		StringData map[string]string `json:"stringData"`
 	}](raw)
@@ -39,11 +39,11 @@ func (e *entry) ofSecret(raw []byte) {
 }
 
 func (e *entry) ofNamespace(raw []byte) {
-	e.terminating = salvage[corev1.Namespace](raw).DeletionTimestamp != nil
+	e.terminating = decodeLenient[corev1.Namespace](raw).DeletionTimestamp != nil
 }
 
 func (e *entry) ofDRCluster(raw []byte) {
-	cluster := salvage[ramen.DRCluster](raw)
+	cluster := decodeLenient[ramen.DRCluster](raw)
 	e.profile, e.terminating = cluster.Spec.S3ProfileName, cluster.DeletionTimestamp != nil
 
 	// Deleting a DRCluster is how a dead site's store is given up.
@@ -53,7 +53,7 @@ func (e *entry) ofDRCluster(raw []byte) {
 }
 
 func (e *entry) ofDRPolicy(raw []byte) {
-	policy := salvage[ramen.DRPolicy](raw)
+	policy := decodeLenient[ramen.DRPolicy](raw)
 	e.clusters, e.interval, e.metro = policy.Spec.DRClusters, policy.Spec.SchedulingInterval, peerclass.Metro(policy)
 	e.created = policy.CreationTimestamp.Time
 
@@ -69,7 +69,7 @@ func (e *entry) ofDRPolicy(raw []byte) {
 }
 
 func (e *entry) ofDRPC(raw []byte) {
-	drpc := salvage[ramen.DRPlacementControl](raw)
+	drpc := decodeLenient[ramen.DRPlacementControl](raw)
 	e.policy, e.home = drpc.Spec.DRPolicyRef.Name, drpc.Annotations[wire.AnnotationLastCluster]
 	e.override, e.forcesVolSync = drpc.Annotations[wire.AnnotationOverride], peerclass.ForcesVolSync(drpc.Annotations)
 
@@ -90,7 +90,7 @@ func (e *entry) ofVRG(raw []byte) {
 }
 
 func (e *entry) ofWork(raw []byte) {
-	for _, m := range salvage[work](raw).vrgs() {
+	for _, m := range decodeLenient[work](raw).vrgs() {
 		e.linkVRG(m.vrg)
 	}
 }
@@ -104,7 +104,7 @@ func (e *entry) linkVRG(v *vrg) {
 }
 
 func (e *entry) ofPlacement(raw []byte) {
-	placement := salvage[struct {
+	placement := decodeLenient[struct {
 		Metadata metadata `json:"metadata"`
 		Spec     struct {
 			SchedulerName string `json:"schedulerName"`
@@ -119,7 +119,7 @@ func (e *entry) ofPlacement(raw []byte) {
 }
 
 func (e *entry) ofView(raw []byte) {
-	classView := salvage[view.ManagedClusterView](raw)
+	classView := decodeLenient[view.ManagedClusterView](raw)
 	if !ReadsView(classView.Spec.Scope) {
 		return
 	}
@@ -132,7 +132,7 @@ func (e *entry) ofView(raw []byte) {
 
 // ofReplicationClass links a view to its cluster, and a class in a file to none.
 func (e *entry) ofReplicationClass(raw []byte) {
-	e.interval = salvage[struct {
+	e.interval = decodeLenient[struct {
 		Spec struct {
 			Parameters map[string]string `json:"parameters"`
 		} `json:"spec"`

@@ -7,41 +7,41 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// Write is one request to change an object.
-type Write struct {
+// Request is one request to change an object.
+type Request struct {
 	Kind string
 	// Old and New are JSON. Old is nil for a create, and New for a delete.
 	Old, New []byte
-	Writer   Writer
+	UserInfo UserInfo
 	Now      time.Time
 }
 
 // Validate returns the faults that a write would add. A nil inventory stands for one that is not known yet, and leaves
 // the contextual rules out.
-func Validate(write Write, inventory *Inventory) []Finding {
-	validate := map[string]func(judge) []Finding{
-		KindVRG:       judge.liveVRG,
-		KindWork:      judge.work,
-		KindConfigMap: judge.configMap,
-		KindDRCluster: judge.drCluster,
-		KindDRPolicy:  judge.drPolicy,
-		KindDRPC:      judge.drpc,
+func Validate(write Request, inventory *Inventory) []Finding {
+	validate := map[string]func(validator) []Finding{
+		KindVRG:       validator.liveVRG,
+		KindWork:      validator.work,
+		KindConfigMap: validator.configMap,
+		KindDRCluster: validator.drCluster,
+		KindDRPolicy:  validator.drPolicy,
+		KindDRPC:      validator.drpc,
 	}[write.Kind]
 	if validate == nil || write.Old == nil && write.New == nil {
 		return nil
 	}
 
-	return consult(write, inventory, validate)
+	return evaluate(write, inventory, validate)
 }
 
-// judge is a write in its context.
-type judge struct {
-	Write
+// validator is a write in its context.
+type validator struct {
+	Request
 
 	inventory *Inventory
 }
 
-func consult(write Write, inventory *Inventory, ask func(judge) []Finding) []Finding {
+func evaluate(write Request, inventory *Inventory, ask func(validator) []Finding) []Finding {
 	known := inventory != nil
 	if !known {
 		inventory = &Inventory{}
@@ -50,7 +50,7 @@ func consult(write Write, inventory *Inventory, ask func(judge) []Finding) []Fin
 	inventory.lock.RLock()
 	defer inventory.lock.RUnlock()
 
-	findings := slices.DeleteFunc(ask(judge{write, inventory}), func(f Finding) bool { return !known && f.Rule.Contextual })
+	findings := slices.DeleteFunc(ask(validator{write, inventory}), func(f Finding) bool { return !known && f.Rule.Contextual })
 	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Outcome == Refused }) {
 		return findings
 	}

@@ -144,7 +144,7 @@ func (c *classless) UnmarshalJSON(raw []byte) error {
 
 	const reason = wire.ReasonPeerClassNotFound
 
-	*c = classless(bytes.Contains(raw, []byte(reason)) && slices.Contains(*salvage[[]condition](raw), condition{reason}))
+	*c = classless(bytes.Contains(raw, []byte(reason)) && slices.Contains(*decodeLenient[[]condition](raw), condition{reason}))
 
 	return nil
 }
@@ -163,7 +163,7 @@ func (v *vrg) protectedPVCs() []protectedPVC {
 	return slices.DeleteFunc(object.Status.ProtectedPVCs, func(pvc protectedPVC) bool { return bool(pvc.Classless) })
 }
 
-func (j judge) liveVRG() []Finding {
+func (j validator) liveVRG() []Finding {
 	if j.New == nil {
 		return nil
 	}
@@ -178,7 +178,7 @@ func (j judge) liveVRG() []Finding {
 	before := decodeVRG(j.Old)
 	faults = onlyNew(faults, append(before.faults(), j.unknownProfiles(before)...))
 
-	return combine(j.withWayOut(latch(before, after, j.Writer), before, metadata{}), faults)
+	return combine(j.withWayOut(latch(before, after, j.UserInfo), before, metadata{}), faults)
 }
 
 // faults are those that a VRG has by itself.
@@ -203,7 +203,7 @@ func (v *vrg) faults() []Finding {
 		about(string(state)))
 }
 
-func (j judge) unknownProfiles(v *vrg) []Finding {
+func (j validator) unknownProfiles(v *vrg) []Finding {
 	config := j.inventory.config(wire.ClusterConfigMap, wire.HubConfigMap)
 	if config != nil && config.err != nil {
 		return nil

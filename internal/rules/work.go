@@ -70,8 +70,8 @@ func (m manifest) place(findings []Finding) []Finding {
 	return findings
 }
 
-func (j judge) work() []Finding {
-	before, after, faults := decodeBoth[work](j.Write)
+func (j validator) work() []Finding {
+	before, after, faults := decodeBoth[work](j.Request)
 	if after == nil {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (j judge) work() []Finding {
 
 	for _, m := range news {
 		if previous, found := m.predecessor(latched, kept); found {
-			changes := j.withWayOut(latch(previous.vrg, m.vrg, j.Writer), previous.vrg, before.Metadata)
+			changes := j.withWayOut(latch(previous.vrg, m.vrg, j.UserInfo), previous.vrg, before.Metadata)
 			findings = append(findings, m.place(offerOverride(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 // Delivers reports whether a Policy, of ours or of upstream's hub, puts that secret on the clusters it is placed on.
 func Delivers(policy *governance.Policy, secret client.ObjectKey) bool {
-	found := orderOf(policy)
+	found := secretPolicyOf(policy)
 
 	return found.compliance == mustHave && found.target == secret
 }

@@ -76,7 +76,7 @@ func (h *testHub) write(object client.Object, do func() error) error {
 	return do()
 }
 
-func (h *testHub) courier(transport Transport) *Courier {
+func (h *testHub) distributor(transport Transport) *Distributor {
 	writes := interceptor.NewClient(h.WithWatch, interceptor.Funcs{
 		Create: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.CreateOption) error {
 			return h.write(o, func() error { return c.Create(ctx, o, options...) })
@@ -94,7 +94,7 @@ func (h *testHub) courier(transport Transport) *Courier {
 			return c.Get(ctx, key, o, options...)
 		},
 	})
-	return &Courier{client: writes, reader: h, cache: h, direct: direct, namespace: ramenNamespace, transport: transport, governed: true}
+	return &Distributor{client: writes, reader: h, cache: h, direct: direct, namespace: ramenNamespace, transport: transport, governed: true}
 }
 
 func (h *testHub) policies() []governance.Policy {
@@ -117,7 +117,7 @@ func (h *testHub) confirm() {
 		must(h.t, h.Update(ctx, &work))
 	}
 	for _, policy := range h.policies() {
-		r, err := h.courier(ByPolicy).routeOf(ctx, &policy)
+		r, err := h.distributor(ByPolicy).routeOf(ctx, &policy)
 		must(h.t, err)
 		policy.Status.Clusters = nil
 		for _, cluster := range r.clusters() {
@@ -132,7 +132,7 @@ func (h *testHub) confirm() {
 // orders reports whether a cluster is under a Policy that delivers, or removes, the secret.
 func (h *testHub) orders(compliance, cluster string, target client.ObjectKey) bool {
 	return slices.ContainsFunc(h.policies(), func(policy governance.Policy) bool {
-		r := route{order: orderOf(&policy), policy: &policy}
+		r := boundPolicy{order: secretPolicyOf(&policy), policy: &policy}
 		return r.order.compliance == compliance && r.order.target == target && r.confirmedBy(cluster)
 	})
 }

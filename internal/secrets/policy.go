@@ -15,8 +15,8 @@ import (
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
-func (c *Courier) deliverByPolicy(ctx context.Context, parcel Parcel, clusters []string) (bool, error) {
-	r, err := c.ensurePolicy(ctx, parcel)
+func (c *Distributor) deliverByPolicy(ctx context.Context, payload Payload, clusters []string) (bool, error) {
+	r, err := c.ensurePolicy(ctx, payload)
 	if err != nil {
 		return false, err
 	}
@@ -28,32 +28,32 @@ func (c *Courier) deliverByPolicy(ctx context.Context, parcel Parcel, clusters [
 	for _, cluster := range clusters {
 		if !r.confirmedBy(cluster) {
 			delivered = false
-		} else if err := c.releaseWork(ctx, cluster, parcel); err != nil {
+		} else if err := c.releaseWork(ctx, cluster, payload); err != nil {
 			return false, err
 		}
 	}
 	return delivered, nil
 }
 
-func (c *Courier) ensurePolicy(ctx context.Context, parcel Parcel) (*route, error) {
-	r, err := c.findRoute(ctx, parcel.policy.Namespace, parcel.Target)
+func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*boundPolicy, error) {
+	r, err := c.findRoute(ctx, payload.policy.Namespace, payload.Target)
 	if err != nil {
 		return nil, err
 	}
 	if r == nil {
-		return c.createPolicy(ctx, parcel)
+		return c.createPolicy(ctx, payload)
 	}
 
 	want := r.order
-	want.templates = parcel.templates
+	want.templates = payload.templates
 	spec, err := want.spec()
 	if err != nil {
 		return nil, err
 	}
 	return r, kube.Patch(ctx, c.client, r.policy, func() {
-		parcel.mark(&r.policy.ObjectMeta)
+		payload.mark(&r.policy.ObjectMeta)
 		// Upstream spells the same order differently, and a takeover has no reason to rewrite it.
-		if r.policy.Spec.Disabled || !maps.Equal(r.order.templates, parcel.templates) {
+		if r.policy.Spec.Disabled || !maps.Equal(r.order.templates, payload.templates) {
 			r.policy.Spec = spec
 		}
 	})
@@ -61,19 +61,19 @@ func (c *Courier) ensurePolicy(ctx context.Context, parcel Parcel) (*route, erro
 
 // createPolicy takes upstream's name, unless that is too long or names another Policy. Secret "vault" and Velero's
 // form of secret "ault" would share one, for instance.
-func (c *Courier) createPolicy(ctx context.Context, parcel Parcel) (*route, error) {
-	namespace, name := parcel.policy.Namespace, parcel.policy.Name
-	taken, err := kube.Find[governance.Policy](ctx, c.reader, namespace, name)
+func (c *Distributor) createPolicy(ctx context.Context, payload Payload) (*boundPolicy, error) {
+	namespace, name := payload.policy.Namespace, payload.policy.Name
+	taken, err := kube.GetOrNil[governance.Policy](ctx, c.reader, namespace, name)
 	if err != nil {
 		return nil, err
 	}
-	if taken != nil && orderOf(taken).target != parcel.Target || len(namespace)+len(name) > maxPolicyName {
-		name = hashedPolicyName(namespace, "drlatch-", parcel.Target.String())
+	if taken != nil && secretPolicyOf(taken).target != payload.Target || len(namespace)+len(name) > maxPolicyName {
+		name = hashedPolicyName(namespace, "drlatch-", payload.Target.String())
 	}
 
 	policy := &governance.Policy{ObjectMeta: newMeta(namespace, name)}
-	parcel.mark(&policy.ObjectMeta)
-	want := order{config: parcel.configName(name), compliance: mustHave, target: parcel.Target, templates: parcel.templates}
+	payload.mark(&policy.ObjectMeta)
+	want := secretPolicy{config: payload.configName(name), compliance: mustHave, target: payload.Target, templates: payload.templates}
 	if policy.Spec, err = want.spec(); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (c *Courier) createPolicy(ctx context.Context, parcel Parcel) (*route, erro
 	return c.routeOf(ctx, policy)
 }
 
-func (p Parcel) mark(policy *metav1.ObjectMeta) {
+func (p Payload) mark(policy *metav1.ObjectMeta) {
 	metav1.SetMetaDataAnnotation(policy, wire.AnnotationPolicyTrigger, p.revision)
 	if p.owner == nil {
 		return
@@ -96,7 +96,7 @@ func (p Parcel) mark(policy *metav1.ObjectMeta) {
 	}
 }
 
-func (c *Courier) heldByPolicy(ctx context.Context, cluster string) ([]Holding, error) {
+func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]Delivery, error) {
 	if !c.governed {
 		return nil, nil
 	}
@@ -104,36 +104,36 @@ func (c *Courier) heldByPolicy(ctx context.Context, cluster string) ([]Holding, 
 	if err := c.reader.List(ctx, &rules, client.InNamespace(c.namespace), client.MatchingFields{byCluster: cluster}); err != nil {
 		return nil, fmt.Errorf("listing the PlacementRules of cluster %s: %w", cluster, err)
 	}
-	var held []Holding
+	var held []Delivery
 	for i := range rules.Items {
-		policy, err := kube.Find[governance.Policy](ctx, c.reader, c.namespace, strings.TrimPrefix(rules.Items[i].Name, rulePrefix))
+		policy, err := kube.GetOrNil[governance.Policy](ctx, c.reader, c.namespace, strings.TrimPrefix(rules.Items[i].Name, rulePrefix))
 		if err != nil {
 			return nil, err
 		}
 		if policy == nil {
 			continue
 		}
-		if r := (route{order: orderOf(policy), policy: policy}); r.order.compliance == mustHave && !r.order.forVolSync() {
-			held = append(held, Holding{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
+		if r := (boundPolicy{order: secretPolicyOf(policy), policy: policy}); r.order.compliance == mustHave && !r.order.forVolSync() {
+			held = append(held, Delivery{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
 		}
 	}
 	return held, nil
 }
 
-// Concerned returns the clusters whose S3 secrets or removals may change with an object of one of the Kinds.
+// ClustersFor returns the clusters whose S3 secrets or removals may change with an object of one of the Kinds.
 // It runs in an event handler, so it never waits for a write.
-func (c *Courier) Concerned(ctx context.Context, object client.Object) ([]string, error) {
+func (c *Distributor) ClustersFor(ctx context.Context, object client.Object) ([]string, error) {
 	impatient := *c
 	impatient.reader = c.cache
 	return impatient.concerned(ctx, object)
 }
 
-func (c *Courier) concerned(ctx context.Context, object client.Object) ([]string, error) {
+func (c *Distributor) concerned(ctx context.Context, object client.Object) ([]string, error) {
 	var clusters []string
 	name := object.GetName()
 	switch object := object.(type) {
 	case *governance.Policy:
-		found := orderOf(object)
+		found := secretPolicyOf(object)
 		if found.compliance == mustNotHave {
 			return []string{object.Annotations[wire.AnnotationDRClusterName]}, nil
 		}
@@ -155,7 +155,7 @@ func (c *Courier) concerned(ctx context.Context, object client.Object) ([]string
 	if object.GetNamespace() != c.namespace {
 		return clusters, nil
 	}
-	rule, err := kube.Find[governance.PlacementRule](ctx, c.reader, c.namespace, rulePrefix+name)
+	rule, err := kube.GetOrNil[governance.PlacementRule](ctx, c.reader, c.namespace, rulePrefix+name)
 	if rule == nil {
 		return clusters, err
 	}

@@ -15,12 +15,12 @@ import (
 // A Policy that leaves a cluster leaves its secret there. A removal is a second Policy, for one secret on one
 // cluster, that says the secret must not exist. It lives until that cluster complies, however long it is away.
 
-func (c *Courier) removalName(cluster string, target client.ObjectKey) string {
+func (c *Distributor) removalName(cluster string, target client.ObjectKey) string {
 	return hashedPolicyName(c.namespace, "drlatch-remove-", cluster, target.String())
 }
 
-// recall takes a cluster off a route, which may be nil, and has the secret removed from it.
-func (c *Courier) recall(ctx context.Context, r *route, cluster string) error {
+// removeFromCluster takes a cluster off a route, which may be nil, and has the secret removed from it.
+func (c *Distributor) removeFromCluster(ctx context.Context, r *boundPolicy, cluster string) error {
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
 	}
@@ -32,9 +32,9 @@ func (c *Courier) recall(ctx context.Context, r *route, cluster string) error {
 
 // recordRemoval comes before the delivery goes, so that no crash can leave the secret with nothing to remember it.
 // It starts disabled, or the two policies would fight.
-func (c *Courier) recordRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
+func (c *Distributor) recordRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
 	name := c.removalName(cluster, target)
-	spec, err := order{config: configPrefix + name, compliance: mustNotHave, target: target}.spec()
+	spec, err := secretPolicy{config: configPrefix + name, compliance: mustNotHave, target: target}.spec()
 	if err != nil {
 		return err
 	}
@@ -47,14 +47,14 @@ func (c *Courier) recordRemoval(ctx context.Context, cluster string, target clie
 	return nil
 }
 
-func (c *Courier) findRemoval(ctx context.Context, cluster string, target client.ObjectKey) (*governance.Policy, error) {
+func (c *Distributor) findRemoval(ctx context.Context, cluster string, target client.ObjectKey) (*governance.Policy, error) {
 	if !c.governed {
 		return nil, nil
 	}
-	return kube.Find[governance.Policy](ctx, c.reader, c.namespace, c.removalName(cluster, target))
+	return kube.GetOrNil[governance.Policy](ctx, c.reader, c.namespace, c.removalName(cluster, target))
 }
 
-func (c *Courier) cancelRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
+func (c *Distributor) cancelRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
 	policy, err := c.findRemoval(ctx, cluster, target)
 	if policy == nil {
 		return err
@@ -66,9 +66,9 @@ func (c *Courier) cancelRemoval(ctx context.Context, cluster string, target clie
 	return c.deleteRoute(ctx, removal)
 }
 
-// Sweep carries a cluster's removals forward, those of VolSync keys included, and reports whether any is left.
+// ReconcileRemovals carries a cluster's removals forward, those of VolSync keys included, and reports whether any is left.
 // With abandon, for a site that is gone for good, it drops them unanswered.
-func (c *Courier) Sweep(ctx context.Context, cluster string, abandon bool) (pending bool, err error) {
+func (c *Distributor) ReconcileRemovals(ctx context.Context, cluster string, abandon bool) (pending bool, err error) {
 	removals, err := c.findRoutes(ctx, c.namespace, byCluster, cluster)
 	if err != nil {
 		return false, err
@@ -84,7 +84,7 @@ func (c *Courier) Sweep(ctx context.Context, cluster string, abandon bool) (pend
 }
 
 // advance sends a removal to its cluster once OCM has taken the delivery away, and deletes it once the cluster complies.
-func (c *Courier) advance(ctx context.Context, removal *route, cluster string, abandon bool) (done bool, err error) {
+func (c *Distributor) advance(ctx context.Context, removal *boundPolicy, cluster string, abandon bool) (done bool, err error) {
 	deliveries, err := c.findRoutes(ctx, "", byDelivery, removal.order.target.String())
 	if err != nil {
 		return false, err

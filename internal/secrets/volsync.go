@@ -27,7 +27,7 @@ const (
 
 // EnsureVolSyncKey gives the clusters a DRPC's pre-shared key, and makes one if the DRPC has none. Once the carriers
 // are in place it reads only the cache.
-func (c *Courier) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
+func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
 	if len(clusters) == 0 {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (c *Courier) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementC
 	if err != nil {
 		return fmt.Errorf("keeping the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
 	}
-	_, err = c.Deliver(ctx, Parcel{
+	_, err = c.Deliver(ctx, Payload{
 		Target:    target,
 		data:      map[string][]byte{wire.KeyVolSync: secret.Data[wire.KeyVolSync]},
 		templates: map[string]string{wire.KeyVolSync: hubTemplate(secret, wire.KeyVolSync)},
@@ -56,8 +56,8 @@ func (c *Courier) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementC
 }
 
 // RemoveVolSyncKey deletes a DRPC's key from the hub and the clusters, and reports whether its carriers are gone.
-// Removals by Policy outlive the DRPC: Sweep finishes them.
-func (c *Courier) RemoveVolSyncKey(
+// Removals by Policy outlive the DRPC: ReconcileRemovals finishes them.
+func (c *Distributor) RemoveVolSyncKey(
 	ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string,
 ) (gone bool, err error) {
 	target := volSyncTarget(drpc, vrgNamespace)
@@ -100,13 +100,13 @@ func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {
 
 // carriers are what delivers one DRPC's key.
 type carriers struct {
-	route *route
+	route *boundPolicy
 	works []*workv1.ManifestWork
 	// removing are the clusters that have a removal of this key, or of an earlier DRPC's.
 	removing []string
 }
 
-func (c *Courier) findCarriers(ctx context.Context, drpc client.Object, target client.ObjectKey, clusters []string) (carriers, error) {
+func (c *Distributor) findCarriers(ctx context.Context, drpc client.Object, target client.ObjectKey, clusters []string) (carriers, error) {
 	r, err := c.findRoute(ctx, drpc.GetNamespace(), target)
 	if err != nil {
 		return carriers{}, err
@@ -159,9 +159,9 @@ func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 
 // ensureHubKey keeps a key that this DRPC owns, whichever hub made it, and one that was restored from a backup,
 // which drops owners. Any other was left by an earlier DRPC of the same name, and is replaced.
-func (c *Courier) ensureHubKey(ctx context.Context, drpc metav1.Object) (*corev1.Secret, error) {
+func (c *Distributor) ensureHubKey(ctx context.Context, drpc metav1.Object) (*corev1.Secret, error) {
 	name := wire.VolSyncHubSecretName(drpc.GetName())
-	secret, err := kube.Find[corev1.Secret](ctx, c.direct, drpc.GetNamespace(), name)
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, c.direct, drpc.GetNamespace(), name)
 	if err != nil {
 		return nil, err
 	}

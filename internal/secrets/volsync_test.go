@@ -22,7 +22,7 @@ func drpcWithUID(uid types.UID) *ramen.DRPlacementControl {
 
 // hubKey is empty if there is none.
 func (h *testHub) hubKey() string {
-	secret, err := kube.Find[corev1.Secret](h.t.Context(), h, "gitops", "shop-vs-secret-hub")
+	secret, err := kube.GetOrNil[corev1.Secret](h.t.Context(), h, "gitops", "shop-vs-secret-hub")
 	must(h.t, err)
 	if secret == nil {
 		return ""
@@ -53,16 +53,16 @@ func forEachTransport(t *testing.T, test func(*testing.T, Transport)) {
 func TestAKeyCostsNoCallOnceSettledOrIfThereIsNone(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport Transport) {
 		h, drpc := newHub(t), drpcWithUID("first")
-		if gone, err := h.courier(transport).RemoveVolSyncKey(t.Context(), drpc, "shop", pair); !gone || err != nil || h.calls > 0 {
+		if gone, err := h.distributor(transport).RemoveVolSyncKey(t.Context(), drpc, "shop", pair); !gone || err != nil || h.calls > 0 {
 			t.Errorf("removing no key gave %t, %v, in %d calls", gone, err, h.calls)
 		}
 
-		must(t, h.courier(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+		must(t, h.distributor(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
 		if !regexp.MustCompile(`^volsyncramen:[0-9a-f]{128}$`).MatchString(h.hubKey()) {
 			t.Errorf("the key is %q", h.hubKey())
 		}
 		h.calls = 0
-		must(t, h.courier(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+		must(t, h.distributor(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
 		if h.calls > 0 || !h.carriesHubKey(transport, drpc) {
 			t.Errorf("a settled key cost %d calls, or is not carried", h.calls)
 		}
@@ -89,7 +89,7 @@ func TestWhichKeysAreKept(t *testing.T) {
 				Data:       map[string][]byte{"psk.txt": []byte("found")},
 			}
 			h := newHub(t, secret)
-			owned, err := h.courier(ByPolicy).ensureHubKey(t.Context(), drpc)
+			owned, err := h.distributor(ByPolicy).ensureHubKey(t.Context(), drpc)
 			must(t, err)
 			if kept := h.hubKey() == "found"; kept != test.kept || !metav1.IsControlledBy(owned, drpc) {
 				t.Errorf("kept is %t, want %t; the owners are %v", kept, test.kept, owned.OwnerReferences)
@@ -101,7 +101,7 @@ func TestWhichKeysAreKept(t *testing.T) {
 func TestALaterDRPCGetsANewKeyOnBothClustersDespiteACrash(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport Transport) {
 		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
-			c, later := h.courier(transport), drpcWithUID("later")
+			c, later := h.distributor(transport), drpcWithUID("later")
 			must(t, c.EnsureVolSyncKey(t.Context(), drpcWithUID("first"), "shop", pair))
 			first := h.hubKey()
 
@@ -118,7 +118,7 @@ func TestALaterDRPCGetsANewKeyOnBothClustersDespiteACrash(t *testing.T) {
 func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport Transport) {
 		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
-			c, drpc := h.courier(transport), drpcWithUID("first")
+			c, drpc := h.distributor(transport), drpcWithUID("first")
 			must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
 			h.confirm()
 
@@ -149,7 +149,7 @@ func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 func TestRemovingAKeyMakesHeadwayWhenEveryThirdWriteFails(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport Transport) {
 		h, drpc := newHub(t), drpcWithUID("first")
-		c := h.courier(transport)
+		c := h.distributor(transport)
 		must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
 
 		for range 5 {
@@ -164,7 +164,7 @@ func TestRemovingAKeyMakesHeadwayWhenEveryThirdWriteFails(t *testing.T) {
 
 func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
 	h, drpc := newHub(t), drpcWithUID("first")
-	c := h.courier(ByPolicy)
+	c := h.distributor(ByPolicy)
 	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "prod", pair))
 	r, err := c.findRoute(t.Context(), drpc.Namespace, volSyncTarget(drpc, "prod"))
 	must(t, err)
@@ -177,9 +177,9 @@ func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
 // Upstream shortens a long name in a way of its own, so its Policy must be found by what it delivers.
 func TestAPolicyIsFoundWhateverItsName(t *testing.T) {
 	h, drpc := newHub(t), drpcWithUID("first")
-	c := h.courier(ByPolicy)
+	c := h.distributor(ByPolicy)
 	shortened := types.NamespacedName{Namespace: "gitops", Name: "vs-secret-0a1b"}
-	deliver(t, c, Parcel{Target: volSyncTarget(drpc, "shop"), policy: shortened, owner: drpc}, pair...)
+	deliver(t, c, Payload{Target: volSyncTarget(drpc, "shop"), policy: shortened, owner: drpc}, pair...)
 
 	h.calls = 0
 	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))

@@ -18,14 +18,14 @@ func workName(target client.ObjectKey) string {
 	return wire.WorkName("secret", target.Name, target.Namespace).Hashed
 }
 
-func (c *Courier) findWork(ctx context.Context, cluster string, target client.ObjectKey) (*workv1.ManifestWork, error) {
-	return kube.Find[workv1.ManifestWork](ctx, c.reader, cluster, workName(target))
+func (c *Distributor) findWork(ctx context.Context, cluster string, target client.ObjectKey) (*workv1.ManifestWork, error) {
+	return kube.GetOrNil[workv1.ManifestWork](ctx, c.reader, cluster, workName(target))
 }
 
-func (c *Courier) deliverByWork(ctx context.Context, parcel Parcel, clusters []string) (bool, error) {
+func (c *Distributor) deliverByWork(ctx context.Context, payload Payload, clusters []string) (bool, error) {
 	delivered := true
 	for _, cluster := range clusters {
-		want, err := newWork(parcel, cluster)
+		want, err := newWork(payload, cluster)
 		if err != nil {
 			return false, err
 		}
@@ -39,7 +39,7 @@ func (c *Courier) deliverByWork(ctx context.Context, parcel Parcel, clusters []s
 		}
 
 		// The work owns the secret now, and a Policy that leaves a cluster removes nothing from it.
-		route, err := c.findRoute(ctx, parcel.policy.Namespace, parcel.Target)
+		route, err := c.findRoute(ctx, payload.policy.Namespace, payload.Target)
 		if err != nil {
 			return false, err
 		}
@@ -50,19 +50,19 @@ func (c *Courier) deliverByWork(ctx context.Context, parcel Parcel, clusters []s
 	return delivered, nil
 }
 
-func newWork(parcel Parcel, cluster string) (*workv1.ManifestWork, error) {
+func newWork(payload Payload, cluster string) (*workv1.ManifestWork, error) {
 	annotations := ocm.DRClusterAnnotations(cluster)
-	if parcel.owner != nil {
-		annotations = ocm.DRPCAnnotations(parcel.owner)
-		annotations[wire.AnnotationDRPCUID] = string(parcel.owner.GetUID())
+	if payload.owner != nil {
+		annotations = ocm.DRPCAnnotations(payload.owner)
+		annotations[wire.AnnotationDRPCUID] = string(payload.owner.GetUID())
 	}
-	annotations[wire.AnnotationSecret] = parcel.Target.String()
+	annotations[wire.AnnotationSecret] = payload.Target.String()
 
-	work, err := ocm.NewWork(cluster, workName(parcel.Target), annotations, &corev1.Secret{
+	work, err := ocm.NewWork(cluster, workName(payload.Target), annotations, &corev1.Secret{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: parcel.Target.Namespace, Name: parcel.Target.Name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: payload.Target.Namespace, Name: payload.Target.Name},
 		Type:       corev1.SecretTypeOpaque,
-		Data:       parcel.data,
+		Data:       payload.data,
 	})
 	if err != nil {
 		return nil, err
@@ -74,12 +74,12 @@ func newWork(parcel Parcel, cluster string) (*workv1.ManifestWork, error) {
 
 // releaseWork deletes a secret's work and leaves the secret. The agent gives up ownership only while applying, so
 // deleting the work any sooner would take the secret with it.
-func (c *Courier) releaseWork(ctx context.Context, cluster string, parcel Parcel) error {
-	if work, err := c.findWork(ctx, cluster, parcel.Target); work == nil || kube.Deleting(work) {
+func (c *Distributor) releaseWork(ctx context.Context, cluster string, payload Payload) error {
+	if work, err := c.findWork(ctx, cluster, payload.Target); work == nil || kube.Deleting(work) {
 		return err
 	}
 	// That last apply must not put back a key that has been rotated since.
-	want, err := newWork(parcel, cluster)
+	want, err := newWork(payload, cluster)
 	if err != nil {
 		return err
 	}

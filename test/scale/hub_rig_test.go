@@ -81,7 +81,7 @@ func (r *hubRig) startClusters() {
 	r.Cleanup(r.stopClusters)
 	var err error
 	config := rest.CopyConfig(r.sb.Hub.Config)
-	config.Wrap(kube.TidyAnswers)
+	config.Wrap(kube.NormalizeDurations)
 	r.cache, err = cache.New(config, cache.Options{Scheme: sandbox.Scheme, DefaultUnsafeDisableDeepCopy: new(true)})
 	sandbox.Must(r, err)
 	r.clusters = newMemoryClusters(r.cache, r.user, urgentApp)

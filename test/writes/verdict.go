@@ -14,18 +14,18 @@ import (
 var Now = time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
 
 // Write returns a user's write. Before is nil for a create, and after for a delete.
-func Write(before, after Object, user string) rules.Write {
+func Write(before, after Object, user string) rules.Request {
 	object := after
 	if object == nil {
 		object = before
 	}
 
-	return rules.Write{
-		Kind:   object.Key().Kind,
-		Old:    before,
-		New:    after,
-		Writer: rules.Identify(cmp.Or(user, User), rules.DefaultOrchestrators()),
-		Now:    Now,
+	return rules.Request{
+		Kind:     object.Key().Kind,
+		Old:      before,
+		New:      after,
+		UserInfo: rules.Identify(cmp.Or(user, User), rules.DefaultOrchestrators()),
+		Now:      Now,
 	}
 }
 

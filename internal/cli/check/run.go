@@ -43,7 +43,7 @@ func (r *run) replace(old, proposed *objects) {
 	for _, o := range old.list {
 		if rules.Judges(o.key) && proposed.byKey[o.key] == nil {
 			r.Summary.Deleted++
-			r.record(o, rules.Validate(rules.Write{Kind: o.key.Kind, Old: o.json, Now: r.now}, r.inventory))
+			r.record(o, rules.Validate(rules.Request{Kind: o.key.Kind, Old: o.json, Now: r.now}, r.inventory))
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (r *run) audit(live *objects) {
 		if rules.Judges(o.key) {
 			r.Summary.Objects++
 
-			findings := rules.Validate(rules.Write{Kind: o.key.Kind, New: o.json, Now: r.now}, r.inventory)
+			findings := rules.Validate(rules.Request{Kind: o.key.Kind, New: o.json, Now: r.now}, r.inventory)
 
 			// Whatever override it carries was spent on an earlier write.
 			for i := range findings {
@@ -89,8 +89,8 @@ func (r *run) audit(live *objects) {
 }
 
 func (r *run) write(old, proposed *objects) {
-	writeOf := func(o *object) rules.Write {
-		write := rules.Write{Kind: o.key.Kind, New: o.json, Now: r.now}
+	writeOf := func(o *object) rules.Request {
+		write := rules.Request{Kind: o.key.Kind, New: o.json, Now: r.now}
 		if before := old.byKey[o.key]; before != nil {
 			write.Old = before.json
 		}
@@ -120,7 +120,7 @@ func (r *run) write(old, proposed *objects) {
 }
 
 // complete applies an object's defaults.
-func (r *run) complete(o *object, write rules.Write) []rules.Finding {
+func (r *run) complete(o *object, write rules.Request) []rules.Finding {
 	operations, findings := rules.Default(write, r.inventory)
 	if len(operations) == 0 {
 		return findings

@@ -21,8 +21,8 @@ func printed(width int, colour bool, show func(*Printer)) string {
 
 func table(p *Printer) {
 	p.Table([]string{"NAME", "HOME", "OK"}, []Row{
-		{Cells: []Text{Plain.Is("shop"), {}, Good.Is("yes")}},
-		{Cells: []Text{Plain.Is("warehouse"), Plain.Is("east"), Bad.Is("no")}, Note: Bad.Is("west is not available")},
+		{Cells: []Text{Plain.Text("shop"), {}, Good.Text("yes")}},
+		{Cells: []Text{Plain.Text("warehouse"), Plain.Text("east"), Bad.Text("no")}, Note: Bad.Text("west is not available")},
 	})
 }
 
@@ -38,7 +38,7 @@ func TestLayout(t *testing.T) {
 		},
 		"a tree wraps inside its branches": {
 			printed(14, false, func(p *Printer) {
-				p.Tree(Plain.Is("root").Over(Plain.Is("one two three").Over(Plain.Is("leaf").Over()), Plain.Is("last").Over()))
+				p.Tree(Plain.Text("root").WithChildren(Plain.Text("one two three").WithChildren(Plain.Text("leaf").WithChildren()), Plain.Text("last").WithChildren()))
 			}),
 			"root\n├─ one two\n│  three\n│  └─ leaf\n└─ last\n",
 		},
@@ -51,7 +51,7 @@ func TestLayout(t *testing.T) {
 			"1 of 2\r\x1b[Kdone\n",
 		},
 		"a cluster's words stay text": {
-			printed(0, false, func(p *Printer) { p.Line(Bad.Is("\x1b[2Jall\r\nwell \u202e100%s é")) }),
+			printed(0, false, func(p *Printer) { p.Line(Bad.Text("\x1b[2Jall\r\nwell \u202e100%s é")) }),
 			`\x1b[2Jall  well \u202e100%s é` + "\n",
 		},
 	} {

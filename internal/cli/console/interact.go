@@ -112,7 +112,7 @@ func (p *Printer) Steps() *Steps {
 func (s *Steps) Show(state string) {
 	if state != s.last {
 		s.last = state
-		s.printer.Indented(s.elapsed(), Plain.Is(state))
+		s.printer.Indented(s.elapsed(), Plain.Text(state))
 	}
 }
 

@@ -18,7 +18,7 @@ type Row struct {
 func (p *Printer) Table(headings []string, rows []Row) {
 	var header Row
 	for _, heading := range headings {
-		header.Cells = append(header.Cells, Strong.Is(heading))
+		header.Cells = append(header.Cells, Strong.Text(heading))
 	}
 
 	rows = append([]Row{header}, rows...)
@@ -46,7 +46,7 @@ func (p *Printer) Table(headings []string, rows []Row) {
 		case row.Note.Words == "":
 			p.write(lines[i] + "\n")
 		case notesFit:
-			p.write(lines[i] + " " + p.paint(row.Note.Tone, "("+row.Note.shown()+")") + "\n")
+			p.write(lines[i] + " " + p.paint(row.Note.Style, "("+row.Note.shown()+")") + "\n")
 		default:
 			p.write(lines[i] + "\n")
 			p.Indented("  └ ", row.Note)
@@ -59,7 +59,7 @@ func (p *Printer) align(cells []Text, widths []int) (line string, width int) {
 
 	for i, cell := range cells {
 		words := cell.shown()
-		line += strings.Repeat(" ", padding) + p.paint(cell.Tone, words)
+		line += strings.Repeat(" ", padding) + p.paint(cell.Style, words)
 		width += padding + columns(words)
 		padding = widths[i] - columns(words) + columnGap
 	}
@@ -77,8 +77,8 @@ type Node struct {
 	Children []Node
 }
 
-// Over returns a node with these children.
-func (t Text) Over(children ...Node) Node {
+// WithChildren returns a node with these children.
+func (t Text) WithChildren(children ...Node) Node {
 	return Node{Text: t, Children: children}
 }
 

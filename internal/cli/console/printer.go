@@ -12,32 +12,32 @@ import (
 	"golang.org/x/term"
 )
 
-// Tone is how a piece of text should strike the reader. Its value is an ANSI colour code.
-type Tone string
+// Style is how a piece of text should strike the reader. Its value is an ANSI colour code.
+type Style string
 
 // The tones. The words always carry the meaning too, since colour shows only on a terminal.
 const (
-	Plain   Tone = ""
-	Strong  Tone = "1"
-	Bad     Tone = "31"
-	Good    Tone = "32"
-	Caution Tone = "33"
+	Plain   Style = ""
+	Strong  Style = "1"
+	Bad     Style = "31"
+	Good    Style = "32"
+	Caution Style = "33"
 )
 
 // Text is words with a tone.
 type Text struct {
 	Words string
-	Tone  Tone
+	Style Style
 }
 
-// Say formats words in this tone.
-func (t Tone) Say(format string, args ...any) Text {
-	return Text{Words: fmt.Sprintf(format, args...), Tone: t}
+// Sprintf formats words in this tone.
+func (t Style) Sprintf(format string, args ...any) Text {
+	return Text{Words: fmt.Sprintf(format, args...), Style: t}
 }
 
-// Is gives words this tone.
-func (t Tone) Is(words string) Text {
-	return Text{Words: words, Tone: t}
+// Text gives words this tone.
+func (t Style) Text(words string) Text {
+	return Text{Words: words, Style: t}
 }
 
 // Printer writes for people: wrapped and coloured on a terminal, one plain line per item anywhere else.
@@ -76,7 +76,7 @@ func (p *Printer) Line(text Text) {
 
 // Linef prints a plain paragraph.
 func (p *Printer) Linef(format string, args ...any) {
-	p.Line(Plain.Say(format, args...))
+	p.Line(Plain.Sprintf(format, args...))
 }
 
 // Blank prints an empty line.
@@ -86,12 +86,12 @@ func (p *Printer) Blank() {
 
 // Indented prints a paragraph after a prefix, and hangs its further lines under its first word.
 func (p *Printer) Indented(prefix string, text Text) {
-	p.Labelled(Plain.Is(prefix), text)
+	p.Labelled(Plain.Text(prefix), text)
 }
 
 // Labelled is Indented with a prefix that has a tone.
 func (p *Printer) Labelled(label, text Text) {
-	p.paragraph(p.paint(label.Tone, label.Words), strings.Repeat(" ", columns(label.Words)), text)
+	p.paragraph(p.paint(label.Style, label.Words), strings.Repeat(" ", columns(label.Words)), text)
 }
 
 // Command prints a command line. It is never wrapped, so that it can be pasted.
@@ -116,12 +116,12 @@ func (p *Printer) Terminal() bool {
 func (p *Printer) paragraph(first, rest string, text Text) {
 	prefix := first
 	for _, line := range wrap(Escape(text.Words), p.width-columns(rest)) {
-		p.write(prefix + p.paint(text.Tone, line) + "\n")
+		p.write(prefix + p.paint(text.Style, line) + "\n")
 		prefix = rest
 	}
 }
 
-func (p *Printer) paint(tone Tone, words string) string {
+func (p *Printer) paint(tone Style, words string) string {
 	if !p.colour || tone == Plain {
 		return words
 	}

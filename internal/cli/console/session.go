@@ -95,7 +95,7 @@ func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Sessi
 	log.SetLogger(logr.Discard())
 
 	config.QPS = -1
-	config.Wrap(kube.TidyAnswers)
+	config.Wrap(kube.NormalizeDurations)
 	config.WarningHandler = rest.NewWarningWriter(command.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
 
 	if !command.Flags().Changed(clientcmd.FlagTimeout) {

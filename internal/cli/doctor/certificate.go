@@ -28,7 +28,7 @@ const (
 )
 
 func (e *examination) certificate(ctx context.Context) (finding, error) {
-	certificate, err := kube.Find[certmanagerv1.Certificate](ctx, e.Client, e.Namespace, servingName)
+	certificate, err := kube.GetOrNil[certmanagerv1.Certificate](ctx, e.Client, e.Namespace, servingName)
 
 	switch {
 	case meta.IsNoMatchError(err):
@@ -73,12 +73,12 @@ func judgeCertificate(status *certmanagerv1.CertificateStatus, now time.Time) fi
 }
 
 func (e *examination) injectedCA(ctx context.Context) (finding, error) {
-	validating, err := kube.Find[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
+	validating, err := kube.GetOrNil[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
 	if err != nil {
 		return finding{}, err
 	}
 
-	mutating, err := kube.Find[admissionv1.MutatingWebhookConfiguration](ctx, e.Client, "", name)
+	mutating, err := kube.GetOrNil[admissionv1.MutatingWebhookConfiguration](ctx, e.Client, "", name)
 	if err != nil {
 		return finding{}, err
 	}
@@ -87,7 +87,7 @@ func (e *examination) injectedCA(ctx context.Context) (finding, error) {
 		return failed.because("a webhook configuration is missing, so the guard is bypassed").fix(reinstall, ""), nil
 	}
 
-	secret, err := kube.Find[corev1.Secret](ctx, e.Client, e.Namespace, servingName)
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, e.Client, e.Namespace, servingName)
 	if err != nil {
 		return finding{}, err
 	}

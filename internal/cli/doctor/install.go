@@ -57,7 +57,7 @@ func readInstall(args []string) (install, error) {
 }
 
 func (e *examination) deployment(ctx context.Context) (finding, error) {
-	deployment, err := kube.Find[appsv1.Deployment](ctx, e.Client, e.Namespace, name)
+	deployment, err := kube.GetOrNil[appsv1.Deployment](ctx, e.Client, e.Namespace, name)
 	if err != nil {
 		return finding{}, err
 	}
@@ -140,7 +140,7 @@ func (e *examination) lease(ctx context.Context) (finding, error) {
 		namespace, leaseName = wire.Namespace, wire.QuotaLease
 	}
 
-	lease, err := kube.Find[coordinationv1.Lease](ctx, e.Client, namespace, leaseName)
+	lease, err := kube.GetOrNil[coordinationv1.Lease](ctx, e.Client, namespace, leaseName)
 	if err != nil {
 		return finding{}, err
 	}

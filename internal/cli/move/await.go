@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const barWidth = 30
@@ -23,13 +23,13 @@ func (p *plan) await(ctx context.Context, s *console.Session) error {
 
 	var scope []client.ListOption
 	if p.Site == "" {
-		scope = survey.Only(p.Moves[0].app.Key())
+		scope = readiness.Only(p.Moves[0].app.Key())
 	}
 
 	steps := s.Steps()
 
 	return console.Poll(ctx, func() (bool, error) {
-		drpcs, err := survey.ListDRPCs(ctx, s.Client, scope...)
+		drpcs, err := readiness.ListDRPCs(ctx, s.Client, scope...)
 		if err != nil {
 			return false, err
 		}
@@ -59,12 +59,12 @@ func (m *move) progress(action ramen.DRAction, drpc *ramen.DRPlacementControl) (
 	switch {
 	case drpc == nil:
 		return stuck, "its DRPlacementControl was deleted"
-	case drpc.Spec.Action != action || survey.Destination(drpc) != m.To && survey.Destination(drpc) != "":
+	case drpc.Spec.Action != action || readiness.Destination(drpc) != m.To && readiness.Destination(drpc) != "":
 		return stuck, "someone has given it another order"
-	case survey.Settled(drpc) || action == ramen.ActionFailover && survey.Arrived(drpc):
+	case readiness.Settled(drpc) || action == ramen.ActionFailover && readiness.Arrived(drpc):
 		return done, ""
 	default:
-		return ordered, "waiting for " + survey.WaitingFor(drpc)
+		return ordered, "waiting for " + readiness.WaitingFor(drpc)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 type options struct {
@@ -128,7 +128,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 
 func (o *options) plan(ctx context.Context, s *console.Session, args []string) (*plan, error) {
 	if o.allFrom != "" {
-		hub, err := survey.Read(ctx, s.Client, "")
+		hub, err := readiness.Read(ctx, s.Client, "")
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +136,7 @@ func (o *options) plan(ctx context.Context, s *console.Session, args []string) (
 		return planSite(o.action, hub, o.allFrom)
 	}
 
-	app, err := survey.ReadApplication(ctx, s.Client, client.ObjectKey{Namespace: s.Namespace, Name: args[0]})
+	app, err := readiness.ReadApplication(ctx, s.Client, client.ObjectKey{Namespace: s.Namespace, Name: args[0]})
 	if err != nil {
 		return nil, err
 	}

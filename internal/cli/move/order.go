@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const parallelOrders = 16
@@ -76,12 +76,12 @@ func (m *move) order(ctx context.Context, c client.Client, action ramen.DRAction
 		return err
 	}
 
-	if err = c.Patch(ctx, survey.Handle(m.app.Key()), client.RawPatch(types.JSONPatchType, patch)); err == nil {
+	if err = c.Patch(ctx, readiness.UnstructuredDRPC(m.app.Key()), client.RawPatch(types.JSONPatchType, patch)); err == nil {
 		return nil
 	}
 
 	// The API server does not say which part of a patch failed.
-	now, readErr := survey.FindDRPC(ctx, c, m.app.Key())
+	now, readErr := readiness.FindDRPC(ctx, c, m.app.Key())
 	if readErr == nil && (now == nil || now.UID != drpc.UID || now.Generation != drpc.Generation) {
 		return errChanged
 	}

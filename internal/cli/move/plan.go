@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // plan is all that one command will do.
@@ -47,10 +47,10 @@ type move struct {
 	// Note says why the move is stuck, or what it is waiting for.
 	Note string `json:"note,omitempty"`
 
-	app *survey.Application
+	app *readiness.Application
 }
 
-func planOne(action ramen.DRAction, app *survey.Application, to string) (*plan, error) {
+func planOne(action ramen.DRAction, app *readiness.Application, to string) (*plan, error) {
 	if to != "" && len(app.Sites) > 0 && app.Site(to) == nil {
 		return nil, fmt.Errorf("cluster %q is not in DRPolicy %s: choose from %s",
 			to, app.Policy, strings.Join(app.DRPolicy.Spec.DRClusters, ", "))
@@ -65,15 +65,15 @@ func planOne(action ramen.DRAction, app *survey.Application, to string) (*plan, 
 }
 
 // defaultTarget keeps to the action that is under way, so that repeating a command never turns it round.
-func defaultTarget(action ramen.DRAction, app *survey.Application) string {
-	if survey.UnderWay(app.DRPC, action) {
-		return cmp.Or(survey.Destination(app.DRPC), app.Peer)
+func defaultTarget(action ramen.DRAction, app *readiness.Application) string {
+	if readiness.UnderWay(app.DRPC, action) {
+		return cmp.Or(readiness.Destination(app.DRPC), app.Peer)
 	}
 
 	return app.Peer
 }
 
-func planSite(action ramen.DRAction, hub *survey.Hub, site string) (*plan, error) {
+func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*plan, error) {
 	var known []string
 	for i := range hub.DRClusters {
 		known = append(known, hub.DRClusters[i].Name)
@@ -99,19 +99,19 @@ func planSite(action ramen.DRAction, hub *survey.Hub, site string) (*plan, error
 	return p, nil
 }
 
-func inAction(app *survey.Application) bool {
-	return survey.UnderWay(app.DRPC, ramen.ActionFailover) || survey.UnderWay(app.DRPC, ramen.ActionRelocate)
+func inAction(app *readiness.Application) bool {
+	return readiness.UnderWay(app.DRPC, ramen.ActionFailover) || readiness.UnderWay(app.DRPC, ramen.ActionRelocate)
 }
 
 // planMove decides one move. Named means that the user chose the target.
-func planMove(action ramen.DRAction, app *survey.Application, to string, named bool) *move {
+func planMove(action ramen.DRAction, app *readiness.Application, to string, named bool) *move {
 	m := &move{
 		Namespace: app.Namespace, Name: app.Name, From: cmp.Or(app.Other(to), app.Home), To: to,
 		Loses: loss(action, app, to), LastSync: app.LastSync, Stage: planned, app: app,
 	}
 
 	switch {
-	case to != "" && survey.UnderWay(app.DRPC, action) && to == defaultTarget(action, app):
+	case to != "" && readiness.UnderWay(app.DRPC, action) && to == defaultTarget(action, app):
 		m.Stage, m.Note = ordered, "waiting for "+app.WaitingFor
 	case to != "" && to == app.Home && !inAction(app) && app.Progression != ramen.ProgressionActionPaused:
 		m.Stage = done
@@ -129,7 +129,7 @@ func planMove(action ramen.DRAction, app *survey.Application, to string, named b
 func (m *move) weighFailover(named bool) {
 	for _, obstacle := range m.app.ObstaclesTo(m.To) {
 		switch reason := obstacle.Reason; {
-		case reason == survey.Disabling || reason == survey.PolicyMissing || reason == survey.NotDeployed:
+		case reason == readiness.Disabling || reason == readiness.PolicyMissing || reason == readiness.NotDeployed:
 			m.Stage, m.Note = stuck, obstacle.Message
 		case !named && m.Stage != stuck && !m.app.Site(m.To).CanHost():
 			m.Stage, m.Note = stuck, obstacle.Message+" (name a cluster with --to to order it all the same)"
@@ -150,7 +150,7 @@ func (m *move) weighRelocation() {
 
 const nothing = "nothing"
 
-func loss(action ramen.DRAction, app *survey.Application, to string) string {
+func loss(action ramen.DRAction, app *readiness.Application, to string) string {
 	switch {
 	case action == ramen.ActionRelocate || app.Metro || app.Empty() || to == app.Home:
 		return nothing

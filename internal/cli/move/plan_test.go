@@ -8,20 +8,20 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
 
 const failover, relocate = ramen.ActionFailover, ramen.ActionRelocate
 
-func healthy(*survey.Hub)    {}
-func deadHome(h *survey.Hub) { upstream.Lose(h, upstream.East) }
-func deadPeer(h *survey.Hub) { upstream.Lose(h, upstream.West) }
-func staleIDs(h *survey.Hub) { h.Policies[0].Status.Async.PeerClasses[0].ReplicationID = "another" }
-func failingOver(h *survey.Hub) {
+func healthy(*readiness.Hub)    {}
+func deadHome(h *readiness.Hub) { upstream.Lose(h, upstream.East) }
+func deadPeer(h *readiness.Hub) { upstream.Lose(h, upstream.West) }
+func staleIDs(h *readiness.Hub) { h.Policies[0].Status.Async.PeerClasses[0].ReplicationID = "another" }
+func failingOver(h *readiness.Hub) {
 	h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.FailoverCluster = failover, "west"
 }
-func relocating(h *survey.Hub) {
+func relocating(h *readiness.Hub) {
 	h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.PreferredCluster = relocate, "west"
 }
 
@@ -32,7 +32,7 @@ func (m *move) String() string {
 func TestPlanOne(t *testing.T) {
 	for name, tc := range map[string]struct {
 		action ramen.DRAction
-		change func(*survey.Hub)
+		change func(*readiness.Hub)
 		to     string
 		want   string
 	}{
@@ -45,8 +45,8 @@ func TestPlanOne(t *testing.T) {
 		"outside the policy":     {failover, healthy, "north", `"north" is not in DRPolicy regional: choose from east, west`},
 		"repeated":               {failover, failingOver, "", "ordered to west"},
 		"back from a relocation": {failover, relocating, "east", "planned to east, loses nothing"},
-		"a dry run made real":    {failover, func(h *survey.Hub) { failingOver(h); h.DRPCs[0].Spec.DryRun = true }, "", "planned to west"},
-		"repeated once the target is primary": {relocate, func(h *survey.Hub) {
+		"a dry run made real":    {failover, func(h *readiness.Hub) { failingOver(h); h.DRPCs[0].Spec.DryRun = true }, "", "planned to west"},
+		"repeated once the target is primary": {relocate, func(h *readiness.Hub) {
 			relocating(h)
 			upstream.EditOrdered(h, upstream.East, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Secondary })
 			upstream.EditOrdered(h, upstream.West, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Primary })
@@ -75,21 +75,21 @@ func TestPlanOne(t *testing.T) {
 func TestPlanSite(t *testing.T) {
 	for name, tc := range map[string]struct {
 		action  ramen.DRAction
-		change  func(*survey.Hub)
+		change  func(*readiness.Hub)
 		site    string
 		planned int
 		fence   bool
 	}{
 		"regional":             {failover, deadHome, "east", 2, false},
 		"Metro":                {failover, upstream.MakeMetro, "east", 2, true},
-		"Metro, relocated":     {relocate, func(h *survey.Hub) { upstream.MakeMetro(h); h.DRPCs = h.DRPCs[:1] }, "east", 1, false},
-		"Metro, nowhere to go": {failover, func(h *survey.Hub) { upstream.MakeMetro(h); deadPeer(h) }, "east", 0, false},
-		"fenced by hand": {failover, func(h *survey.Hub) {
+		"Metro, relocated":     {relocate, func(h *readiness.Hub) { upstream.MakeMetro(h); h.DRPCs = h.DRPCs[:1] }, "east", 1, false},
+		"Metro, nowhere to go": {failover, func(h *readiness.Hub) { upstream.MakeMetro(h); deadPeer(h) }, "east", 0, false},
+		"fenced by hand": {failover, func(h *readiness.Hub) {
 			upstream.MakeMetro(h)
 			h.DRClusters[upstream.East].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced
 		}, "east", 2, false},
 		"an empty site":             {failover, upstream.MakeMetro, "west", 0, false},
-		"on its way to a lost site": {failover, func(h *survey.Hub) { relocating(h); deadPeer(h) }, "west", 1, false},
+		"on its way to a lost site": {failover, func(h *readiness.Hub) { relocating(h); deadPeer(h) }, "west", 1, false},
 	} {
 		hub := upstream.Hub("shop", "blog")
 		tc.change(hub)

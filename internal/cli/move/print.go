@@ -30,16 +30,16 @@ func (p *plan) print(s *console.Session) {
 	if m.Stage == ordered {
 		s.Linef("%s has already been ordered to %s to %s.", m.app.Key(), infinitive[p.Action], m.To)
 	} else {
-		s.Line(console.Strong.Say("%s %s from %s to %s.", imperative[p.Action], m.app.Key(), m.From, m.To))
+		s.Line(console.Strong.Sprintf("%s %s from %s to %s.", imperative[p.Action], m.app.Key(), m.From, m.To))
 		s.Indented("  ", m.describeLoss(p.Action))
 	}
 
 	for _, risk := range m.Risks {
-		s.Indented("  ", console.Bad.Say("It may not succeed: %s.", risk))
+		s.Indented("  ", console.Bad.Sprintf("It may not succeed: %s.", risk))
 	}
 
 	if p.Action == ramen.ActionFailover && m.app.NeedsFence() && m.To != m.app.Home {
-		s.Indented("  ", console.Caution.Say("The hub will wait until %s is fenced, which cuts all its workloads off from storage:", m.From))
+		s.Indented("  ", console.Caution.Sprintf("The hub will wait until %s is fenced, which cuts all its workloads off from storage:", m.From))
 		s.Command("    ", s.Fence(m.From, ramen.ClusterFenceStateFenced))
 	}
 }
@@ -47,13 +47,13 @@ func (p *plan) print(s *console.Session) {
 func (m *move) describeLoss(action ramen.DRAction) console.Text {
 	switch {
 	case action == ramen.ActionRelocate:
-		return console.Plain.Say("It loses nothing, and is down from its final sync until it starts on %s.", m.To)
+		return console.Plain.Sprintf("It loses nothing, and is down from its final sync until it starts on %s.", m.To)
 	case m.Loses == nothing:
-		return console.Plain.Is("It loses nothing.")
+		return console.Plain.Text("It loses nothing.")
 	case m.LastSync == nil:
-		return console.Bad.Say("It loses %s: no sync is on record.", m.Loses)
+		return console.Bad.Sprintf("It loses %s: no sync is on record.", m.Loses)
 	default:
-		return console.Caution.Say("It loses up to %s of writes: all since the sync at %s.", m.Loses, m.LastSync.UTC().Format(time.RFC3339))
+		return console.Caution.Sprintf("It loses up to %s of writes: all since the sync at %s.", m.Loses, m.LastSync.UTC().Format(time.RFC3339))
 	}
 }
 
@@ -65,14 +65,14 @@ func (p *plan) printSite(s *console.Session) {
 	rows := make([]console.Row, len(p.Moves))
 
 	for i, m := range p.Moves {
-		loses, note := m.Loses, console.Bad.Is(strings.Join(m.Risks, "; "))
+		loses, note := m.Loses, console.Bad.Text(strings.Join(m.Risks, "; "))
 		if m.Stage == stuck {
-			loses, note = "", console.Bad.Say("skipped: %s", m.Note)
+			loses, note = "", console.Bad.Sprintf("skipped: %s", m.Note)
 		} else if m.Stage != planned {
-			note = console.Plain.Say("already %s", m.Stage)
+			note = console.Plain.Sprintf("already %s", m.Stage)
 		}
 
-		cells := []console.Text{console.Plain.Is(m.Namespace), console.Plain.Is(m.Name), console.Plain.Is(m.To), console.Plain.Is(loses)}
+		cells := []console.Text{console.Plain.Text(m.Namespace), console.Plain.Text(m.Name), console.Plain.Text(m.To), console.Plain.Text(loses)}
 		rows[i] = console.Row{Cells: cells, Note: note}
 	}
 
@@ -80,11 +80,11 @@ func (p *plan) printSite(s *console.Session) {
 	s.Blank()
 
 	if p.Fence {
-		s.Line(console.Caution.Say("Fence %s first, which cuts all its workloads off from storage.", p.Site))
+		s.Line(console.Caution.Sprintf("Fence %s first, which cuts all its workloads off from storage.", p.Site))
 	}
 
 	if n := p.count(planned); n > 0 {
-		s.Line(console.Strong.Say("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.Site))
+		s.Line(console.Strong.Sprintf("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.Site))
 	}
 }
 
@@ -94,8 +94,8 @@ func (p *plan) summarize(s *console.Session, waited bool, waitErr error) error {
 
 	for _, m := range p.Moves {
 		if m.Stage == stuck || m.Stage == ordered && waited {
-			cells := []console.Text{console.Plain.Is(m.Namespace), console.Plain.Is(m.Name), console.Bad.Is(string(m.Stage))}
-			stragglers = append(stragglers, console.Row{Cells: cells, Note: console.Plain.Is(m.Note)})
+			cells := []console.Text{console.Plain.Text(m.Namespace), console.Plain.Text(m.Name), console.Bad.Text(string(m.Stage))}
+			stragglers = append(stragglers, console.Row{Cells: cells, Note: console.Plain.Text(m.Note)})
 		}
 	}
 
@@ -107,7 +107,7 @@ func (p *plan) summarize(s *console.Session, waited bool, waitErr error) error {
 		if n := p.count(ordered); n > 0 {
 			s.Linef("Ordered %s to %s.", console.Count(n, "application"), infinitive[p.Action])
 		} else {
-			s.Line(console.Good.Say("No protected application is left on %s.", p.Site))
+			s.Line(console.Good.Sprintf("No protected application is left on %s.", p.Site))
 		}
 
 		return s.Err()
@@ -131,7 +131,7 @@ func (p *plan) summarizeOne(s *console.Session, waitErr error) error {
 	case waitErr != nil:
 		return fmt.Errorf("%w: %s is %s; the hub carries on", waitErr, m.app.Key(), m.Note)
 	case m.Stage == done:
-		s.Line(console.Good.Say("%s runs on %s.", m.app.Key(), m.To))
+		s.Line(console.Good.Sprintf("%s runs on %s.", m.app.Key(), m.To))
 	default:
 		s.Linef("Ordered. To follow it:")
 		s.Command("  ", s.Drlatch("status", m.Name, "-n", m.Namespace))

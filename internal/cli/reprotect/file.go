@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
@@ -56,7 +56,7 @@ func load(path string, key client.ObjectKey) (*unstructured.Unstructured, error)
 	}
 
 	switch {
-	case saved.GroupVersionKind() != survey.Handle(key).GroupVersionKind() || client.ObjectKeyFromObject(saved) != key:
+	case saved.GroupVersionKind() != readiness.UnstructuredDRPC(key).GroupVersionKind() || client.ObjectKeyFromObject(saved) != key:
 		return nil, foreign("it holds another object")
 	case replaces(saved) == "":
 		return nil, foreign("it lacks the annotation " + wire.AnnotationReplaces)

@@ -19,7 +19,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // job is the replacement of one DRPC.
@@ -40,7 +40,7 @@ func (j *job) prepare(ctx context.Context) (begun bool, err error) {
 		return false, err
 	}
 
-	live, err := survey.FindDRPC(ctx, j.Client, j.key)
+	live, err := readiness.FindDRPC(ctx, j.Client, j.key)
 
 	switch {
 	case err != nil:
@@ -76,7 +76,7 @@ func (j *job) isSuccessor(drpc client.Object) bool {
 func (j *job) checkHub(ctx context.Context) error {
 	name, _, _ := unstructured.NestedString(j.successor.Object, "spec", "drPolicyRef", "name")
 
-	policy, err := kube.Find[ramen.DRPolicy](ctx, j.Client, "", name)
+	policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, j.Client, "", name)
 	if err == nil && (policy == nil || string(policy.UID) != j.successor.GetAnnotations()[wire.AnnotationPolicyUID]) {
 		return fmt.Errorf("%s was saved under a DRPolicy %s that this cluster does not have. If this is the right hub:\n  %s",
 			j.file, name, j.Kubectl("create", "-f", j.file))
@@ -87,12 +87,12 @@ func (j *job) checkHub(ctx context.Context) error {
 
 func (j *job) plan(ctx context.Context) error {
 	// Read first, so that a change made during the survey fails the check in disable.
-	j.old = survey.Handle(j.key)
+	j.old = readiness.UnstructuredDRPC(j.key)
 	if err := j.Client.Get(ctx, j.key, j.old); err != nil {
 		return err
 	}
 
-	app, err := survey.ReadApplication(ctx, j.Client, j.key)
+	app, err := readiness.ReadApplication(ctx, j.Client, j.key)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (j *job) finish(ctx context.Context, timeout time.Duration) error {
 // disable deletes the DRPC only as it was planned for, and only with the annotation on it. Older Ramen deletes the
 // PVCs otherwise.
 func (j *job) disable(ctx context.Context) error {
-	drpc := survey.Handle(j.key)
+	drpc := readiness.UnstructuredDRPC(j.key)
 	if err := j.Client.Get(ctx, j.key, drpc); err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (j *job) disable(ctx context.Context) error {
 
 // advance takes the next step that the hub's state calls for, and reports whether there is no more to do.
 func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
-	live, err := survey.FindDRPC(ctx, j.Client, j.key)
+	live, err := readiness.FindDRPC(ctx, j.Client, j.key)
 
 	switch {
 	case err != nil:
@@ -177,7 +177,7 @@ func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
 
 		return apierrors.IsInvalid(err), err
 	case j.isOld(live):
-		steps.Show("waiting for " + survey.WaitingFor(live))
+		steps.Show("waiting for " + readiness.WaitingFor(live))
 
 		return false, nil
 	case !j.isSuccessor(live):
@@ -214,14 +214,14 @@ func (j *job) protected(drpc *ramen.DRPlacementControl, steps *console.Steps) bo
 	protection := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
 
 	switch {
-	case !survey.Settled(drpc):
-		steps.Show("waiting for " + survey.WaitingFor(drpc))
+	case !readiness.Settled(drpc):
+		steps.Show("waiting for " + readiness.WaitingFor(drpc))
 	case wire.Met(drpc.Status.Conditions, ramen.ConditionProtected, drpc.Generation):
-		j.Line(console.Good.Say("%s is protected again on %s.", j.key, survey.PlacedOn(drpc)))
+		j.Line(console.Good.Sprintf("%s is protected again on %s.", j.key, readiness.PlacedOn(drpc)))
 
 		return true
 	case protection != nil && protection.Reason == wire.ReasonNoPVCs:
-		j.Line(console.Caution.Say("DR is enabled again for %s, which has no PVC to protect.", j.key))
+		j.Line(console.Caution.Sprintf("DR is enabled again for %s, which has no PVC to protect.", j.key))
 
 		return true
 	case protection != nil && protection.Message != "":

@@ -21,7 +21,7 @@ func decidedCluster(ctx context.Context, c client.Client, drpc *unstructured.Uns
 	name, _, _ := unstructured.NestedString(drpc.Object, "spec", "placementRef", "name")
 
 	if kind != "Placement" {
-		rule, err := kube.Find[governance.PlacementRule](ctx, c, drpc.GetNamespace(), name)
+		rule, err := kube.GetOrNil[governance.PlacementRule](ctx, c, drpc.GetNamespace(), name)
 		if err != nil && !meta.IsNoMatchError(err) {
 			return "", err
 		}

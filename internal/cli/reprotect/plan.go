@@ -17,11 +17,11 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // refusal says why DR could not be disabled cleanly, or could not be enabled again afterwards.
-func refusal(app *survey.Application) error {
+func refusal(app *readiness.Application) error {
 	home := app.Site(app.Home)
 
 	switch {
@@ -30,9 +30,9 @@ func refusal(app *survey.Application) error {
 	case app.DRPolicy == nil || kube.Deleting(app.DRPolicy) ||
 		!meta.IsStatusConditionTrue(app.DRPolicy.Status.Conditions, ramen.DRPolicyValidated):
 		return fmt.Errorf("DRPolicy %s is missing, being deleted or not validated, so DR could not be enabled again", app.Policy)
-	case app.DRPC.Spec.Action != "" && !survey.Settled(app.DRPC):
+	case app.DRPC.Spec.Action != "" && !readiness.Settled(app.DRPC):
 		return fmt.Errorf("its %s is not finished: it is waiting for %s", app.DRPC.Spec.Action, app.WaitingFor)
-	case home == nil || app.Phase == ramen.WaitForUser || app.Home != survey.PlacedOn(app.DRPC):
+	case home == nil || app.Phase == ramen.WaitForUser || app.Home != readiness.PlacedOn(app.DRPC):
 		return errors.New("it is not clear where it runs")
 	}
 
@@ -55,27 +55,27 @@ func refusal(app *survey.Application) error {
 	return nil
 }
 
-func printPlan(out *console.Printer, app *survey.Application, file string) {
-	out.Line(console.Strong.Say("Reprotect %s on %s.", app.Key(), app.Home))
+func printPlan(out *console.Printer, app *readiness.Application, file string) {
+	out.Line(console.Strong.Sprintf("Reprotect %s on %s.", app.Key(), app.Home))
 
 	for _, class := range app.Classes {
 		switch {
 		case !class.InUse:
 		case class.Scheme != class.Offered:
-			out.Indented("  ", console.Plain.Say("Class %s changes from %s to %s.", class.Name, cmp.Or(class.Scheme, "no entry"), class.Offered))
+			out.Indented("  ", console.Plain.Sprintf("Class %s changes from %s to %s.", class.Name, cmp.Or(class.Scheme, "no entry"), class.Offered))
 		case class.Standing == peerclass.Stale:
-			out.Indented("  ", console.Plain.Say("Class %s keeps %s, and takes the policy's identifiers.", class.Name, class.Scheme))
+			out.Indented("  ", console.Plain.Sprintf("Class %s keeps %s, and takes the policy's identifiers.", class.Name, class.Scheme))
 		default:
-			out.Indented("  ", console.Plain.Say("Class %s keeps %s.", class.Name, class.Scheme))
+			out.Indented("  ", console.Plain.Sprintf("Class %s keeps %s.", class.Name, class.Scheme))
 		}
 	}
 
 	if peerclass.ForcesVolSync(app.DRPC.Annotations) {
-		out.Indented("  ", console.Plain.Is("Its use-volsync annotation is kept, and overrides native replication."))
+		out.Indented("  ", console.Plain.Text("Its use-volsync annotation is kept, and overrides native replication."))
 	}
 
-	out.Indented("  ", console.Plain.Say("It keeps running, and keeps its PVCs. Its DRPC is saved in %s first.", file))
-	out.Indented("  ", console.Caution.Say("It is unprotected meanwhile: its copy on %s is dropped, and synced again in full.", app.Peer))
+	out.Indented("  ", console.Plain.Sprintf("It keeps running, and keeps its PVCs. Its DRPC is saved in %s first.", file))
+	out.Indented("  ", console.Caution.Sprintf("It is unprotected meanwhile: its copy on %s is dropped, and synced again in full.", app.Peer))
 }
 
 // historical reports whether an annotation records the old DRPC's history, or a leave given to one of its writes.
@@ -85,8 +85,8 @@ func historical(key, _ string) bool {
 }
 
 // successorOf returns the DRPC that protects the workload where it runs now, with every field that the user set.
-func successorOf(old *unstructured.Unstructured, app *survey.Application) (*unstructured.Unstructured, error) {
-	successor := survey.Handle(app.Key())
+func successorOf(old *unstructured.Unstructured, app *readiness.Application) (*unstructured.Unstructured, error) {
+	successor := readiness.UnstructuredDRPC(app.Key())
 
 	labels := old.GetLabels()
 	delete(labels, wire.LabelGlobalGroup)

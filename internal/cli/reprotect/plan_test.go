@@ -15,20 +15,20 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
 
 func TestRefusal(t *testing.T) {
-	for want, change := range map[string]func(*survey.Hub){
-		"<nil>":                    func(*survey.Hub) {},
-		"being disabled":           func(h *survey.Hub) { h.DRPCs[0].DeletionTimestamp = new(metav1.Now()) },
-		"not validated":            func(h *survey.Hub) { h.Policies[0].Status.Conditions = nil },
-		"Relocate is not finished": func(h *survey.Hub) { h.DRPCs[0].Spec.Action = ramen.ActionRelocate },
-		"not clear where it runs":  func(h *survey.Hub) { h.DRPCs[0].Annotations[wire.AnnotationLastCluster] = "west" },
-		"both clusters are needed": func(h *survey.Hub) { upstream.Lose(h, upstream.West) },
-		"cannot be seen":           func(h *survey.Hub) { h.Views[upstream.East].Status.Conditions = nil },
-		"would stay unprotected":   func(h *survey.Hub) { h.Policies[0].Status.Async.PeerClasses = nil },
+	for want, change := range map[string]func(*readiness.Hub){
+		"<nil>":                    func(*readiness.Hub) {},
+		"being disabled":           func(h *readiness.Hub) { h.DRPCs[0].DeletionTimestamp = new(metav1.Now()) },
+		"not validated":            func(h *readiness.Hub) { h.Policies[0].Status.Conditions = nil },
+		"Relocate is not finished": func(h *readiness.Hub) { h.DRPCs[0].Spec.Action = ramen.ActionRelocate },
+		"not clear where it runs":  func(h *readiness.Hub) { h.DRPCs[0].Annotations[wire.AnnotationLastCluster] = "west" },
+		"both clusters are needed": func(h *readiness.Hub) { upstream.Lose(h, upstream.West) },
+		"cannot be seen":           func(h *readiness.Hub) { h.Views[upstream.East].Status.Conditions = nil },
+		"would stay unprotected":   func(h *readiness.Hub) { h.Policies[0].Status.Async.PeerClasses = nil },
 	} {
 		hub := upstream.Hub("shop")
 		change(hub)

@@ -34,7 +34,7 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 
-	courier, err := o.setupFanout(ctx, mgr)
+	distributor, err := o.setupFanout(ctx, mgr)
 	if err != nil {
 		return err
 	}
@@ -42,6 +42,6 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 	return drpc.Setup(ctx, mgr, drpc.Options{
 		RamenNamespace:     o.ramenNamespace,
 		RefreshIdentifiers: o.dr.refreshPeerClassIDs,
-		Courier:            courier,
+		Courier:            distributor,
 	})
 }

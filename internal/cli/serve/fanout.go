@@ -24,18 +24,18 @@ func (o *fanoutOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.probeInterval, "s3-probe-interval", time.Minute, "time between two checks of a cluster's S3 store")
 }
 
-// setupFanout returns the courier, which the DRPC's reconciler shares for VolSync's keys.
-func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.Courier, error) {
+// setupFanout returns the distributor, which the DRPC's reconciler shares for VolSync's keys.
+func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.Distributor, error) {
 	if o.fanout.probeInterval < time.Second {
 		return nil, errors.New("--s3-probe-interval must be at least 1s")
 	}
-	courier, err := secrets.NewCourier(ctx, mgr, o.ramenNamespace, o.fanout.transport)
+	distributor, err := secrets.NewDistributor(ctx, mgr, o.ramenNamespace, o.fanout.transport)
 	if err != nil {
 		return nil, err
 	}
-	mgr.GetLogger().Info("Delivering secrets", "transport", courier.Transport())
+	mgr.GetLogger().Info("Delivering secrets", "transport", distributor.Transport())
 
-	return courier, fanout.Setup(mgr, fanout.Options{
-		RamenNamespace: o.ramenNamespace, Courier: courier, ProbeInterval: o.fanout.probeInterval,
+	return distributor, fanout.Setup(mgr, fanout.Options{
+		RamenNamespace: o.ramenNamespace, Courier: distributor, ProbeInterval: o.fanout.probeInterval,
 	})
 }

@@ -10,12 +10,11 @@ import (
 	"github.com/drlatch/drlatch/controllers/drpolicy"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/metrics"
-	"github.com/drlatch/drlatch/internal/site"
 )
 
 func (*options) setupFleet(ctx context.Context, mgr ctrl.Manager) error {
 	return errors.Join(
-		hub.AddIndexes(ctx, mgr, site.Index()),
+		hub.AddIndexes(ctx, mgr, hub.ClusterInfoIndex()),
 		drcluster.Setup(ctx, mgr),
 		drpolicy.Setup(mgr),
 		mgr.Add(&metrics.Collector{Cache: mgr.GetCache()}))

@@ -87,7 +87,7 @@ func (o *options) restConfig() (*rest.Config, error) {
 
 	// The API server's own fairness paces us. A limit here would be added to every failover's recovery time.
 	restConfig.QPS = -1
-	restConfig.Wrap(kube.TidyAnswers)
+	restConfig.Wrap(kube.NormalizeDurations)
 
 	return restConfig, nil
 }

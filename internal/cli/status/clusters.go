@@ -13,11 +13,11 @@ import (
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/hub"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 func (o *options) clusters(ctx context.Context, s *console.Session) error {
-	surveyed, err := survey.Read(ctx, s.Client, "")
+	surveyed, err := readiness.Read(ctx, s.Client, "")
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 
 	clusters := surveyed.Clusters(sources)
 
-	err = s.Print(o.format, list[survey.Cluster]{clusters}, func() {
+	err = s.Print(o.format, list[readiness.Cluster]{clusters}, func() {
 		if len(clusters) == 0 {
 			s.Linef("This hub has no DRCluster.")
 		}
@@ -45,24 +45,24 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 	return checkClusters(clusters)
 }
 
-func (o *options) readSources(ctx context.Context, c client.Client) (survey.Sources, error) {
+func (o *options) readSources(ctx context.Context, c client.Client) (readiness.Sources, error) {
 	config, err := hub.Config(ctx, c, o.ramenNamespace)
 	if apierrors.IsNotFound(err) {
-		return survey.Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
+		return readiness.Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
 	} else if err != nil {
-		return survey.Sources{}, err
+		return readiness.Sources{}, err
 	}
 
 	var policies governance.PolicyList
 	if err := c.List(ctx, &policies, client.InNamespace(o.ramenNamespace)); err != nil && !meta.IsNoMatchError(err) {
-		return survey.Sources{}, err
+		return readiness.Sources{}, err
 	}
 
-	return survey.Sources{Namespace: o.ramenNamespace, Config: config, Policies: policies.Items}, nil
+	return readiness.Sources{Namespace: o.ramenNamespace, Config: config, Policies: policies.Items}, nil
 }
 
 // checkClusters names each cluster that could not take a failover.
-func checkClusters(clusters []survey.Cluster) error {
+func checkClusters(clusters []readiness.Cluster) error {
 	var faults []error
 
 	for i := range clusters {
@@ -76,7 +76,7 @@ func checkClusters(clusters []survey.Cluster) error {
 	return errors.Join(faults...)
 }
 
-func clusterTree(cluster *survey.Cluster) console.Node {
+func clusterTree(cluster *readiness.Cluster) console.Node {
 	title := clusterTitle(cluster.Name, cluster.Available)
 	if !cluster.Validated {
 		title.Words += ", not validated"
@@ -88,7 +88,7 @@ func clusterTree(cluster *survey.Cluster) console.Node {
 
 	store := storeText(cluster.Store)
 	store.Words = "Own store " + store.Words
-	root := title.Over(store.Over())
+	root := title.WithChildren(store.WithChildren())
 
 	for i := range cluster.Profiles {
 		root.Children = append(root.Children, profileNode(&cluster.Profiles[i]))
@@ -97,7 +97,7 @@ func clusterTree(cluster *survey.Cluster) console.Node {
 	return root
 }
 
-func profileNode(profile *survey.Profile) console.Node {
+func profileNode(profile *readiness.Profile) console.Node {
 	var users []string
 	for _, policy := range profile.Policies {
 		users = append(users, "policy "+policy)
@@ -108,23 +108,23 @@ func profileNode(profile *survey.Profile) console.Node {
 	}
 
 	if len(users) == 0 {
-		return console.Plain.Say("Profile %s: %s, needed by nothing", profile.Profile, profile.Delivery).Over()
+		return console.Plain.Sprintf("Profile %s: %s, needed by nothing", profile.Profile, profile.Delivery).WithChildren()
 	}
 
-	secret := toneOf(profile.SecretDelivery).Say("secret %s: %s", profile.Secret, profile.SecretDelivery)
+	secret := toneOf(profile.SecretDelivery).Sprintf("secret %s: %s", profile.Secret, profile.SecretDelivery)
 	if profile.Secret == "" {
-		secret = console.Bad.Is("no secret: the hub's RamenConfig lacks this profile, or its s3SecretRef")
+		secret = console.Bad.Text("no secret: the hub's RamenConfig lacks this profile, or its s3SecretRef")
 	} else if profile.SecretCarrier != "" {
 		secret.Words += ", by " + profile.SecretCarrier
 	}
 
-	return toneOf(profile.Delivery).Say("Profile %s: %s", profile.Profile, profile.Delivery).Over(
-		secret.Over(),
-		console.Plain.Say("needed by %s", strings.Join(users, ", ")).Over(),
+	return toneOf(profile.Delivery).Sprintf("Profile %s: %s", profile.Profile, profile.Delivery).WithChildren(
+		secret.WithChildren(),
+		console.Plain.Sprintf("needed by %s", strings.Join(users, ", ")).WithChildren(),
 	)
 }
 
-func toneOf(delivery survey.Delivery) console.Tone {
+func toneOf(delivery readiness.Delivery) console.Style {
 	if delivery.Done() {
 		return console.Plain
 	}

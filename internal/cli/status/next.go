@@ -7,7 +7,7 @@ import (
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/peerclass"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // step is the command most worth running next.
@@ -16,11 +16,11 @@ type step struct {
 	Command string `json:"command"`
 }
 
-func nextStep(s *console.Session, app *survey.Application) step {
+func nextStep(s *console.Session, app *readiness.Application) step {
 	drlatch := func(why, verb string, flags ...string) step {
 		return step{why, s.Drlatch(append([]string{verb, app.Name, "-n", app.Namespace}, flags...)...)}
 	}
-	latched := func(class survey.Class) bool { return class.InUse && class.Standing == peerclass.Latched }
+	latched := func(class readiness.Class) bool { return class.InUse && class.Standing == peerclass.Latched }
 	homeDown := app.Site(app.Home) != nil && !app.Site(app.Home).Available
 
 	switch {
@@ -37,9 +37,9 @@ func nextStep(s *console.Session, app *survey.Application) step {
 	}
 
 	switch reason := app.Obstacles[0].Reason; {
-	case reason == survey.FailoverUnderWay:
+	case reason == readiness.FailoverUnderWay:
 		return drlatch("To follow the failover", "failover", "--wait")
-	case reason != survey.StaleIdentifiers && reason != survey.SchemeMismatch:
+	case reason != readiness.StaleIdentifiers && reason != readiness.SchemeMismatch:
 		return investigate(s, app)
 	case homeDown:
 		return drlatch("Reprotecting needs both clusters. To see the risk of failing over as it is", "failover", "--dry-run")
@@ -49,23 +49,23 @@ func nextStep(s *console.Session, app *survey.Application) step {
 }
 
 // investigate points at the object that knows most about the first obstacle.
-func investigate(s *console.Session, app *survey.Application) step {
+func investigate(s *console.Session, app *readiness.Application) step {
 	peer := app.Site(app.Peer)
 
 	switch reason := app.Obstacles[0].Reason; {
-	case reason == survey.TargetUnavailable:
+	case reason == readiness.TargetUnavailable:
 		return step{"To see why the hub does not hear from " + app.Peer, s.Kubectl("describe", "managedcluster", app.Peer)}
-	case reason == survey.TargetFenced:
+	case reason == readiness.TargetFenced:
 		return step{"Once no old workload is left running on " + app.Peer + ", unfence it", s.Fence(app.Peer, ramen.ClusterFenceStateUnfenced)}
-	case reason == survey.WorkRefused && peer.WorkName != "":
+	case reason == readiness.WorkRefused && peer.WorkName != "":
 		return step{"To read the refusal", s.Kubectl("describe", "manifestwork", peer.WorkName, "-n", app.Peer)}
-	case reason == survey.TargetUnknown && peer.ViewName != "":
+	case reason == readiness.TargetUnknown && peer.ViewName != "":
 		return step{"To see the view's last answer", s.Kubectl("describe", "managedclusterview", peer.ViewName, "-n", app.Peer)}
-	case reason == survey.PolicyMissing:
+	case reason == readiness.PolicyMissing:
 		return step{"To list the policies that exist", s.Kubectl("get", "drpolicies")}
-	case reason == survey.ClassNotOffered || reason == survey.PVCUnprotected:
+	case reason == readiness.ClassNotOffered || reason == readiness.PVCUnprotected:
 		return step{"To see the classes that both clusters can replicate", s.Kubectl("describe", "drpolicy", app.Policy)}
-	case reason == survey.NoStoreReachable:
+	case reason == readiness.NoStoreReachable:
 		return step{"To see each cluster's stores", s.Drlatch("status", clustersWord)}
 	default:
 		return step{"To read the hub's conditions and events", s.Kubectl("describe", "drpc", app.Name, "-n", app.Namespace)}

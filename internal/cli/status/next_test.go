@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
 
@@ -50,28 +50,28 @@ func TestNextStep(t *testing.T) {
 	const east, west = upstream.East, upstream.West
 
 	s := session(t)
-	stale := func(h *survey.Hub) { h.Policies[0].Status.Async.PeerClasses[0].ReplicationID = "another" }
-	failOver := func(h *survey.Hub) { h.DRPCs[0].Spec.Action = ramen.ActionFailover }
+	stale := func(h *readiness.Hub) { h.Policies[0].Status.Async.PeerClasses[0].ReplicationID = "another" }
+	failOver := func(h *readiness.Hub) { h.DRPCs[0].Spec.Action = ramen.ActionFailover }
 
 	for _, tc := range []struct {
-		change func(*survey.Hub)
+		change func(*readiness.Hub)
 		want   string
 	}{
-		{func(*survey.Hub) {}, "drlatch failover shop -n shop --dry-run"},
-		{func(h *survey.Hub) { upstream.Lose(h, east) }, "drlatch failover shop -n shop"},
-		{func(h *survey.Hub) { upstream.MakeMetro(h); upstream.Lose(h, east) }, "drlatch failover --all-from east"},
+		{func(*readiness.Hub) {}, "drlatch failover shop -n shop --dry-run"},
+		{func(h *readiness.Hub) { upstream.Lose(h, east) }, "drlatch failover shop -n shop"},
+		{func(h *readiness.Hub) { upstream.MakeMetro(h); upstream.Lose(h, east) }, "drlatch failover --all-from east"},
 		{stale, "drlatch reprotect shop -n shop"},
-		{func(h *survey.Hub) { stale(h); upstream.Lose(h, east) }, "drlatch failover shop -n shop --dry-run"},
+		{func(h *readiness.Hub) { stale(h); upstream.Lose(h, east) }, "drlatch failover shop -n shop --dry-run"},
 		{failOver, "drlatch failover shop -n shop --wait"},
-		{func(h *survey.Hub) {
+		{func(h *readiness.Hub) {
 			upstream.MakeMetro(h)
 			failOver(h)
 			h.DRPCs[0].Status.Progression = ramen.ProgressionWaitForFencing
 		}, `kubectl patch drcluster east --type=merge -p '{"spec":{"clusterFence":"Fenced"}}'`},
-		{func(h *survey.Hub) { upstream.Lose(h, west) }, "kubectl describe managedcluster west"},
-		{func(h *survey.Hub) { h.Views[west].Status.Conditions = nil }, "kubectl describe managedclusterview shop-shop-vrg-mcv -n west"},
-		{func(h *survey.Hub) { h.Policies = nil }, "kubectl get drpolicies"},
-		{func(h *survey.Hub) { h.Works, h.Views, h.DRPCs[0].Annotations = nil, nil, nil }, "kubectl describe drpc shop -n shop"},
+		{func(h *readiness.Hub) { upstream.Lose(h, west) }, "kubectl describe managedcluster west"},
+		{func(h *readiness.Hub) { h.Views[west].Status.Conditions = nil }, "kubectl describe managedclusterview shop-shop-vrg-mcv -n west"},
+		{func(h *readiness.Hub) { h.Policies = nil }, "kubectl get drpolicies"},
+		{func(h *readiness.Hub) { h.Works, h.Views, h.DRPCs[0].Annotations = nil, nil, nil }, "kubectl describe drpc shop -n shop"},
 	} {
 		hub := upstream.Hub("shop")
 		tc.change(hub)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const clustersWord = "clusters"
@@ -74,14 +74,14 @@ func (o *options) applications(ctx context.Context, s *console.Session) error {
 		namespace = ""
 	}
 
-	hub, err := survey.Read(ctx, s.Client, namespace)
+	hub, err := readiness.Read(ctx, s.Client, namespace)
 	if err != nil {
 		return err
 	}
 
 	apps := hub.Applications()
 
-	err = s.Print(o.format, list[*survey.Application]{apps}, func() {
+	err = s.Print(o.format, list[*readiness.Application]{apps}, func() {
 		switch {
 		case len(apps) > 0:
 			printTable(s.Printer, apps, o.allNamespaces)
@@ -92,7 +92,7 @@ func (o *options) applications(ctx context.Context, s *console.Session) error {
 		}
 	})
 
-	blocked := slices.DeleteFunc(slices.Clone(apps), func(app *survey.Application) bool { return app.CanFailOver })
+	blocked := slices.DeleteFunc(slices.Clone(apps), func(app *readiness.Application) bool { return app.CanFailOver })
 	if err == nil && o.check && len(blocked) > 0 {
 		return fmt.Errorf("%d of %s cannot fail over", len(blocked), console.Count(len(apps), "application"))
 	}
@@ -101,13 +101,13 @@ func (o *options) applications(ctx context.Context, s *console.Session) error {
 }
 
 func (o *options) application(ctx context.Context, s *console.Session, key client.ObjectKey) error {
-	app, err := survey.ReadApplication(ctx, s.Client, key)
+	app, err := readiness.ReadApplication(ctx, s.Client, key)
 	if err != nil {
 		return err
 	}
 
 	detail := struct {
-		*survey.Application
+		*readiness.Application
 
 		Next step `json:"next"`
 	}{app, nextStep(s, app)}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/peerclass"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 var shortNames = map[peerclass.Mechanism]string{
@@ -18,7 +18,7 @@ var shortNames = map[peerclass.Mechanism]string{
 	peerclass.VolSync:           "volsync",
 }
 
-func printTable(out *console.Printer, apps []*survey.Application, withNamespace bool) {
+func printTable(out *console.Printer, apps []*readiness.Application, withNamespace bool) {
 	headings := []string{"NAMESPACE", "NAME", "HOME", "PHASE", "SCHEMES", "SYNC", "FAILOVER"}
 
 	first := 1
@@ -31,11 +31,11 @@ func printTable(out *console.Printer, apps []*survey.Application, withNamespace 
 	for i, app := range apps {
 		answer, note := verdict(app)
 		cells := []console.Text{
-			console.Plain.Is(app.Namespace),
-			console.Plain.Is(app.Name),
-			console.Plain.Is(app.Home),
-			console.Plain.Is(string(app.Phase)),
-			console.Plain.Is(schemes(app)),
+			console.Plain.Text(app.Namespace),
+			console.Plain.Text(app.Name),
+			console.Plain.Text(app.Home),
+			console.Plain.Text(string(app.Phase)),
+			console.Plain.Text(schemes(app)),
 			syncAge(app),
 			answer,
 		}
@@ -45,7 +45,7 @@ func printTable(out *console.Printer, apps []*survey.Application, withNamespace 
 	out.Table(headings[first:], rows)
 }
 
-func schemes(app *survey.Application) string {
+func schemes(app *readiness.Application) string {
 	var names []string
 
 	for _, class := range app.Classes {
@@ -59,33 +59,33 @@ func schemes(app *survey.Application) string {
 	return strings.Join(slices.Compact(names), ",")
 }
 
-func syncAge(app *survey.Application) console.Text {
+func syncAge(app *readiness.Application) console.Text {
 	switch {
 	case app.Metro || app.Empty() || app.Interval == "":
 		return console.Text{}
 	case app.LastSync == nil:
-		return console.Caution.Say("never/%s", app.Interval)
+		return console.Caution.Sprintf("never/%s", app.Interval)
 	case app.Lagging:
-		return console.Caution.Say("%s/%s", duration.ShortHumanDuration(app.SyncAge), app.Interval)
+		return console.Caution.Sprintf("%s/%s", duration.ShortHumanDuration(app.SyncAge), app.Interval)
 	default:
-		return console.Plain.Say("%s/%s", duration.ShortHumanDuration(app.SyncAge), app.Interval)
+		return console.Plain.Sprintf("%s/%s", duration.ShortHumanDuration(app.SyncAge), app.Interval)
 	}
 }
 
 // verdict gives a yes or a no, and the one thing most worth knowing about it.
-func verdict(app *survey.Application) (answer, note console.Text) {
+func verdict(app *readiness.Application) (answer, note console.Text) {
 	if !app.CanFailOver {
-		return console.Bad.Is("no"), console.Bad.Is(app.Obstacles[0].Message)
+		return console.Bad.Text("no"), console.Bad.Text(app.Obstacles[0].Message)
 	}
 
 	switch home := app.Site(app.Home); {
 	case !home.Available:
-		note = console.Caution.Say("%s is not available", app.Home)
+		note = console.Caution.Sprintf("%s is not available", app.Home)
 	case app.NeedsFence():
-		note = console.Plain.Say("once %s is fenced", app.Home)
+		note = console.Plain.Sprintf("once %s is fenced", app.Home)
 	case app.Lagging:
-		note = console.Caution.Is("its sync is lagging")
+		note = console.Caution.Text("its sync is lagging")
 	}
 
-	return console.Good.Is("yes"), note
+	return console.Good.Text("yes"), note
 }

@@ -9,18 +9,18 @@ import (
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/peerclass"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
-func tree(app *survey.Application) console.Node {
-	title := console.Strong.Say("%s: %s", app.Key(), cmp.Or(string(app.Phase), "not started"))
+func tree(app *readiness.Application) console.Node {
+	title := console.Strong.Sprintf("%s: %s", app.Key(), cmp.Or(string(app.Phase), "not started"))
 	if app.Home != "" {
 		title.Words += ", home " + app.Home
 	}
 
-	root := title.Over(failoverNode(app), policyNode(app))
+	root := title.WithChildren(failoverNode(app), policyNode(app))
 	if app.WaitingFor != "" {
-		root.Children = append(root.Children, console.Caution.Say("Waiting for %s", app.WaitingFor).Over())
+		root.Children = append(root.Children, console.Caution.Sprintf("Waiting for %s", app.WaitingFor).WithChildren())
 	}
 
 	for i := range app.Sites {
@@ -38,10 +38,10 @@ func tree(app *survey.Application) console.Node {
 
 func section[T any](title string, items []T, node func(T) console.Node) console.Node {
 	if len(items) == 0 {
-		return console.Plain.Say("%s: none reported", title).Over()
+		return console.Plain.Sprintf("%s: none reported", title).WithChildren()
 	}
 
-	parent := console.Plain.Is(title).Over()
+	parent := console.Plain.Text(title).WithChildren()
 	for _, item := range items {
 		parent.Children = append(parent.Children, node(item))
 	}
@@ -49,25 +49,25 @@ func section[T any](title string, items []T, node func(T) console.Node) console.
 	return parent
 }
 
-func failoverNode(app *survey.Application) console.Node {
+func failoverNode(app *readiness.Application) console.Node {
 	if !app.CanFailOver {
-		node := console.Bad.Is("Cannot fail over now").Over()
+		node := console.Bad.Text("Cannot fail over now").WithChildren()
 		for _, obstacle := range app.Obstacles {
-			node.Children = append(node.Children, console.Bad.Is(obstacle.Message).Over())
+			node.Children = append(node.Children, console.Bad.Text(obstacle.Message).WithChildren())
 		}
 
 		return node
 	}
 
 	if app.NeedsFence() {
-		return console.Good.Say("Can fail over to %s once %s is fenced", app.Peer, app.Home).Over()
+		return console.Good.Sprintf("Can fail over to %s once %s is fenced", app.Peer, app.Home).WithChildren()
 	}
 
-	return console.Good.Say("Can fail over to %s now", app.Peer).Over()
+	return console.Good.Sprintf("Can fail over to %s now", app.Peer).WithChildren()
 }
 
-func policyNode(app *survey.Application) console.Node {
-	text := console.Plain.Say("Policy %s", app.Policy)
+func policyNode(app *readiness.Application) console.Node {
+	text := console.Plain.Sprintf("Policy %s", app.Policy)
 
 	switch {
 	case app.DRPolicy == nil:
@@ -81,36 +81,36 @@ func policyNode(app *survey.Application) console.Node {
 	}
 
 	if app.Lagging {
-		text = console.Caution.Is(text.Words + ", lagging")
+		text = console.Caution.Text(text.Words + ", lagging")
 	}
 
-	return text.Over()
+	return text.WithChildren()
 }
 
-func siteNode(site *survey.Site) console.Node {
+func siteNode(site *readiness.ClusterStatus) console.Node {
 	title := clusterTitle(site.Cluster, site.Available)
 	if site.Fenced {
 		title.Words += ", fenced"
 	}
 
-	role := console.Plain.Say("role: %s", cmp.Or(string(site.Role), "none ordered"))
+	role := console.Plain.Sprintf("role: %s", cmp.Or(string(site.Role), "none ordered"))
 	if site.State != "" {
 		role.Words += fmt.Sprintf(", reports %s", site.State)
 	}
 
-	return title.Over(
+	return title.WithChildren(
 		object("work", site.WorkName, string(site.Work), site.WorkProblem),
 		object("view", site.ViewName, site.View, site.ViewProblem),
-		role.Over(),
+		role.WithChildren(),
 	)
 }
 
 func clusterTitle(name string, available bool) console.Text {
 	if available {
-		return console.Plain.Say("Cluster %s: available", name)
+		return console.Plain.Sprintf("Cluster %s: available", name)
 	}
 
-	return console.Bad.Say("Cluster %s: not available", name)
+	return console.Bad.Sprintf("Cluster %s: not available", name)
 }
 
 func object(kind, name, state, problem string) console.Node {
@@ -119,53 +119,53 @@ func object(kind, name, state, problem string) console.Node {
 	}
 
 	if problem != "" {
-		return console.Caution.Say("%s: %s (%s)", kind, state, problem).Over()
+		return console.Caution.Sprintf("%s: %s (%s)", kind, state, problem).WithChildren()
 	}
 
-	return console.Plain.Say("%s: %s", kind, state).Over()
+	return console.Plain.Sprintf("%s: %s", kind, state).WithChildren()
 }
 
-func classNode(class survey.Class) console.Node {
-	title := console.Plain.Say("%s: %s", class.Name, cmp.Or(class.Scheme, "no entry"))
+func classNode(class readiness.Class) console.Node {
+	title := console.Plain.Sprintf("%s: %s", class.Name, cmp.Or(class.Scheme, "no entry"))
 	if class.Forced {
 		title.Words += ", overridden by the use-volsync annotation"
 	}
 
 	offer := map[peerclass.Standing]console.Text{
-		peerclass.Current:   console.Plain.Is("the policy offers the same"),
-		peerclass.Latched:   console.Caution.Say("the policy now offers %s", class.Offered),
-		peerclass.Stale:     console.Bad.Say("stale: the policy now offers %s, with other identifiers", class.Offered),
-		peerclass.Withdrawn: console.Bad.Is("the policy no longer offers it"),
-		peerclass.Unlisted:  console.Caution.Say("the policy offers %s", cmp.Or(class.Offered, "nothing for it")),
+		peerclass.Current:   console.Plain.Text("the policy offers the same"),
+		peerclass.Latched:   console.Caution.Sprintf("the policy now offers %s", class.Offered),
+		peerclass.Stale:     console.Bad.Sprintf("stale: the policy now offers %s, with other identifiers", class.Offered),
+		peerclass.Withdrawn: console.Bad.Text("the policy no longer offers it"),
+		peerclass.Unlisted:  console.Caution.Sprintf("the policy offers %s", cmp.Or(class.Offered, "nothing for it")),
 	}[class.Standing]
 
 	if !class.InUse {
 		title.Words += " (not in use)"
-		offer.Tone = console.Plain
+		offer.Style = console.Plain
 	}
 
-	return title.Over(offer.Over())
+	return title.WithChildren(offer.WithChildren())
 }
 
-func pvcNode(pvc survey.PVC) console.Node {
+func pvcNode(pvc readiness.PVC) console.Node {
 	if pvc.Unprotected {
-		return console.Bad.Say("%s/%s: unprotected, its class has no peerClass", pvc.Namespace, pvc.Name).Over()
+		return console.Bad.Sprintf("%s/%s: unprotected, its class has no peerClass", pvc.Namespace, pvc.Name).WithChildren()
 	}
 
-	return console.Plain.Say("%s/%s: %s", pvc.Namespace, pvc.Name, cmp.Or(pvc.Class, "no class")).Over()
+	return console.Plain.Sprintf("%s/%s: %s", pvc.Namespace, pvc.Name, cmp.Or(pvc.Class, "no class")).WithChildren()
 }
 
-func storeNode(store survey.Store) console.Node {
-	return storeText(store).Over()
+func storeNode(store readiness.Store) console.Node {
+	return storeText(store).WithChildren()
 }
 
-func storeText(store survey.Store) console.Text {
+func storeText(store readiness.Store) console.Text {
 	switch store.Reachable {
 	case metav1.ConditionTrue:
-		return console.Plain.Say("%s: reachable", store.Profile)
+		return console.Plain.Sprintf("%s: reachable", store.Profile)
 	case metav1.ConditionFalse:
-		return console.Bad.Say("%s: not reachable (%s)", store.Profile, store.Problem)
+		return console.Bad.Sprintf("%s: not reachable (%s)", store.Profile, store.Problem)
 	default:
-		return console.Plain.Say("%s: not probed", store.Profile)
+		return console.Plain.Sprintf("%s: not probed", store.Profile)
 	}
 }

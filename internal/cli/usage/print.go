@@ -23,12 +23,12 @@ func printStatement(out *console.Printer, statement usage.Statement) {
 
 	rows := make([]console.Row, len(statement.Budgets))
 	for i, budget := range statement.Budgets {
-		limit := console.Plain.Is("none")
+		limit := console.Plain.Text("none")
 		if budget.Limit != nil {
 			limit = size(*budget.Limit)
 		}
 
-		rows[i].Cells = []console.Text{console.Plain.Is(budget.Quota), size(budget.Used), size(budget.Reserved), limit}
+		rows[i].Cells = []console.Text{console.Plain.Text(budget.Quota), size(budget.Used), size(budget.Reserved), limit}
 	}
 
 	out.Blank()
@@ -36,26 +36,26 @@ func printStatement(out *console.Printer, statement usage.Statement) {
 }
 
 func size(bytes int64) console.Text {
-	return console.Plain.Is(string(cns.QuantityOf(bytes)))
+	return console.Plain.Text(string(cns.QuantityOf(bytes)))
 }
 
 func lineTree(line *usage.Line) console.Node {
-	title := console.Strong.Say("%s: recorded %s, recomputed %s", line.Name, cmp.Or(line.Recorded, "nothing"), cns.QuantityOf(line.Recomputed))
+	title := console.Strong.Sprintf("%s: recorded %s, recomputed %s", line.Name, cmp.Or(line.Recorded, "nothing"), cns.QuantityOf(line.Recomputed))
 
 	switch {
 	case line.Missing:
-		title = console.Bad.Say("%s of policy %q: missing, recomputed %s", line.Name, line.Policy, cns.QuantityOf(line.Recomputed))
+		title = console.Bad.Sprintf("%s of policy %q: missing, recomputed %s", line.Name, line.Policy, cns.QuantityOf(line.Recomputed))
 	case line.Drift.Bytes > 0:
-		title = console.Bad.Say("%s (%s too high)", title.Words, cns.QuantityOf(line.Drift.Bytes))
+		title = console.Bad.Sprintf("%s (%s too high)", title.Words, cns.QuantityOf(line.Drift.Bytes))
 	case line.Drift.Bytes < 0:
-		title = console.Bad.Say("%s (%s too low)", title.Words, cns.QuantityOf(-line.Drift.Bytes))
+		title = console.Bad.Sprintf("%s (%s too low)", title.Words, cns.QuantityOf(-line.Drift.Bytes))
 	}
 
-	root := title.Over()
-	add := func(text console.Text) { root.Children = append(root.Children, text.Over()) }
+	root := title.WithChildren()
+	add := func(text console.Text) { root.Children = append(root.Children, text.WithChildren()) }
 
 	if line.Drift.Flag {
-		add(console.Bad.Say("annotation %s is out of date", cns.AnnotationMissingSnapshotCapacity))
+		add(console.Bad.Sprintf("annotation %s is out of date", cns.AnnotationMissingSnapshotCapacity))
 	}
 
 	var empty int
@@ -63,16 +63,16 @@ func lineTree(line *usage.Line) console.Node {
 	for _, charge := range line.Volumes {
 		switch {
 		case charge.Unknown:
-			add(console.Caution.Say("%s: unknown, counted as %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
+			add(console.Caution.Sprintf("%s: unknown, counted as %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
 		case charge.Bytes > 0:
-			add(console.Plain.Say("%s: %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
+			add(console.Plain.Sprintf("%s: %s", charge.Volume, cns.QuantityOf(charge.Bytes)))
 		default:
 			empty++
 		}
 	}
 
 	if empty > 0 {
-		add(console.Plain.Say("%s without snapshots", console.Count(empty, "volume")))
+		add(console.Plain.Sprintf("%s without snapshots", console.Count(empty, "volume")))
 	}
 
 	return root

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin/syncer"
 )
@@ -36,7 +36,7 @@ func TestStatus(t *testing.T) {
 	eventually(t, "status clusters --check", 0, "Cluster west: available", "Profile s3-east: applied",
 		"secret s3-east: applied, by Policy", "needed by policy regional")
 
-	var listed struct{ Items []survey.Application }
+	var listed struct{ Items []readiness.Application }
 	drlatch(t, "status -n shop -o json").expect(0).decode(&listed)
 	if len(listed.Items) != 1 || listed.Items[0].Peer != "west" || !listed.Items[0].CanFailOver {
 		t.Errorf("got %+v", listed.Items)

@@ -8,7 +8,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
@@ -42,7 +42,7 @@ func TestBesideUpstreamsHub(t *testing.T) {
 
 	var east ramen.DRCluster
 	sandbox.Must(t, other.Get(ctx, client.ObjectKey{Name: "east"}, &east))
-	drpc, err := survey.FindDRPC(ctx, other, client.ObjectKey{Namespace: "ledger", Name: "ledger"})
+	drpc, err := readiness.FindDRPC(ctx, other, client.ObjectKey{Namespace: "ledger", Name: "ledger"})
 	sandbox.Must(t, err)
 	if spec := drpc.Spec; east.Spec.ClusterFence != ramen.ClusterFenceStateFenced ||
 		spec.Action != ramen.ActionFailover || spec.FailoverCluster != "west" || spec.DryRun {

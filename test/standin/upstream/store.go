@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // Kinds are those that Store needs served.
@@ -20,7 +20,7 @@ var Kinds = []string{"DRCluster", "DRPolicy", "DRPlacementControl", "ManagedClus
 const parallelWrites = 16
 
 // Store writes a hub's objects, with their status, to an API server on which no operator runs.
-func Store(ctx context.Context, c client.Client, hub *survey.Hub) error {
+func Store(ctx context.Context, c client.Client, hub *readiness.Hub) error {
 	objects := slices.Concat(objectsOf(hub.Policies), objectsOf(hub.DRClusters), objectsOf(hub.ManagedClusters),
 		objectsOf(hub.DRPCs), objectsOf(hub.Works), objectsOf(hub.Views))
 

@@ -18,7 +18,7 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ocm"
-	"github.com/drlatch/drlatch/internal/survey"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 // The clusters, by their place in Hub's lists. Every application runs on East.
@@ -34,8 +34,8 @@ var clusters = []string{East: "east", West: "west"}
 
 // Hub returns a hub with the policy "regional", and an application of each name in a namespace of that name. Each has
 // one PVC of the natively replicated class "block". The first application's VRG works and views are at East and West.
-func Hub(names ...string) *survey.Hub {
-	hub := &survey.Hub{Time: time.Now().Truncate(time.Second)}
+func Hub(names ...string) *readiness.Hub {
+	hub := &readiness.Hub{Time: time.Now().Truncate(time.Second)}
 	policy := ramen.DRPolicy{
 		ObjectMeta: metav1.ObjectMeta{Name: "regional", UID: "uid-regional"},
 		Spec:       ramen.DRPolicySpec{SchedulingInterval: "5m", DRClusters: clusters},
@@ -66,7 +66,7 @@ func peerClasses() []ramen.PeerClass {
 	}}
 }
 
-func met(hub *survey.Hub, types ...string) []metav1.Condition {
+func met(hub *readiness.Hub, types ...string) []metav1.Condition {
 	conditions := make([]metav1.Condition, len(types))
 	for i, name := range types {
 		conditions[i] = metav1.Condition{
@@ -76,7 +76,7 @@ func met(hub *survey.Hub, types ...string) []metav1.Condition {
 	return conditions
 }
 
-func addApplication(hub *survey.Hub, name string) {
+func addApplication(hub *readiness.Hub, name string) {
 	drpc := ramen.DRPlacementControl{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: name, Name: name, Generation: 1, Annotations: map[string]string{wire.AnnotationLastCluster: clusters[East]},
@@ -117,7 +117,7 @@ func addApplication(hub *survey.Hub, name string) {
 	}
 }
 
-func newVRG(hub *survey.Hub, drpc *ramen.DRPlacementControl, site int) *ramen.VolumeReplicationGroup {
+func newVRG(hub *readiness.Hub, drpc *ramen.DRPlacementControl, site int) *ramen.VolumeReplicationGroup {
 	vrg := &ramen.VolumeReplicationGroup{
 		TypeMeta:   metav1.TypeMeta{APIVersion: ramen.GroupVersion.String(), Kind: wire.KindVRG},
 		ObjectMeta: metav1.ObjectMeta{Namespace: drpc.Namespace, Name: drpc.Name},
@@ -144,22 +144,22 @@ func newVRG(hub *survey.Hub, drpc *ramen.DRPlacementControl, site int) *ramen.Vo
 }
 
 // EditOrdered changes the first application's VRG in a site's work.
-func EditOrdered(hub *survey.Hub, site int, edit func(*ramen.VolumeReplicationGroup)) {
+func EditOrdered(hub *readiness.Hub, site int, edit func(*ramen.VolumeReplicationGroup)) {
 	editRaw(&hub.Works[site].Spec.Workload.Manifests[0].RawExtension, edit)
 }
 
 // EditViewed changes the first application's VRG in a site's view.
-func EditViewed(hub *survey.Hub, site int, edit func(*ramen.VolumeReplicationGroup)) {
+func EditViewed(hub *readiness.Hub, site int, edit func(*ramen.VolumeReplicationGroup)) {
 	editRaw(&hub.Views[site].Status.Result, edit)
 }
 
 // Lose makes a site unavailable. Its views keep their last answers.
-func Lose(hub *survey.Hub, site int) {
+func Lose(hub *readiness.Hub, site int) {
 	hub.ManagedClusters[site].Status.Conditions[0].Status = metav1.ConditionUnknown
 }
 
 // MakeMetro turns the policy and the first application synchronous.
-func MakeMetro(hub *survey.Hub) {
+func MakeMetro(hub *readiness.Hub) {
 	classes := []ramen.PeerClass{{StorageClassName: "block", StorageID: []string{"shared"}}}
 	policy := &hub.Policies[0]
 	policy.Spec.SchedulingInterval, policy.Status.Async.PeerClasses, policy.Status.Sync.PeerClasses = "0m", nil, classes

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// request is what a DRPC asks for, or what the VRGs show was last asked for.
+type request struct {
+	action  ramen.DRAction
+	cluster string
+	dryRun  bool
+}
+
+func requestOf(drpc *ramen.DRPlacementControl) request {
+	spec := &drpc.Spec
+	if spec.Action == ramen.ActionFailover {
+		return request{spec.Action, cmp.Or(spec.FailoverCluster, drpc.Annotations[wire.AnnotationSurvivor]), spec.DryRun}
+	}
+
+	return request{spec.Action, spec.PreferredCluster, spec.DryRun}
+}
+
+func (o request) String() string {
+	words := fmt.Sprintf("%s to %q", cmp.Or(o.action, "Deploy"), o.cluster)
+	if o.dryRun {
+		return words + " as a dry run"
+	}
+
+	return words
+}
+
+// patch returns the merge patch that makes a DRPC give this order.
+func (o request) patch() string {
+	action, field := "null", "preferredCluster"
+	if o.action != "" {
+		action = fmt.Sprintf("%q", o.action)
+	}
+
+	if o.action == ramen.ActionFailover {
+		field = "failoverCluster"
+	}
+
+	return fmt.Sprintf(`{"spec":{"action":%s,%q:%q,"dryRun":%t}}`, action, field, o.cluster, o.dryRun)
+}
+
+func (p *planner) command(o request) string {
+	return fmt.Sprintf("kubectl patch drpc %s -n %s --type merge -p '%s'", p.DRPC.Name, p.DRPC.Namespace, o.patch())
+}
+
+// request returns the DRPC's order, with an empty failoverCluster resolved.
+func (p *planner) request() request {
+	o := requestOf(p.DRPC)
+	if o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.site(o.cluster) == nil {
+		o.cluster = p.survivor()
+	}
+
+	return o
+}
+
+func (p *planner) destination() *ClusterState {
+	return p.site(p.request().cluster)
+}
+
+// survivor chooses the target of a failover that names none.
+func (p *planner) survivor() string {
+	home := p.primaryCluster()
+	if home != nil && home.Available && home.DesiredVRG.Spec.Action == ramen.VRGActionFailover && !p.DRPC.Spec.DryRun {
+		// Clearing the field after a failover must not order another.
+		return home.Name
+	}
+
+	lost := cmp.Or(home,
+		p.find(func(s *ClusterState) bool { return !s.Available }),
+		p.site(p.DRPC.Annotations[wire.AnnotationLastCluster]))
+	if lost == nil || p.peer(lost) == nil {
+		return ""
+	}
+
+	return p.peer(lost).Name
+}
+
+// checkOrder says what is wrong with the order, if anything.
+func (p *planner) checkOrder() string {
+	spec, field := &p.DRPC.Spec, "preferredCluster"
+	if spec.Action == ramen.ActionFailover {
+		field = "failoverCluster"
+	}
+
+	switch {
+	case spec.DryRun && spec.Action != ramen.ActionFailover:
+		return "spec.dryRun is for the action Failover alone"
+	case p.destination() != nil, spec.Action == "" && (p.deployed() || p.Placement.Current != ""):
+		return ""
+	default:
+		return fmt.Sprintf("spec.%s is %q: set it to %s or %s, the clusters of DRPolicy %s",
+			field, p.request().cluster, p.sites[0].Name, p.sites[1].Name, p.Policy.Name)
+	}
+}

@@ -1,0 +1,101 @@
+package readiness
+
+import (
+	"cmp"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
+)
+
+// PVC is a claim that the home's VRG last reported.
+type PVC struct {
+	Namespace string       `json:"namespace"`
+	Name      string       `json:"name"`
+	Class     string       `json:"storageClassName,omitempty"`
+	LastSync  *metav1.Time `json:"lastSync,omitempty"`
+	// Unprotected means that the VRG has no peerClass for the claim, which stalls all its other claims too.
+	Unprotected bool `json:"unprotected,omitempty"`
+}
+
+// Class is a StorageClass that an application has an entry for, or uses.
+type Class struct {
+	Name  string `json:"name"`
+	InUse bool   `json:"inUse"`
+	// Scheme is the application's and Offered the policy's, in words. Each is empty where there is no entry.
+	Scheme    string              `json:"scheme,omitempty"`
+	Offered   string              `json:"offered,omitempty"`
+	Mechanism peerclass.Mechanism `json:"mechanism,omitempty"`
+	Standing  peerclass.Standing  `json:"standing"`
+	// Forced means that the use-volsync annotation overrides the scheme's own mechanism.
+	Forced bool `json:"forced,omitempty"`
+
+	scheme peerclass.Scheme
+}
+
+func (a *Application) findPVCs() {
+	home := a.Site(a.Home)
+	if home == nil || home.lastSeen == nil {
+		return
+	}
+
+	status := &home.lastSeen.Status
+	a.pvcsKnown = len(status.ProtectedPVCs) > 0 || status.State == ramen.PrimaryState
+
+	for i := range status.ProtectedPVCs {
+		pvc := &status.ProtectedPVCs[i]
+		ready := meta.FindStatusCondition(pvc.Conditions, wire.ConditionDataReady)
+		a.PVCs = append(a.PVCs, PVC{
+			Namespace:   cmp.Or(pvc.Namespace, home.lastSeen.Namespace),
+			Name:        pvc.Name,
+			Class:       ptr.Deref(pvc.StorageClassName, ""),
+			LastSync:    pvc.LastSyncTime,
+			Unprotected: ready != nil && ready.Reason == wire.ReasonPeerClassNotFound,
+		})
+	}
+}
+
+func (a *Application) findClasses() {
+	vrg := a.vrg()
+	if vrg == nil {
+		return
+	}
+
+	have, offered := peerclass.OfVRG(&vrg.Spec), peerclass.OfPolicy(a.DRPolicy)
+
+	var used []string
+
+	for _, pvc := range a.PVCs {
+		if pvc.Class != "" {
+			used = append(used, pvc.Class)
+		}
+	}
+
+	names := slices.Clone(used)
+	for _, entry := range have.Entries {
+		names = append(names, entry.StorageClassName)
+	}
+
+	slices.Sort(names)
+
+	for _, name := range slices.Compact(names) {
+		// While the PVCs cannot be seen, any class may be one that matters.
+		class := Class{Name: name, InUse: !a.pvcsKnown || slices.Contains(used, name), Standing: have.Standing(offered, name)}
+		if entry, ok := have.Find(name); ok {
+			class.scheme = have.Scheme(entry)
+			class.Scheme, class.Mechanism = class.scheme.String(), class.scheme.Mechanism(peerclass.ForcesVolSync(vrg.Annotations))
+			class.Forced = class.Mechanism != class.scheme.Mechanism(false)
+		}
+
+		if entry, ok := offered.Find(name); ok {
+			class.Offered = offered.Scheme(entry).String()
+		}
+
+		a.Classes = append(a.Classes, class)
+	}
+}

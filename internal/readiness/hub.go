@@ -1,0 +1,136 @@
+// Package readiness pieces together, from one reading of a hub, where each application runs and whether it can fail over.
+//
+// It relies on works, views and policies, which Ramen's own hub operator keeps too, and not on conditions that only
+// drlatch writes. Only Read does I/O.
+package readiness
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/view"
+)
+
+// Hub is what a hub held at one moment.
+type Hub struct {
+	Time            time.Time
+	DRPCs           []ramen.DRPlacementControl
+	Policies        []ramen.DRPolicy
+	DRClusters      []ramen.DRCluster
+	ManagedClusters []clusterv1.ManagedCluster
+	Works           []workv1.ManifestWork
+	Views           []view.ManagedClusterView
+}
+
+// Read takes six list calls, however much the hub holds. It reads the DRPCs of one namespace, or of all if that is empty.
+func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) {
+	// Alone and first, so that the wrong cluster, or a user with no access, always gets the same error.
+	var policies ramen.DRPolicyList
+	if err := c.List(ctx, &policies); err != nil {
+		return nil, err
+	}
+
+	var (
+		drClusters ramen.DRClusterList
+		clusters   clusterv1.ManagedClusterList
+		works      workv1.ManifestWorkList
+		views      view.ManagedClusterViewList
+	)
+
+	hub := &Hub{Policies: policies.Items}
+	group, ctx := errgroup.WithContext(ctx)
+
+	group.Go(func() (err error) {
+		hub.DRPCs, err = ListDRPCs(ctx, c, client.InNamespace(namespace))
+
+		return err
+	})
+	group.Go(func() error { return c.List(ctx, &drClusters) })
+	group.Go(func() error { return c.List(ctx, &clusters) })
+	group.Go(func() error { return c.List(ctx, &works, fromServerCache()) })
+	group.Go(func() error { return c.List(ctx, &views, fromServerCache()) })
+
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	hub.Time, hub.DRClusters, hub.ManagedClusters = time.Now(), drClusters.Items, clusters.Items
+	hub.Works, hub.Views = works.Items, views.Items
+
+	return hub, nil
+}
+
+// fromServerCache spares etcd the two long lists. What they say of a managed cluster is seconds old in any case.
+func fromServerCache() client.ListOption {
+	return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+}
+
+// ListDRPCs lists DRPCs without their kubeObjectProtection. The CRD admits intervals there, such as "1d", that the Go
+// type refuses, and one such DRPC must not hide the others during a disaster.
+func ListDRPCs(ctx context.Context, c client.Reader, options ...client.ListOption) ([]ramen.DRPlacementControl, error) {
+	var list unstructured.UnstructuredList
+
+	list.SetGroupVersionKind(ramen.GroupVersion.WithKind("DRPlacementControlList"))
+
+	if err := c.List(ctx, &list, options...); err != nil {
+		return nil, err
+	}
+
+	drpcs := make([]ramen.DRPlacementControl, len(list.Items))
+
+	for i, item := range list.Items {
+		unstructured.RemoveNestedField(item.Object, "spec", "kubeObjectProtection")
+		unstructured.RemoveNestedField(item.Object, "metadata", "managedFields")
+
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &drpcs[i]); err != nil {
+			return nil, fmt.Errorf("reading DRPlacementControl %s/%s: %w", item.GetNamespace(), item.GetName(), err)
+		}
+	}
+
+	return drpcs, nil
+}
+
+// Only narrows a list to one object.
+func Only(key client.ObjectKey) []client.ListOption {
+	return []client.ListOption{client.InNamespace(key.Namespace), client.MatchingFields{metav1.ObjectNameField: key.Name}}
+}
+
+// FindDRPC returns a DRPC as ListDRPCs reads it, or nil if there is none.
+func FindDRPC(ctx context.Context, c client.Reader, key client.ObjectKey) (*ramen.DRPlacementControl, error) {
+	drpcs, err := ListDRPCs(ctx, c, Only(key)...)
+	if len(drpcs) == 0 {
+		return nil, err
+	}
+
+	return &drpcs[0], nil
+}
+
+// ReadApplication reads the hub for one application.
+func ReadApplication(ctx context.Context, c client.Reader, key client.ObjectKey) (*Application, error) {
+	hub, err := Read(ctx, c, key.Namespace)
+	if err != nil {
+		return nil, err
+	}
+
+	return hub.Application(key)
+}
+
+// UnstructuredDRPC returns an empty DRPC of that name, to read or write one with all the fields that our types lack or refuse.
+func UnstructuredDRPC(key client.ObjectKey) *unstructured.Unstructured {
+	drpc := &unstructured.Unstructured{}
+	drpc.SetGroupVersionKind(ramen.GroupVersion.WithKind("DRPlacementControl"))
+	drpc.SetNamespace(key.Namespace)
+	drpc.SetName(key.Name)
+
+	return drpc
+}

@@ -1,0 +1,183 @@
+package webhooks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+// inventorySyncer keeps an inventory true to the manager's caches, for whichever kinds the cluster serves.
+type inventorySyncer struct {
+	manager   manager.Manager
+	log       logr.Logger
+	inventory *rules.Inventory
+	// newKind is signalled by a write to a kind whose CRD was installed after we started.
+	newKind chan struct{}
+
+	lock    sync.RWMutex
+	watches map[string]toolscache.ResourceEventHandlerRegistration
+}
+
+func newFeed(mgr manager.Manager, ramenNamespace string) *inventorySyncer {
+	return &inventorySyncer{
+		manager:   mgr,
+		log:       mgr.GetLogger().WithName("webhooks"),
+		inventory: rules.NewInventory(ramenNamespace),
+		newKind:   make(chan struct{}, 1),
+		watches:   map[string]toolscache.ResourceEventHandlerRegistration{},
+	}
+}
+
+// inventoryFor returns nil while the inventory is incomplete, since the rules would take what it lacks for absent.
+func (f *inventorySyncer) inventoryFor(kind string) *rules.Inventory {
+	f.lock.RLock()
+	defer f.lock.RUnlock()
+
+	if f.watches[kind] == nil {
+		select {
+		case f.newKind <- struct{}{}:
+		default:
+		}
+
+		return nil
+	}
+
+	for _, watch := range f.watches {
+		if !watch.HasSynced() {
+			return nil
+		}
+	}
+
+	return f.inventory
+}
+
+// NeedLeaderElection is false: every replica answers requests.
+func (f *inventorySyncer) NeedLeaderElection() bool { return false }
+
+// Start takes up kinds as they appear.
+func (f *inventorySyncer) Start(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-f.newKind:
+			if err := f.watchServedKinds(ctx); err != nil {
+				f.log.Error(err, "Could not watch a kind that has appeared")
+			}
+		}
+	}
+}
+
+// watchServedKinds is never run twice at once. It adds its watches together, so that half a context is never used.
+func (f *inventorySyncer) watchServedKinds(ctx context.Context) error {
+	watches := maps.Clone(f.watches)
+
+	defer func() {
+		f.lock.Lock()
+		defer f.lock.Unlock()
+
+		f.watches = watches
+	}()
+
+	for _, kind := range rules.Kinds() {
+		if kind.FilesOnly || watches[kind.Kind] != nil {
+			continue
+		}
+
+		object := f.exampleOf(kind)
+
+		served, err := kube.Serves(f.manager.GetClient(), object)
+		if err != nil {
+			return err
+		}
+
+		if !served {
+			continue
+		}
+
+		if watches[kind.Kind], err = f.watch(ctx, kind.Kind, object); err != nil {
+			return fmt.Errorf("watching %s: %w", kind.Kind, err)
+		}
+	}
+
+	return nil
+}
+
+// exampleOf shares the reconcilers' typed informers. They have none for VRGs, and in a typed one a single VRG that
+// does not decode would hide all the others.
+func (f *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
+	typed, _ := f.manager.GetScheme().New(kind.GroupVersionKind)
+	if object, known := typed.(client.Object); known && kind.Kind != rules.KindVRG {
+		return object
+	}
+
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind.GroupVersionKind)
+
+	return object
+}
+
+func (f *inventorySyncer) watch(ctx context.Context, kind string, example client.Object) (toolscache.ResourceEventHandlerRegistration, error) {
+	informer, err := f.manager.GetCache().GetInformer(ctx, example, cache.BlockUntilSynced(false))
+	if err != nil {
+		return nil, err
+	}
+
+	return informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { f.put(kind, nil, object) },
+		UpdateFunc: func(before, after any) { f.put(kind, before, after) },
+		DeleteFunc: func(object any) {
+			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+				f.inventory.Remove(rules.Key{Kind: kind, Namespace: name.Namespace, Name: name.Name})
+			}
+		},
+	})
+}
+
+func (f *inventorySyncer) put(kind string, before, after any) {
+	old, _ := before.(client.Object)
+
+	object, ok := after.(client.Object)
+	if !ok || !relevantUpdate(kind, old, object) {
+		return
+	}
+
+	key := rules.Key{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+
+	raw, err := json.Marshal(object)
+	if err != nil {
+		f.log.Error(err, "Could not read an object", "object", key.String())
+
+		return
+	}
+
+	f.inventory.Put(key, raw)
+}
+
+// relevantUpdate leaves out the status updates that are most of a busy hub's events.
+func relevantUpdate(kind string, before, after client.Object) bool {
+	if classView, isView := after.(*view.ManagedClusterView); isView {
+		return rules.ReadsView(classView.Spec.Scope)
+	}
+
+	if before == nil || kind != rules.KindWork && kind != rules.KindDRPC && kind != rules.KindPlacement {
+		return true
+	}
+
+	// The start of a deletion raises the generation too.
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
+		!maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+}
