@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -21,14 +19,15 @@ import (
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/rules"
 )
 
 func (p *scope) findPlacement(ctx context.Context) error {
 	ref := p.drpc.Spec.PlacementRef
 	p.seen.Placement.Gone = true
 
-	if ref.Namespace != "" && ref.Namespace != p.drpc.Namespace {
-		p.block("spec.placementRef is in namespace %q, and must be in the DRPC's own", ref.Namespace)
+	if err := rules.CheckPlacementRef(p.drpc); err != nil {
+		p.block("%s", err)
 
 		return nil
 	}
@@ -149,9 +148,8 @@ func (p *scope) findNamespace(ctx context.Context) error {
 
 	p.seen.Namespace = cmp.Or(namespace, p.drpc.Namespace)
 
-	if faults := validation.IsDNS1123Label(p.seen.Namespace); len(faults) > 0 {
-		p.block("The application's namespace %q is not a namespace's name (%s): give the real one in the annotation %s",
-			p.seen.Namespace, strings.Join(faults, "; "), wire.AnnotationAppNamespace)
+	if err := rules.CheckAppNamespace(p.seen.Namespace); err != nil {
+		p.block("%s", err)
 	}
 
 	return nil

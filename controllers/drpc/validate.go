@@ -3,7 +3,6 @@ package drpc
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -13,7 +12,6 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/rules"
 )
@@ -24,7 +22,11 @@ func (p *scope) validate(ctx context.Context) error {
 	if err != nil {
 		p.seen.Config, p.seen.SpecError = ramenconfig.Defaults(), err.Error()
 	} else {
-		p.seen.Config, p.seen.SpecError = config, misplaced(p.drpc, config)
+		p.seen.Config = config
+
+		if err := rules.CheckOpsNamespace(p.drpc, config); err != nil {
+			p.seen.SpecError = err.Error()
+		}
 	}
 
 	if p.seen.SpecError != "" || p.seen.Policy == nil {
@@ -34,44 +36,24 @@ func (p *scope) validate(ctx context.Context) error {
 	return p.findOverlap(ctx)
 }
 
-func misplaced(drpc *ramen.DRPlacementControl, config *ramen.RamenConfig) string {
-	ops := config.RamenOpsNamespace
-
-	switch {
-	case !plan.Discovered(drpc) && drpc.Namespace == ops:
-		return fmt.Sprintf("a DRPC in %q must list spec.protectedNamespaces", ops)
-	case !plan.Discovered(drpc):
-		return ""
-	case !config.MultiNamespace.FeatureEnabled:
-		return "spec.protectedNamespaces needs multiNamespace.FeatureEnabled in Ramen's configuration"
-	case drpc.Namespace != ops:
-		return fmt.Sprintf("a DRPC with spec.protectedNamespaces must be in %q, Ramen's ramenOpsNamespace", ops)
-	case slices.Contains(*drpc.Spec.ProtectedNamespaces, ops):
-		return fmt.Sprintf("%q, Ramen's ramenOpsNamespace, cannot be protected", ops)
-	default:
-		return ""
-	}
-}
-
+// findOverlap looks for another DRPC that protects part of this one's workload, and has the right of way.
 func (p *scope) findOverlap(ctx context.Context) error {
+	self := rules.ProtectorOf(p.drpc, p.seen.Policy)
+
 	for _, conflict := range rules.Conflicts(p.drpc) {
-		rivals, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: conflict.Key})
+		others, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: conflict.Key})
 		if err != nil {
 			return err
 		}
 
-		for _, rival := range rivals {
-			if !p.yieldsTo(rival) {
-				continue
-			}
-
-			policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, p.client, "", rival.Spec.DRPolicyRef.Name)
+		for _, other := range others {
+			policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, p.client, "", other.Spec.DRPolicyRef.Name)
 			if err != nil {
 				return err
 			}
 
-			if policy != nil && slices.ContainsFunc(policy.Spec.DRClusters, func(cluster string) bool { return p.slots[cluster] != nil }) {
-				p.seen.SpecError = fmt.Sprintf("%s is already protected by DRPC %s/%s", conflict.What, rival.Namespace, rival.Name)
+			if self.YieldsTo(rules.ProtectorOf(other, policy)) {
+				p.seen.SpecError = fmt.Sprintf("%s is already protected by DRPC %s/%s", conflict.What, other.Namespace, other.Name)
 
 				return nil
 			}
@@ -79,22 +61,6 @@ func (p *scope) findOverlap(ctx context.Context) error {
 	}
 
 	return nil
-}
-
-// yieldsTo lets the older of two new DRPCs go ahead. A deployed one always wins, so of two, neither takes on more.
-func (p *scope) yieldsTo(rival *ramen.DRPlacementControl) bool {
-	deployed := func(drpc *ramen.DRPlacementControl) bool { return drpc.Annotations[wire.AnnotationLastCluster] != "" }
-
-	switch {
-	case rival.UID == p.drpc.UID:
-		return false
-	case deployed(rival) || deployed(p.drpc):
-		return deployed(rival)
-	case rival.CreationTimestamp.Equal(&p.drpc.CreationTimestamp):
-		return rival.UID < p.drpc.UID
-	default:
-		return rival.CreationTimestamp.Before(&p.drpc.CreationTimestamp)
-	}
 }
 
 // configReader parses Ramen's configuration once for each version of it, rather than once for each reconcile.

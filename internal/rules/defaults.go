@@ -141,7 +141,7 @@ func (d *defaulter) fromConfig(names ...string) choice {
 
 // fromPolicy gives the list that Ramen's hub would: sorted, without duplicates, and without a retired cluster's.
 func (d *defaulter) fromPolicy(cluster string) choice {
-	policies := d.inventory.find(listsCluster, cluster)
+	policies := d.inventory.live(listsCluster, cluster)
 
 	switch {
 	case len(policies) == 0:
@@ -154,7 +154,7 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 
 	profiles := map[string]bool{}
 
-	for _, name := range policies[0].clusters {
+	for _, name := range policies[0].policy.Spec.DRClusters {
 		switch member := d.inventory.get(KindDRCluster, name); {
 		case member == nil || member.profile == "":
 			return choice{rule: profileNoDefault, why: "the profile of DRCluster " + Quote(name) + " is not known yet"}

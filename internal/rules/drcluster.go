@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"net"
+	"net/netip"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
@@ -41,23 +42,40 @@ func (j validator) drCluster() []Finding {
 	return faults
 }
 
+// ParseCIDR reads an entry of a DRCluster's spec.cidrs. Its error says what to write instead.
+func ParseCIDR(text string) (netip.Prefix, error) {
+	prefix, err := netip.ParsePrefix(text)
+	if err == nil {
+		return prefix, nil
+	}
+
+	advice := "write an address and a prefix length, such as 192.0.2.0/24"
+	if address, err := netip.ParseAddr(text); err == nil {
+		advice = "for that one address, write " + netip.PrefixFrom(address, address.BitLen()).String()
+	} else if _, network, err := net.ParseCIDR(text); err == nil {
+		advice = "write " + network.String()
+	}
+
+	return netip.Prefix{}, fmt.Errorf("%s is not a CIDR: %s", Quote(text), advice)
+}
+
 func malformedCIDRs(cluster *ramen.DRCluster) []Finding {
 	var faults []Finding
 
 	for index, cidr := range cluster.Spec.CIDRs {
-		if _, _, err := net.ParseCIDR(cidr); err == nil {
+		_, err := ParseCIDR(cidr)
+		if err == nil {
 			continue
 		}
 
-		advice := "write an address and a prefix length, such as 192.0.2.0/24"
-		if address := net.ParseIP(cidr); address.To4() != nil {
-			advice = "for that one address, write " + address.String() + "/32"
-		} else if address != nil {
-			advice = "for that one address, write " + address.String() + "/128"
+		fault := cidrMalformed.at(fmt.Sprintf("spec.cidrs[%d]", index), "%s", err).about(cidr)
+
+		// Ramen's parser also takes a prefix length with a leading zero.
+		if _, _, err := net.ParseCIDR(cidr); err == nil {
+			fault = fault.onlyForDrlatchHub()
 		}
 
-		faults = append(faults,
-			cidrMalformed.at(fmt.Sprintf("spec.cidrs[%d]", index), "%s is not a CIDR: %s", Quote(cidr), advice).about(cidr))
+		faults = append(faults, fault)
 	}
 
 	return faults
@@ -83,7 +101,7 @@ func (j validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []F
 }
 
 func (j validator) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
-	policies := j.inventory.find(listsCluster, cluster.Name)
+	policies := j.inventory.live(listsCluster, cluster.Name)
 	if len(policies) == 0 {
 		return nil
 	}

@@ -19,8 +19,6 @@ var (
 	relocateWithoutTarget = define("relocate-without-target", Refused, "A relocation goes to preferredCluster, and cannot start without it.")
 	useVolSyncChanged     = define("use-volsync-changed", Refused, harmOfAChange)
 	policyMissing         = defineContextual("policy-missing", Warned, "Nothing is protected until the policy exists.")
-	placementMissing      = defineContextual("placement-missing", Warned, "Nothing is protected until the placement exists.")
-	schedulingOn          = defineContextual("scheduling-on", Warned, "OCM's scheduler could move the workload away from its data.")
 	failoverLosesData     = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
 )
 
@@ -42,7 +40,7 @@ func (j validator) drpc() []Finding {
 		known = slices.DeleteFunc(known, func(f Finding) bool { return f.Rule == targetOutsidePolicy && f.Field == target })
 	}
 
-	return slices.Concat(onlyNew(j.drpcFaults(after), known), useVolSyncChange(before, after), j.riskyFailover(before, after))
+	return slices.Concat(onlyNew(j.drpcFaults(after), known), j.useVolSyncChange(before, after), j.riskyFailover(before, after))
 }
 
 const (
@@ -52,7 +50,7 @@ const (
 )
 
 func (j validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
-	faults := slices.Concat(j.policyFaults(drpc), j.placementFaults(drpc), j.overlaps(drpc))
+	faults := slices.Concat(j.policyFaults(drpc), j.placementFaults(drpc), j.sharedPlacement(drpc), j.namespaceFaults(drpc), j.overlaps(drpc))
 
 	if drpc.Spec.Action == ramen.ActionRelocate && drpc.Spec.PreferredCluster == "" {
 		faults = append(faults, relocateWithoutTarget.at("spec.action", "Relocate has no target: set %s in the same write", preferredField))
@@ -64,7 +62,7 @@ func (j validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
 func (j validator) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
 	name := drpc.Spec.DRPolicyRef.Name
 
-	policy := j.inventory.get(KindDRPolicy, name)
+	policy := j.inventory.policy(name)
 	if policy == nil {
 		return []Finding{policyMissing.at("spec.drPolicyRef", "DRPolicy %s is not there yet", Quote(name)).about(name)}
 	}
@@ -75,46 +73,35 @@ func (j validator) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
 		{preferredField, drpc.Spec.PreferredCluster},
 		{failoverField, drpc.Spec.FailoverCluster},
 	} {
-		if target.cluster != "" && !slices.Contains(policy.clusters, target.cluster) {
+		if target.cluster != "" && !slices.Contains(policy.Spec.DRClusters, target.cluster) {
 			faults = append(faults, targetOutsidePolicy.at(target.field, "%s is not in %s: choose from %s",
-				Quote(target.cluster), policy, listOf(policy.clusters, Quote)).about(target.field, target.cluster))
+				Quote(target.cluster), Key{Kind: KindDRPolicy, Name: name}, listOf(policy.Spec.DRClusters, Quote)).about(target.field, target.cluster))
 		}
 	}
 
 	return faults
 }
 
-// placementsOf returns the objects that a DRPC's placementRef can mean. Its kind is optional.
-func placementsOf(drpc *ramen.DRPlacementControl) []Key {
-	ref := drpc.Spec.PlacementRef
-	if ref.Kind == KindPlacement || ref.Kind == KindPlacementRule {
-		return []Key{{ref.Kind, drpc.Namespace, ref.Name}}
-	}
-
-	return []Key{{KindPlacement, drpc.Namespace, ref.Name}, {KindPlacementRule, drpc.Namespace, ref.Name}}
+func keyOfDRPC(drpc *ramen.DRPlacementControl) Key {
+	return Key{KindDRPC, drpc.Namespace, drpc.Name}
 }
 
-func (j validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
-	candidates := placementsOf(drpc)
+// switchesMechanism asks of the DRPC's VRGs what the hub asks before it passes the annotation on to them.
+func (j validator) switchesMechanism(drpc *ramen.DRPlacementControl) bool {
+	works := j.inventory.find(belongsTo, keyOfDRPC(drpc).path())
+	if len(works) == 0 {
+		policy := j.inventory.policy(drpc.Spec.DRPolicyRef.Name)
 
-	for _, key := range candidates {
-		switch placement := j.inventory.entries[key]; {
-		case placement == nil:
-		case !placement.scheduled:
-			return nil
-		case key.Kind == KindPlacementRule:
-			return []Finding{schedulingOn.at(placementField, `OCM still schedules %s: set its spec.schedulerName to "ramen"`, key)}
-		default:
-			return []Finding{schedulingOn.at(placementField, "OCM still schedules %s: annotate it %s=true",
-				key, wire.AnnotationSchedulingDisabled)}
-		}
+		return policy == nil || !peerclass.Metro(policy)
 	}
 
-	return []Finding{placementMissing.at(placementField, "%s is not there yet", candidates[0])}
+	return slices.ContainsFunc(works, func(work *entry) bool {
+		return work.vrg.classes.SwitchesMechanism(work.vrg.forcesVolSync, peerclass.ForcesVolSync(drpc.Annotations))
+	})
 }
 
-func useVolSyncChange(before, after *ramen.DRPlacementControl) []Finding {
-	if peerclass.ForcesVolSync(before.Annotations) == peerclass.ForcesVolSync(after.Annotations) {
+func (j validator) useVolSyncChange(before, after *ramen.DRPlacementControl) []Finding {
+	if peerclass.ForcesVolSync(before.Annotations) == peerclass.ForcesVolSync(after.Annotations) || !j.switchesMechanism(after) {
 		return nil
 	}
 
@@ -165,16 +152,16 @@ func (j validator) riskyFailover(before, after *ramen.DRPlacementControl) []Find
 }
 
 func (j validator) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
-	policy := j.inventory.get(KindDRPolicy, drpc.Spec.DRPolicyRef.Name)
+	policy := j.inventory.policy(drpc.Spec.DRPolicyRef.Name)
 
 	switch synced := drpc.Status.LastGroupSyncTime; {
-	case policy != nil && policy.metro:
+	case policy != nil && peerclass.Metro(policy):
 		return "replication is synchronous, so no data should be lost", false
 	case synced == nil:
 		return "no completed sync is reported, so all data may be lost", policy != nil && drpc.Status.Phase != ""
 	default:
 		age := max(j.Now.Sub(synced.Time), 0).Round(time.Second)
-		late = policy != nil && peerclass.Lagging(age, policy.interval)
+		late = policy != nil && peerclass.Lagging(age, policy.Spec.SchedulingInterval)
 
 		return "the last " + age.String() + " of writes, since " + synced.UTC().Format(time.RFC3339) + ", would be lost", late
 	}

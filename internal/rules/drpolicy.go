@@ -65,14 +65,26 @@ func (j validator) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
 }
 
 func (j validator) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
-	rivals := link{listsMetroCluster, cluster}
+	candidates := link{listsMetroCluster, cluster}
 	if peerclass.Metro(policy) {
-		rivals.relation = listsCluster
+		candidates.relation = listsCluster
 	}
 
-	return j.inventory.first(rivals, func(other *entry) bool {
-		return other.Name != policy.Name && (policy.CreationTimestamp.IsZero() || !other.created.After(policy.CreationTimestamp.Time))
+	self := j.asCreated(policy)
+
+	return j.inventory.first(candidates, func(other *entry) bool {
+		return other.Name != policy.Name && peerclass.MetroConflict(&self, []ramen.DRPolicy{j.asCreated(other.policy)}) != nil
 	})
+}
+
+// asCreated dates a policy from a file, which is newer than any in the cluster.
+func (j validator) asCreated(policy *ramen.DRPolicy) ramen.DRPolicy {
+	dated := *policy
+	if dated.CreationTimestamp.IsZero() {
+		dated.CreationTimestamp.Time = j.Now
+	}
+
+	return dated
 }
 
 func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
@@ -103,7 +115,7 @@ func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
 }
 
 func (j validator) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
-	drpcs := j.inventory.find(usesPolicy, policy.Name)
+	drpcs := j.inventory.live(usesPolicy, policy.Name)
 	if len(drpcs) == 0 || policy.DeletionTimestamp != nil {
 		return nil
 	}

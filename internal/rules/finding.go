@@ -56,6 +56,13 @@ func (f Finding) asWarning() Finding {
 	return f
 }
 
+// onlyForDrlatchHub marks a fault that drlatch's hub refuses and Ramen's accepts. The guard runs beside either.
+func (f Finding) onlyForDrlatchHub() Finding {
+	f.Message += " (drlatch's hub refuses this, though Ramen's accepts it)"
+
+	return f.asWarning()
+}
+
 // downgradeToWarning turns refusals into warnings, and says why.
 func downgradeToWarning(findings []Finding, because string) []Finding {
 	for i := range findings {
@@ -72,16 +79,17 @@ func downgradeToWarning(findings []Finding, because string) []Finding {
 func onlyNew(after, before []Finding) []Finding {
 	type fault struct {
 		rule    *Rule
+		outcome Outcome
 		subject string
 	}
 
 	known := map[fault]int{}
 	for _, finding := range before {
-		known[fault{finding.Rule, finding.subject}]++
+		known[fault{finding.Rule, finding.Outcome, finding.subject}]++
 	}
 
 	return slices.DeleteFunc(after, func(finding Finding) bool {
-		key := fault{finding.Rule, finding.subject}
+		key := fault{finding.Rule, finding.Outcome, finding.subject}
 		known[key]--
 
 		return known[key] >= 0

@@ -5,7 +5,10 @@ import (
 	"testing"
 	"time"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/rules"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -19,6 +22,7 @@ func TestDRClusters(t *testing.T) {
 		{name: "sound", after: east.With("spec: {cidrs: [10.0.0.1/24, 'fd00::/8']}")},
 		{name: "an address", after: east.With("spec: {cidrs: [10.0.0.1]}"), refused: "cidr-malformed", says: "10.0.0.1/32"},
 		{name: "a prefix too long", before: east, after: east.With("spec: {cidrs: [10.0.0.0/33]}"), refused: "cidr-malformed"},
+		{name: "what only Ramen's hub takes", after: east.With("spec: {cidrs: [10.0.0.0/08]}"), warned: "cidr-malformed", says: "10.0.0.0/8"},
 		{name: "two in one", after: east.With("spec: {cidrs: ['10.0.0.0/8, 10.1.0.0/16']}"), refused: "cidr-malformed"},
 		{name: "old faults, moved", before: wrong, after: wrong.With("spec: {cidrs: [10.0.0.0/8, x]}")},
 		{name: "a new fault beside them", before: wrong, after: wrong.With("spec: {cidrs: [x, z]}"), refused: "cidr-malformed", says: "cidrs[1]"},
@@ -60,6 +64,9 @@ func TestDRPolicies(t *testing.T) {
 		{name: "Metro after regional", after: interval("0m"), warned: "metro-overlap"},
 		{name: "regional after Metro", after: interval("5m"), context: of(metro), warned: "metro-overlap"},
 		{name: "the older of the two", after: interval("").With(created(1)), context: of(metro.With(created(2)))},
+		{name: "a tie, won by name", after: interval("").With(created(1), "metadata: {name: first}"), context: of(metro.With(created(1)))},
+		{name: "a tie, lost by name", after: interval("").With(created(1)), context: of(metro.With(created(1))), warned: "metro-overlap"},
+		{name: "beside one being deleted", after: interval("5m"), context: of(metro.With(created(1), deleting)), warned: "metro-overlap"},
 		{name: "deleting it in use", before: writes.DRPolicy(), context: of(writes.DRPC("blog")),
 			refused: "policy-in-use", says: `DRPlacementControl "blog/blog", DRPlacementControl "shop/shop"`},
 		{name: "deleting it behind its DRPCs", before: writes.DRPolicy(), context: of(writes.DRPC("shop", deleting))},
@@ -93,11 +100,19 @@ func TestDRPCs(t *testing.T) {
 		{name: "a second for one Placement", after: shop.Named("shop", "again"), refused: "placement-taken", says: `"shop/shop"`},
 		{name: "a second, with no kind", after: shop.Named("shop", "again").With("spec: {placementRef: {kind: null}}"),
 			refused: "placement-taken"},
-		{name: "a successor", after: shop.Named("shop", "again"), context: of(shop.With(deleting))},
+		{name: "a successor", after: shop.Named("shop", "again"), context: of(shop.With(deleting)), warned: "placement-taken"},
 		{name: "forcing VolSync", before: deployed, after: deployed.With(writes.Force), refused: "use-volsync-changed"},
 		{name: "unforcing it, restored", before: shop.With(writes.Force, writes.Annotate(wire.AnnotationLastCluster, "east")), after: shop,
 			refused: "use-volsync-changed"},
 		{name: "forcing it before deployment", before: shop, after: shop.With(writes.Force), warned: "use-volsync-changed"},
+		{name: "forcing it over a native class", before: deployed, after: deployed.With(writes.Force), refused: "use-volsync-changed",
+			context: of(writes.Work(writes.VRG()).With(writes.OwnedBy("shop")))},
+		{name: "forcing it where every class uses VolSync", before: deployed, after: deployed.With(writes.Force),
+			context: of(writes.Work(writes.VRG(writes.Async(writes.FilesVolSync))).With(writes.OwnedBy("shop")))},
+		{name: "taking back a change that never reached the VRGs", before: deployed.With(writes.Force), after: deployed,
+			context: of(writes.Work(writes.VRG()).With(writes.OwnedBy("shop")))},
+		{name: "forcing it under Metro", before: deployed, after: deployed.With(writes.Force),
+			context: of(writes.DRPolicy("spec: {schedulingInterval: 0m}"))},
 		{name: "spelling out false", before: deployed, after: deployed.With(writes.Annotate(wire.AnnotationUseVolSync, "false"))},
 		{name: "a duration that Ramen cannot read", after: shop.With("spec: {kubeObjectProtection: {captureInterval: 1d}}"),
 			refused: "malformed", says: "1d"},
@@ -130,9 +145,7 @@ func TestFailoverIsWarnedAndNeverRefused(t *testing.T) {
 }
 
 func TestOverlappingWorkloads(t *testing.T) {
-	discovered := func(name, namespaces string) writes.Object {
-		return writes.DRPC(name, "spec: {protectedNamespaces: ["+namespaces+"]}")
-	}
+	discovered := writes.Discovered
 	machines := func(name, parameters string) writes.Object {
 		return discovered(name, "vms").
 			With("spec: {kubeObjectProtection: {recipeRef: {name: vm-recipe}, recipeParameters: {" + parameters + "}}}")
@@ -140,10 +153,13 @@ func TestOverlappingWorkloads(t *testing.T) {
 
 	const taken = "workload-taken"
 
-	run(t, append(writes.SoundHub(), writes.Placement("new"), discovered("data", "a, b"),
+	run(t, append(writes.SoundHub(), writes.Placement("new"), writes.Placement("new").Named(writes.OpsNamespace, "new"),
+		discovered("data", "a, b"),
 		machines("web", "PROTECTED_VMS: [web], PVC_RESOURCE_SELECTOR: [web]")), []row{
 		{name: "other namespaces", after: discovered("new", "c")},
 		{name: "a discovered namespace", after: discovered("new", "c, b"), refused: taken, says: `protectedNamespaces[1]: namespace "b"`},
+		{name: "one whose DRPC is being deleted", after: discovered("new", "b"), context: of(discovered("data", "b", deleting)),
+			warned: taken, says: "waits until that one is gone"},
 		{name: "a managed namespace", after: discovered("new", "shop"), refused: taken},
 		{name: "managed, into a discovered one", after: writes.DRPC("new", writes.Annotate(wire.AnnotationAppNamespace, "a")), refused: taken},
 		{name: "two managed in one", after: writes.DRPC("new", writes.Annotate(wire.AnnotationAppNamespace, "shop"))},
@@ -158,4 +174,53 @@ func TestOverlappingWorkloads(t *testing.T) {
 		{name: "the same volumes", after: machines("new", "PROTECTED_VMS: [db], PVC_RESOURCE_SELECTOR: [web]"), refused: taken},
 		{name: "the machines' whole namespace", after: discovered("new", "vms"), refused: taken},
 	})
+}
+
+func TestNamespacesOfADRPC(t *testing.T) {
+	const misused, unusable = "ops-namespace-misused", "namespace-unusable"
+
+	outside := writes.DRPC("shop", "spec: {protectedNamespaces: [data]}")
+	off := writes.Config(writes.BothProfiles + "multiNamespace: {FeatureEnabled: false}")
+
+	run(t, append(writes.SoundHub(), writes.Placement("new").Named(writes.OpsNamespace, "new")), []row{
+		{name: "a discovered application", after: writes.Discovered("new", "data")},
+		{name: "outside the ops namespace", after: outside, refused: misused, says: `must be in "ramen-ops"`},
+		{name: "restored ahead of the config", after: outside.With(writes.Annotate(wire.AnnotationLastCluster, "east")), warned: misused},
+		{name: "an old fault", before: outside, after: outside.With("spec: {action: Failover}")},
+		{name: "under an unreadable config", after: outside, context: of(writes.Config("a: ["))},
+		{name: "protecting the ops namespace", after: writes.Discovered("new", writes.OpsNamespace), refused: misused},
+		{name: "managed, in the ops namespace", after: writes.Discovered("new", ""), refused: misused},
+		{name: "with the feature off", after: writes.Discovered("new", "data"), context: of(off), refused: misused},
+		{name: "a placement elsewhere", after: writes.DRPC("shop", "spec: {placementRef: {namespace: other}}"), refused: unusable},
+		{name: "no namespace's name", after: writes.DRPC("shop", writes.Annotate(wire.AnnotationAppNamespace, "My_App")), refused: unusable},
+	})
+}
+
+func TestWhichOfTwoDRPCsYields(t *testing.T) {
+	protector := func(name string, day int, deployed bool, clusters ...string) rules.Protector {
+		drpc := &ramen.DRPlacementControl{}
+		drpc.Name, drpc.Spec.DRPolicyRef.Name, drpc.CreationTimestamp.Time = name, name, writes.Now.AddDate(0, 0, day)
+
+		if deployed {
+			drpc.Annotations = map[string]string{wire.AnnotationLastCluster: "east"}
+		}
+
+		return rules.ProtectorOf(drpc, &ramen.DRPolicy{Spec: ramen.DRPolicySpec{DRClusters: clusters}})
+	}
+
+	for name, test := range map[string]struct {
+		a, b             rules.Protector
+		aYields, bYields bool
+	}{
+		"the newer":         {protector("a", 2, false, "east"), protector("b", 1, false, "east"), true, false},
+		"one of a tie":      {protector("a", 1, false, "east"), protector("b", 1, false, "east"), false, true},
+		"to a deployed one": {protector("a", 1, false, "east"), protector("b", 2, true, "east"), true, false},
+		"both deployed":     {protector("a", 1, true, "east"), protector("b", 2, true, "east"), true, true},
+		"other clusters":    {protector("a", 1, true, "east"), protector("b", 2, true, "north"), false, false},
+		"itself":            {protector("a", 1, true, "east"), protector("a", 1, true, "east"), false, false},
+	} {
+		if a, b := test.a.YieldsTo(test.b), test.b.YieldsTo(test.a); a != test.aYields || b != test.bYields {
+			t.Errorf("%s: got %t and %t, want %t and %t", name, a, b, test.aYields, test.bYields)
+		}
+	}
 }

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
 // Key identifies an object.
@@ -16,6 +19,11 @@ type Key struct {
 // String names the object for a message.
 func (k Key) String() string {
 	return k.Kind + " " + Quote(strings.TrimPrefix(k.Namespace+"/"+k.Name, "/"))
+}
+
+// path identifies the object as the target of a link.
+func (k Key) path() string {
+	return k.Kind + "/" + k.Namespace + "/" + k.Name
 }
 
 // Compare orders keys.
@@ -42,21 +50,32 @@ type entry struct {
 	terminating bool
 
 	config *config
-	// secretKeys are the names of a Secret's keys that have a value.
-	secretKeys []string
-	// profile is a DRCluster's.
+	policy *ramen.DRPolicy
+	drpc   *drpcSummary
+	// vrg is the VRG that a ManifestWork delivers.
+	vrg *vrgSummary
+	// secretErr says why the keys in a Secret cannot be used for S3.
+	secretErr error
+	// profile is a DRCluster's S3 profile.
 	profile string
-	// clusters and created are a DRPolicy's.
-	clusters []string
-	created  time.Time
-	metro    bool
-	// interval is a DRPolicy's or a replication class's.
+	// interval is a replication class's scheduling interval.
 	interval string
-	// These four are a DRPC's.
-	policy, home, override string
-	forcesVolSync          bool
 	// scheduled says that OCM still makes a placement's decisions.
 	scheduled bool
+}
+
+type drpcSummary struct {
+	protector Protector
+	// cluster is where the workload was last placed.
+	cluster       string
+	override      string
+	forcesVolSync bool
+}
+
+type vrgSummary struct {
+	namespace     string
+	classes       peerclass.List
+	forcesVolSync bool
 }
 
 // link is a fact by which entries are found, such as "uses the profile east".
@@ -76,6 +95,7 @@ const (
 	offersInterval
 	usesPolicy
 	usesPlacement
+	belongsTo
 	deploysIn
 	protectsAllIn
 	protectsVMsIn
@@ -152,6 +172,33 @@ func (v *Inventory) find(relation relation, to string) []*entry {
 func (v *Inventory) first(fact link, test func(*entry) bool) *entry {
 	if index := slices.IndexFunc(v.linked[fact], test); index >= 0 {
 		return v.linked[fact][index]
+	}
+
+	return nil
+}
+
+// live returns the entries with a link that are not being deleted.
+func (v *Inventory) live(relation relation, to string) []*entry {
+	return slices.DeleteFunc(slices.Clone(v.find(relation, to)), func(e *entry) bool { return e.terminating })
+}
+
+// firstPreferringLive is first over several links. It returns an entry that is being deleted only if no other passes.
+func (v *Inventory) firstPreferringLive(facts []link, test func(*entry) bool) *entry {
+	for _, terminating := range []bool{false, true} {
+		for _, fact := range facts {
+			if found := v.first(fact, func(e *entry) bool { return e.terminating == terminating && test(e) }); found != nil {
+				return found
+			}
+		}
+	}
+
+	return nil
+}
+
+// policy returns a DRPolicy, or nil. Do not change it.
+func (v *Inventory) policy(name string) *ramen.DRPolicy {
+	if found := v.get(KindDRPolicy, name); found != nil {
+		return found.policy
 	}
 
 	return nil

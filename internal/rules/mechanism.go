@@ -40,17 +40,19 @@ func mechanismChanges(before, after *vrg) []Finding {
 func switchedClasses(before, after *vrg, disabling bool) []Finding {
 	var findings []Finding
 
+	wasForced, forced := before.forcesVolSync(), after.forcesVolSync()
+
+	for _, class := range before.async.SwitchedClasses(wasForced, forced) {
+		scheme, _ := before.async.scheme(class)
+		findings = append(findings, mechanismSwitched.at(useVolSyncField,
+			"StorageClass %s would change from %s to %s", Quote(class), scheme.Mechanism(wasForced), scheme.Mechanism(forced)))
+	}
+
 	for _, class := range before.async.classes() {
 		scheme, _ := before.async.scheme(class)
-		was, next := scheme.Mechanism(before.forcesVolSync()), scheme.Mechanism(after.forcesVolSync())
-
-		switch {
-		case was != next:
-			findings = append(findings, mechanismSwitched.at(useVolSyncField,
-				"StorageClass %s would change from %s to %s", Quote(class), was, next))
-		case disabling && next == peerclass.VolSync:
+		if disabling && scheme.Mechanism(wasForced) == peerclass.VolSync && scheme.Mechanism(forced) == peerclass.VolSync {
 			findings = append(findings, mechanismSwitched.at(volSyncDisabledField,
-				"StorageClass %s would change from %s to no replication", Quote(class), was))
+				"StorageClass %s would change from %s to no replication", Quote(class), peerclass.VolSync))
 		}
 	}
 

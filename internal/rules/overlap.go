@@ -3,81 +3,76 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
-var (
-	placementTaken = defineContextual("placement-taken", Refused,
-		"Two DRPCs would overwrite each other's decision, and send the workload away from its data.")
-	workloadTaken = defineContextual("workload-taken", Refused,
-		"Two VRGs would give the same volumes opposite orders, and a failover of one would strand the other.")
-)
+var workloadTaken = defineContextual("workload-taken", Refused,
+	"Two VRGs would give the same volumes opposite roles, and a failover of one would strand the other.")
 
-// vmParameters are those of the built-in recipe that pick machines, their objects and their volumes.
+// vmParameters are the parameters of the built-in recipe that pick virtual machines, their objects and their volumes.
 var vmParameters = []string{"PROTECTED_VMS", "K8S_RESOURCE_SELECTOR", "PVC_RESOURCE_SELECTOR"}
 
-// claim is something that a DRPC takes for itself.
-type claim struct {
+// scope is a namespace or a virtual machine that a DRPC protects.
+type scope struct {
 	link
 
-	// rivals are the ways in which another DRPC cannot claim the same.
-	rivals      []relation
+	// excludes are the relations that no other DRPC may have to the same namespace or machine.
+	excludes    []relation
 	field, what string
 }
 
-// claimsOf spells out Ramen's rule: a discovered application has its namespaces to itself, except that machines with
-// the built-in recipe can share one. Managed applications can share a namespace with one another.
-func claimsOf(drpc *ramen.DRPlacementControl) []claim {
-	var claims []claim
+// appNamespace is where a managed application's VRGs go, unless an ApplicationSet says otherwise.
+func appNamespace(drpc *ramen.DRPlacementControl) string {
+	return cmp.Or(drpc.Annotations[wire.AnnotationAppNamespace], drpc.Namespace)
+}
 
-	for _, key := range placementsOf(drpc) {
-		claims = append(claims,
-			claim{link{usesPlacement, key.Kind + "/" + key.Namespace + "/" + key.Name}, []relation{usesPlacement}, placementField, key.String()})
+// scopesOf spells out Ramen's rule: a discovered application has its namespaces to itself, except that virtual machines
+// with the built-in recipe can share one. Managed applications can share a namespace with one another.
+func scopesOf(drpc *ramen.DRPlacementControl) []scope {
+	if !plan.Discovered(drpc) {
+		namespace := appNamespace(drpc)
+
+		return []scope{
+			{link{deploysIn, namespace}, []relation{protectsAllIn, protectsVMsIn}, "metadata.namespace", "namespace " + Quote(namespace)},
+		}
 	}
 
-	if drpc.Spec.ProtectedNamespaces == nil || len(*drpc.Spec.ProtectedNamespaces) == 0 {
-		namespace := cmp.Or(drpc.Annotations[wire.AnnotationAppNamespace], drpc.Namespace)
-
-		return append(claims,
-			claim{link{deploysIn, namespace}, []relation{protectsAllIn, protectsVMsIn}, "metadata.namespace", "namespace " + Quote(namespace)})
-	}
+	var scopes []scope
 
 	protection := drpc.Spec.KubeObjectProtection
 	machines := protection != nil && protection.RecipeRef != nil && protection.RecipeRef.Name == wire.BuiltInVMRecipe
 
 	for index, namespace := range *drpc.Spec.ProtectedNamespaces {
-		field, what := fmt.Sprintf("spec.protectedNamespaces[%d]", index), "namespace "+Quote(namespace)
+		field, what := fmt.Sprintf("%s[%d]", protectedNamespacesField, index), "namespace "+Quote(namespace)
 
 		if !machines {
-			claims = append(claims, claim{link{protectsAllIn, namespace}, []relation{deploysIn, protectsAllIn, protectsVMsIn}, field, what})
+			scopes = append(scopes, scope{link{protectsAllIn, namespace}, []relation{deploysIn, protectsAllIn, protectsVMsIn}, field, what})
 
 			continue
 		}
 
-		claims = append(claims, claim{link{protectsVMsIn, namespace}, []relation{deploysIn, protectsAllIn}, field, what})
-		claims = append(claims, machineClaims(namespace, protection.RecipeParameters, len(claims))...)
+		scopes = append(scopes, scope{link{protectsVMsIn, namespace}, []relation{deploysIn, protectsAllIn}, field, what})
+		scopes = appendMachines(scopes, namespace, protection.RecipeParameters)
 	}
 
-	return claims
+	return scopes
 }
 
-func machineClaims(namespace string, parameters map[string][]string, claimed int) []claim {
-	// Namespaces times machines could otherwise outgrow the object by far.
-	const mostClaims = 10_000
-
-	var claims []claim
+func appendMachines(scopes []scope, namespace string, parameters map[string][]string) []scope {
+	// Each machine counts once for each namespace, so a small DRPC could otherwise fill the memory.
+	const maxScopes = 10_000
 
 	for _, parameter := range vmParameters {
 		for index, value := range parameters[parameter] {
-			if claimed+len(claims) >= mostClaims {
-				return claims
+			if len(scopes) >= maxScopes {
+				return scopes
 			}
 
-			claims = append(claims, claim{
+			scopes = append(scopes, scope{
 				link{protectsVM, namespace + "/" + parameter + "/" + value},
 				[]relation{protectsVM},
 				fmt.Sprintf("spec.kubeObjectProtection.recipeParameters.%s[%d]", parameter, index),
@@ -86,45 +81,47 @@ func machineClaims(namespace string, parameters map[string][]string, claimed int
 		}
 	}
 
-	return claims
+	return scopes
 }
 
+// overlaps reports a conflict whichever DRPC yields: drlatch's hub holds one of the two back, and Ramen's hub both.
 func (j validator) overlaps(drpc *ramen.DRPlacementControl) []Finding {
 	var faults []Finding
 
-	for _, claim := range claimsOf(drpc) {
-		switch rival := j.rival(drpc, claim); {
-		case rival == nil:
-		case claim.relation != usesPlacement:
-			faults = append(faults, workloadTaken.at(claim.field, "%s is already protected by %s: change that one instead",
-				claim.what, rival).about(claim.to))
-		case len(faults) == 0:
-			faults = append(faults, placementTaken.at(claim.field, "%s already belongs to %s: change that one instead",
-				claim.what, rival).about(claim.to))
+	for _, scope := range scopesOf(drpc) {
+		if other := j.competitor(drpc, scope); other != nil {
+			faults = append(faults, takenBy(other, workloadTaken, scope.field, scope.what+" is already protected by").about(scope.to))
 		}
 	}
 
 	return faults
 }
 
-func (j validator) rival(drpc *ramen.DRPlacementControl, claim claim) *entry {
-	self := Key{KindDRPC, drpc.Namespace, drpc.Name}
-
-	for _, relation := range claim.rivals {
-		rival := j.inventory.first(link{relation, claim.to}, func(other *entry) bool {
-			return other.Key != self && (relation == usesPlacement || j.shareACluster(drpc.Spec.DRPolicyRef.Name, other.policy))
-		})
-		if rival != nil {
-			return rival
-		}
+// takenBy only warns about a DRPC that is being deleted: creating its successor is how a workload takes a new scheme.
+func takenBy(other *entry, rule *Rule, field, what string) Finding {
+	if other.terminating {
+		return rule.at(field, "%s %s, which is being deleted: this DRPC waits until that one is gone", what, other).asWarning()
 	}
 
-	return nil
+	return rule.at(field, "%s %s: change that one instead", what, other)
 }
 
-func (j validator) shareACluster(policy, other string) bool {
-	a, b := j.inventory.get(KindDRPolicy, policy), j.inventory.get(KindDRPolicy, other)
+// competitor returns a DRPC on the same clusters that the scope excludes, or nil.
+func (j validator) competitor(drpc *ramen.DRPlacementControl, scope scope) *entry {
+	var candidates []link
+	for _, relation := range scope.excludes {
+		candidates = append(candidates, link{relation, scope.to})
+	}
 
-	return policy == other ||
-		a != nil && b != nil && slices.ContainsFunc(a.clusters, func(cluster string) bool { return slices.Contains(b.clusters, cluster) })
+	return j.inventory.firstPreferringLive(candidates, j.competesWith(drpc))
+}
+
+func (j validator) competesWith(drpc *ramen.DRPlacementControl) func(*entry) bool {
+	self := ProtectorOf(drpc, j.inventory.policy(drpc.Spec.DRPolicyRef.Name))
+
+	return func(other *entry) bool {
+		protector := other.drpc.protector
+
+		return self.competesWith(protector.under(j.inventory.policy(protector.policy)))
+	}
 }

@@ -72,14 +72,14 @@ func (d *defaulter) passOverrideOn() {
 func (d *defaulter) overrideOfDRPC(previous, m manifest, refusals []Finding, work metadata) string {
 	owner, _ := ownerOf(m.vrg, work)
 
-	drpc := d.inventory.entries[owner]
-	if !d.UserInfo.Orchestrator || drpc == nil || drpc.forcesVolSync != m.forcesVolSync() {
+	found := d.inventory.entries[owner]
+	if !d.UserInfo.Orchestrator || found == nil || found.drpc.forcesVolSync != m.forcesVolSync() {
 		return ""
 	}
 
 	other := slices.ContainsFunc(refusals, func(f Finding) bool { return f.Field != useVolSyncField })
-	if len(refusals) > 0 && !other || previous.Metadata.Annotations[wire.AnnotationOverride] == drpc.override {
-		return drpc.override
+	if len(refusals) > 0 && !other || previous.Metadata.Annotations[wire.AnnotationOverride] == found.drpc.override {
+		return found.drpc.override
 	}
 
 	return ""

@@ -5,13 +5,12 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 const harmOfNoStore = "Without its store, a VRG cannot save or restore the objects that a recovery needs."
@@ -23,7 +22,9 @@ var (
 	profileDropped    = defineContextual("profile-dropped", Refused, harmOfNoStore)
 	plainHTTP         = define("plain-http", Warned, "What is stored, Secrets included, crosses the network unencrypted.")
 	caRemoved         = define("ca-removed", Warned, "A store with a private CA is no longer trusted.")
-	storeChanged      = defineContextual("store-changed", Warned,
+	secretElsewhere   = define("secret-elsewhere", Warned,
+		"drlatch's hub reads secrets in Ramen's namespace alone, so the profile would reach no managed cluster.")
+	storeChanged = defineContextual("store-changed", Warned,
 		"Ramen does not upload unchanged PVs again, so a new store is empty when a recovery needs it.")
 )
 
@@ -70,21 +71,12 @@ func (j validator) profileFaults(c *config) []Finding {
 }
 
 func (p profile) storeFaults() []Finding {
-	const endpointKey = "s3CompatibleEndpoint"
-
-	var faults []Finding
+	faults := p.endpointFaults()
 
 	if strings.TrimSpace(p.S3Bucket) == "" {
 		faults = append(faults, p.fault(profileIncomplete, "s3Bucket", "has no s3Bucket"))
-	}
-
-	switch scheme := endpointScheme(p.S3CompatibleEndpoint); scheme {
-	case "https":
-	case "http":
-		faults = append(faults, p.fault(plainHTTP, endpointKey, "uses plain http"))
-	default:
-		faults = append(faults, p.fault(profileIncomplete, endpointKey, "has the endpoint %s: write https://HOST or https://HOST:PORT",
-			quoteEndpoint(p.S3CompatibleEndpoint)))
+	} else if err := ramenconfig.CheckBucket(p.S3StoreProfile); err != nil {
+		faults = append(faults, p.fault(profileIncomplete, "s3Bucket", "is unusable: %s", err).onlyForDrlatchHub())
 	}
 
 	if len(p.CACertificates) > 0 && !x509.NewCertPool().AppendCertsFromPEM(p.CACertificates) {
@@ -95,18 +87,29 @@ func (p profile) storeFaults() []Finding {
 	return faults
 }
 
-// endpointScheme is empty for an endpoint that cannot be dialled.
-func endpointScheme(endpoint string) string {
-	parsed, err := url.ParseRequestURI(endpoint)
-	if err != nil || parsed.Hostname() == "" || strings.ContainsAny(endpoint, " \t") || strings.Count(endpoint, "://") > 1 {
-		return ""
+func (p profile) endpointFaults() []Finding {
+	const key = "s3CompatibleEndpoint"
+
+	unusable := p.fault(profileIncomplete, key, "has the endpoint %s: write https://HOST or https://HOST:PORT",
+		quoteEndpoint(p.S3CompatibleEndpoint))
+
+	// This is how Ramen reads an endpoint, on the managed clusters too. Unlike drlatch's hub, it needs the scheme.
+	endpoint, err := url.ParseRequestURI(p.S3CompatibleEndpoint)
+	if err != nil || !ramenconfig.Dialable(endpoint) {
+		return []Finding{unusable}
 	}
 
-	if _, err := strconv.ParseUint(cmp.Or(parsed.Port(), "443"), 10, 16); err != nil {
-		return ""
+	var faults []Finding
+
+	if _, err := ramenconfig.EndpointOf(p.S3StoreProfile); err != nil {
+		faults = append(faults, unusable.onlyForDrlatchHub())
 	}
 
-	return parsed.Scheme
+	if endpoint.Scheme == "http" {
+		faults = append(faults, p.fault(plainHTTP, key, "uses plain http"))
+	}
+
+	return faults
 }
 
 // quoteEndpoint leaves out what may be a password.
@@ -125,23 +128,25 @@ func (j validator) secretFaults(c *config, p profile) []Finding {
 		return []Finding{p.fault(SecretMissing, refKey, "has no s3SecretRef.name")}
 	}
 
-	key := Key{KindSecret, cmp.Or(p.S3SecretRef.Namespace, c.key.Namespace), p.S3SecretRef.Name}
+	key := c.secretOf(p)
 	secret := j.inventory.entries[key]
+	about := func(fault Finding) []Finding { return []Finding{fault.about(p.S3ProfileName, key.path())} }
 
-	var faults []Finding
-
-	// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
-	if secret == nil && key.Namespace == j.inventory.ramenNamespace {
-		faults = append(faults, p.fault(SecretMissing, refKey, "names %s, which is not there yet", key).about(p.S3ProfileName, key.Name))
+	switch _, elsewhere := ramenconfig.SecretOf(p.S3StoreProfile, c.key.Namespace); {
+	case elsewhere != nil && c.key.Name == wire.HubConfigMap:
+		return about(p.fault(secretElsewhere, refKey, "names %s: move it to the namespace %s", key, Quote(c.key.Namespace)).onlyForDrlatchHub())
+	case secret != nil && secret.secretErr != nil:
+		return about(p.fault(SecretMissing, refKey, "is unusable: %s", plain(secret.secretErr.Error())))
+	case secret == nil && key.Namespace == j.inventory.ramenNamespace:
+		// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
+		return about(p.fault(SecretMissing, refKey, "names %s, which is not there yet", key))
+	default:
+		return nil
 	}
+}
 
-	for _, name := range s3Keys {
-		if secret != nil && !slices.Contains(secret.secretKeys, name) {
-			faults = append(faults, p.fault(SecretMissing, refKey, "names %s, which has no %s", key, name).about(p.S3ProfileName, key.Name, name))
-		}
-	}
-
-	return faults
+func (c *config) secretOf(p profile) Key {
+	return Key{KindSecret, cmp.Or(p.S3SecretRef.Namespace, c.key.Namespace), p.S3SecretRef.Name}
 }
 
 func (j validator) profileChanges(before, after *config) []Finding {

@@ -34,7 +34,7 @@ func (j validator) withWayOut(findings []Finding, v *vrg, work metadata) []Findi
 
 	drpc := j.inventory.entries[owner]
 	if drpc != nil {
-		home = drpc.home
+		home = drpc.drpc.cluster
 	}
 
 	remedy := reprotectSteps(owner, home)

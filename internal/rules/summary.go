@@ -1,12 +1,16 @@
 package rules
 
 import (
+	"cmp"
+	"encoding/base64"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 // decodeLenient returns as much of an object as decodes. One malformed object must not blind the rules to the others.
@@ -25,17 +29,25 @@ func (e *entry) ofConfigMap(raw []byte) {
 }
 
 func (e *entry) ofSecret(raw []byte) {
-	// Plain strings, so that a value which is not base64 hides no key.
-	secret := decodeLenient[struct {
+	// Plain strings, so that a placeholder in a file, which is not base64, hides no key.
+	written := decodeLenient[struct {
 		Data       map[string]string `json:"data"`
 		StringData map[string]string `json:"stringData"`
 	}](raw)
 
+	secret := &corev1.Secret{Data: map[string][]byte{}}
+	secret.Namespace, secret.Name = e.Namespace, e.Name
+
 	for _, key := range s3Keys {
-		if secret.Data[key] != "" || secret.StringData[key] != "" {
-			e.secretKeys = append(e.secretKeys, key)
+		value, err := base64.StdEncoding.DecodeString(written.Data[key])
+		if text := written.StringData[key]; err != nil || text != "" {
+			value = []byte(cmp.Or(text, written.Data[key]))
 		}
+
+		secret.Data[key] = value
 	}
+
+	_, e.secretErr = ramenconfig.KeysOf(secret)
 }
 
 func (e *entry) ofNamespace(raw []byte) {
@@ -53,35 +65,32 @@ func (e *entry) ofDRCluster(raw []byte) {
 }
 
 func (e *entry) ofDRPolicy(raw []byte) {
-	policy := decodeLenient[ramen.DRPolicy](raw)
-	e.clusters, e.interval, e.metro = policy.Spec.DRClusters, policy.Spec.SchedulingInterval, peerclass.Metro(policy)
-	e.created = policy.CreationTimestamp.Time
+	e.policy = decodeLenient[ramen.DRPolicy](raw)
+	e.terminating = e.policy.DeletionTimestamp != nil
+	e.link(listsCluster, e.policy.Spec.DRClusters...)
 
-	if policy.DeletionTimestamp != nil {
-		return
-	}
-
-	e.link(listsCluster, e.clusters...)
-
-	if e.metro {
-		e.link(listsMetroCluster, e.clusters...)
+	if peerclass.Metro(e.policy) {
+		e.link(listsMetroCluster, e.policy.Spec.DRClusters...)
 	}
 }
 
 func (e *entry) ofDRPC(raw []byte) {
 	drpc := decodeLenient[ramen.DRPlacementControl](raw)
-	e.policy, e.home = drpc.Spec.DRPolicyRef.Name, drpc.Annotations[wire.AnnotationLastCluster]
-	e.override, e.forcesVolSync = drpc.Annotations[wire.AnnotationOverride], peerclass.ForcesVolSync(drpc.Annotations)
+	e.terminating = drpc.DeletionTimestamp != nil
+	e.drpc = &drpcSummary{
+		protector:     ProtectorOf(drpc, nil),
+		cluster:       drpc.Annotations[wire.AnnotationLastCluster],
+		override:      drpc.Annotations[wire.AnnotationOverride],
+		forcesVolSync: peerclass.ForcesVolSync(drpc.Annotations),
+	}
+	e.link(usesPolicy, drpc.Spec.DRPolicyRef.Name)
 
-	// One that is being deleted claims nothing: its successor is how a new scheme is taken.
-	if drpc.DeletionTimestamp != nil {
-		return
+	for _, key := range placementsOf(drpc) {
+		e.link(usesPlacement, key.path())
 	}
 
-	e.link(usesPolicy, e.policy)
-
-	for _, claim := range claimsOf(drpc) {
-		e.links = append(e.links, claim.link)
+	for _, scope := range scopesOf(drpc) {
+		e.links = append(e.links, scope.link)
 	}
 }
 
@@ -90,8 +99,15 @@ func (e *entry) ofVRG(raw []byte) {
 }
 
 func (e *entry) ofWork(raw []byte) {
-	for _, m := range decodeLenient[work](raw).vrgs() {
+	w := decodeLenient[work](raw)
+
+	for _, m := range w.vrgs() {
 		e.linkVRG(m.vrg)
+
+		if owner, certain := ownerOf(m.vrg, w.Metadata); certain {
+			e.vrg = &vrgSummary{namespace: m.Metadata.Namespace, classes: m.followedList(), forcesVolSync: m.forcesVolSync()}
+			e.link(belongsTo, owner.path())
+		}
 	}
 }
 
@@ -104,18 +120,7 @@ func (e *entry) linkVRG(v *vrg) {
 }
 
 func (e *entry) ofPlacement(raw []byte) {
-	placement := decodeLenient[struct {
-		Metadata metadata `json:"metadata"`
-		Spec     struct {
-			SchedulerName string `json:"schedulerName"`
-		} `json:"spec"`
-	}](raw)
-
-	if e.Kind == KindPlacementRule {
-		e.scheduled = placement.Spec.SchedulerName != "ramen"
-	} else {
-		e.scheduled = placement.Metadata.Annotations[wire.AnnotationSchedulingDisabled] != wire.True
-	}
+	e.scheduled = decodeLenient[placement](raw).scheduled(e.Kind)
 }
 
 func (e *entry) ofView(raw []byte) {

@@ -121,6 +121,15 @@ func (b block) entryField(index int) string {
 	return fmt.Sprintf("%s.peerClasses[%d]", b.field, index)
 }
 
+// followedList returns the peerClasses that the cluster follows: the async ones, if the VRG has both blocks.
+func (v *vrg) followedList() peerclass.List {
+	if v.async.present {
+		return v.async.List
+	}
+
+	return v.sync.List
+}
+
 func (v *vrg) forcesVolSync() bool {
 	return peerclass.ForcesVolSync(v.Metadata.Annotations)
 }

@@ -153,6 +153,19 @@ spec: {drPolicyRef: {name: regional}, preferredCluster: east, pvcSelector: {}, p
 		Named(name, name).With(patches...)
 }
 
+// Discovered returns the DRPC of a discovered application. It is in Ramen's ops namespace, and so is its Placement.
+func Discovered(name, namespaces string, patches ...string) Object {
+	return DRPC(name, "spec: {protectedNamespaces: ["+namespaces+"]}").Named(OpsNamespace, name).With(patches...)
+}
+
+// OpsNamespace is Ramen's default ramenOpsNamespace.
+const OpsNamespace = "ramen-ops"
+
+// OwnedBy is the patch that marks a Work as the hub does for DRPC(name).
+func OwnedBy(name string) string {
+	return fmt.Sprintf("metadata: {annotations: {%[1]s: %[2]s, %[3]s: %[2]s}}", wire.AnnotationDRPCName, name, wire.AnnotationDRPCNamespace)
+}
+
 // Placement returns the Placement of DRPC(name).
 func Placement(name string, patches ...string) Object {
 	return Parse("{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: Placement, spec: {}}").
@@ -161,7 +174,7 @@ func Placement(name string, patches ...string) Object {
 
 // Profile returns a sound S3 profile whose secret is Secret(), with more fields.
 func Profile(name, fields string) string {
-	return Entry("{s3ProfileName: "+name+", s3Bucket: dr, s3CompatibleEndpoint: 'https://s3.example', s3SecretRef: {name: s3}}", fields)
+	return Entry("{s3ProfileName: "+name+", s3Bucket: backups, s3CompatibleEndpoint: 'https://s3.example', s3SecretRef: {name: s3}}", fields)
 }
 
 // Profiles returns the text of a RamenConfig. The first profile is on line 2, the next on line 3, and so on.
