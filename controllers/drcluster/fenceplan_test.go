@@ -15,7 +15,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/csiaddons"
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
 func eastCluster(asked ramen.ClusterFenceState) *ramen.DRCluster {
@@ -236,7 +236,7 @@ func TestAFenceHoldsOnlyWhileTheStorageBlocks(t *testing.T) {
 		steps := []func(){flip, w.apply, w.carryOut, w.view, func() { w.reconcile(false) }, func() { w.reconcile(random.IntN(2) == 0) }}
 		for range 200 {
 			steps[random.IntN(len(steps))]()
-			if hub.FenceHolds(w.cluster) && !w.blocked {
+			if (conditions.FenceOf(w.cluster) == conditions.Fenced) && !w.blocked {
 				t.Fatalf("seed %d: the fence is reported to hold, and the storage does not block", seed)
 			}
 		}
@@ -247,7 +247,7 @@ func TestAFenceHoldsOnlyWhileTheStorageBlocks(t *testing.T) {
 			w.view()
 		}
 		want := w.cluster.Spec.ClusterFence == "Fenced"
-		if w.blocked != want || hub.FenceHolds(w.cluster) != want || hub.Unfenced(w.cluster) == want || (w.work != nil) != want {
+		if w.blocked != want || (conditions.FenceOf(w.cluster) == conditions.Fenced) != want || (conditions.FenceOf(w.cluster) == conditions.Unfenced) == want || (w.work != nil) != want {
 			t.Fatalf("seed %d: asked for %s, and settled at blocked=%t, %+v", seed, w.cluster.Spec.ClusterFence, w.blocked, w.cluster.Status)
 		}
 	}

@@ -108,7 +108,7 @@ func (p *scope) removeCompanion(ctx context.Context, step plan.Step) error {
 	case err != nil || work == nil:
 		return err
 	case step.Op == plan.Orphan:
-		return kube.Patch(ctx, p.client, work, func() { ocm.Orphan(work) })
+		return ocm.OrphanWork(ctx, p.client, work)
 	default:
 		return kube.Delete(ctx, p.client, work)
 	}

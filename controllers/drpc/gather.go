@@ -26,7 +26,9 @@ func (p *scope) gather(ctx context.Context) (bool, error) {
 		return false, p.deleteViews(ctx, p.key(), everyView)
 	}
 
-	p.seen = plan.Observation{Now: time.Now(), DRPC: p.drpc, RefreshIdentifiers: p.RefreshIdentifiers, S3VRG: p.copies.result(p.key())}
+	p.seen = plan.Observation{
+		Now: time.Now(), DRPC: p.drpc, RefreshIdentifiers: p.RefreshIdentifiers, S3VRG: p.s3VRGs.Result(p.key()).Value,
+	}
 
 	for _, step := range []func(context.Context) error{p.findPlacement, p.findPolicy, p.findNamespace} {
 		if err := step(ctx); err != nil {

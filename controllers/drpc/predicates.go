@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/semantic"
 )
@@ -44,7 +44,7 @@ func sameWork(old, updated *workv1.ManifestWork) bool {
 
 func sameDRCluster(old, updated *ramen.DRCluster) bool {
 	return old.Generation == updated.Generation &&
-		hub.FenceHolds(old) == hub.FenceHolds(updated) && hub.Unfenced(old) == hub.Unfenced(updated) &&
+		conditions.FenceOf(old) == conditions.FenceOf(updated) &&
 		semantic.Equal(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
 }
 

@@ -31,7 +31,7 @@ type reconciler struct {
 	client client.Client
 	events recorder.EventRecorder
 	config *configReader
-	copies *s3VRGReader
+	s3VRGs *s3VRGJobs
 
 	servesRules, servesApplicationSets bool
 }
@@ -46,8 +46,7 @@ type scope struct {
 	slots  map[string]*ocm.Slot
 	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
 	// hold up a failover to the other.
-	setbacks  []error
-	needsCopy bool
+	setbacks []error
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -57,7 +56,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	if drpc == nil {
-		r.copies.forget(request.NamespacedName)
+		r.s3VRGs.Forget(request.NamespacedName)
 
 		return reconcile.Result{}, r.deleteViews(ctx, request.NamespacedName, everyView)
 	}
@@ -68,9 +67,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return kube.Retry(err)
 	}
 
-	// Two things change without an event: a new view's time runs out, and a store comes back.
-	if p.needsCopy || slices.ContainsFunc(p.seen.Sites, func(site plan.ClusterState) bool { return site.ViewPending }) {
-		return reconcile.Result{RequeueAfter: max(firstAnswerWithin, copyLifetime), Priority: new(handler.LowPriority)}, nil
+	// No event says that a new view's time to answer has run out.
+	if slices.ContainsFunc(p.seen.Sites, func(site plan.ClusterState) bool { return site.ViewPending }) {
+		return reconcile.Result{RequeueAfter: firstAnswerWithin, Priority: new(handler.LowPriority)}, nil
 	}
 
 	return reconcile.Result{}, nil
@@ -88,10 +87,10 @@ func (p *scope) run(ctx context.Context) error {
 	}
 
 	next := plan.Next(p.seen)
-	if p.needsCopy = next.NeedsS3VRG; p.needsCopy {
-		p.copies.request(p.key(), p.seen.Namespace, p.profiles())
+	if next.NeedsS3VRG {
+		p.s3VRGs.Ensure(ctx, p.key(), s3VRGQuery{client.ObjectKey{Namespace: p.seen.Namespace, Name: p.drpc.Name}, p.profiles()})
 	} else {
-		p.copies.forget(p.key())
+		p.s3VRGs.Forget(p.key())
 	}
 
 	return p.act(ctx, &next)

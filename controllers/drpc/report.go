@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/bounded"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/semantic"
@@ -28,7 +30,12 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 	was := p.drpc.Status.DeepCopy()
 
 	if err := p.fault(); err != nil {
-		plan.SetCondition(&status, p.failure(err))
+		since := time.Now()
+		if old := meta.FindStatusCondition(was.Conditions, wire.ConditionWorksApplied); old != nil {
+			since = old.LastTransitionTime.Time
+		}
+
+		plan.SetCondition(&status, p.drpc.Generation, since, conditions.False(wire.ConditionWorksApplied, wire.ReasonError, err.Error()))
 	}
 
 	// A failure that is retried must not be written again each time.
@@ -71,18 +78,6 @@ func (p *scope) reportErrors(ctx context.Context) error {
 // fault joins the setbacks that were more than a cache running behind.
 func (p *scope) fault() error {
 	return errors.Join(slices.DeleteFunc(slices.Clone(p.setbacks), kube.IsStaleWrite)...)
-}
-
-func (p *scope) failure(err error) metav1.Condition {
-	condition := metav1.Condition{
-		Type: wire.ConditionWorksApplied, Status: metav1.ConditionFalse, Reason: wire.ReasonError, Message: err.Error(),
-		ObservedGeneration: p.drpc.Generation, LastTransitionTime: metav1.Now(),
-	}
-	if old := meta.FindStatusCondition(p.drpc.Status.Conditions, condition.Type); old != nil {
-		condition.LastTransitionTime = old.LastTransitionTime
-	}
-
-	return condition
 }
 
 func (p *scope) warn(reason, note string) {

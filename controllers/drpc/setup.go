@@ -48,7 +48,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		client:  mgr.GetClient(),
 		events:  mgr.GetEventRecorder("drlatch"),
 		config:  &configReader{client: mgr.GetClient(), namespace: options.RamenNamespace},
-		copies:  newCopyReader(objectstore.Opener{Reader: mgr.GetClient(), Namespace: options.RamenNamespace}),
+		s3VRGs:  newS3VRGJobs(objectstore.Opener{Reader: mgr.GetClient(), Namespace: options.RamenNamespace}),
 	}
 
 	var err error
@@ -76,7 +76,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 }
 
 func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
-	b = b.WatchesRawSource(r.copies).
+	b = b.WatchesRawSource(r.s3VRGs).
 		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), ignoreUpdatesWhere(sameDRPC)).
 		Watches(&workv1.ManifestWork{}, r.route(markedDRPC), ignoreUpdatesWhere(sameWork)).
 		Watches(&view.ManagedClusterView{}, r.route(markedDRPC)).

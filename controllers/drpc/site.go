@@ -15,7 +15,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
@@ -34,7 +34,8 @@ func (p *scope) findSite(ctx context.Context, cluster string) (plan.ClusterState
 	}
 
 	if site.DRCluster != nil {
-		site.Fenced, site.Unfenced = hub.FenceHolds(site.DRCluster), hub.Unfenced(site.DRCluster)
+		fence := conditions.FenceOf(site.DRCluster)
+		site.Fenced, site.Unfenced = fence == conditions.Fenced, fence == conditions.Unfenced
 	}
 
 	if site.Available, err = ocm.ClusterAvailable(ctx, p.client, cluster); err != nil {

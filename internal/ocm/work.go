@@ -2,23 +2,19 @@
 package ocm
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/kube"
 )
 
 // NewWork returns a work, not yet stored, that delivers the objects to a cluster. Each needs its apiVersion and kind.
@@ -51,37 +47,6 @@ func manifestOf(fields map[string]any) (workv1.Manifest, error) {
 	raw, err := json.Marshal(fields)
 
 	return workv1.Manifest{RawExtension: runtime.RawExtension{Raw: raw}}, err
-}
-
-// EnsureWork creates the work, or brings the stored one's spec to it, and returns what is stored. Labels and
-// annotations are only added. A work that is being deleted is left alone. VRGs go through VRGWorks instead.
-func EnsureWork(ctx context.Context, c client.Client, want *workv1.ManifestWork) (*workv1.ManifestWork, error) {
-	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, c, want.Namespace, want.Name)
-
-	switch {
-	case err != nil:
-	case work == nil:
-		work = want.DeepCopy()
-		err = c.Create(ctx, work)
-	case !kube.Deleting(work):
-		err = kube.Patch(ctx, c, work, func() {
-			addMeta(&work.ObjectMeta, &want.ObjectMeta)
-
-			if !SameManifests(work.Spec.Workload.Manifests, want.Spec.Workload.Manifests) {
-				work.Spec.Workload = want.Spec.Workload
-			}
-
-			if want.Spec.DeleteOption != nil && !equality.Semantic.DeepDerivative(want.Spec.DeleteOption, work.Spec.DeleteOption) {
-				work.Spec.DeleteOption = want.Spec.DeleteOption
-			}
-		})
-	}
-
-	if err != nil {
-		return nil, fmt.Errorf("writing ManifestWork %s/%s: %w", want.Namespace, want.Name, err)
-	}
-
-	return work, nil
 }
 
 // SameManifests compares by meaning, since the API server and upstream's hub each spell a manifest their own way.

@@ -12,14 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/bounded"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
-const (
-	// maxMessage keeps a cluster's words well within what the API server takes for a condition.
-	maxMessage = 4096
-	maxListed  = 10
-)
+const maxListed = 10
 
 // progress reports where an action stands, and starts its clock if it is a new one.
 func (p *planner) progress(phase ramen.DRState, progression ramen.ProgressionStatus) {
@@ -67,34 +63,27 @@ func (p *planner) condition(conditionType string, holds bool, reason, message st
 }
 
 func (p *planner) set(condition metav1.Condition) {
-	condition.ObservedGeneration, condition.LastTransitionTime = p.DRPC.Generation, *p.now()
-
 	// A pass may set a condition twice. Only its difference from the stored one is a transition.
+	since := p.Now
 	if was := meta.FindStatusCondition(p.was.Conditions, condition.Type); was != nil && was.Status == condition.Status {
-		condition.LastTransitionTime = was.LastTransitionTime
+		since = was.LastTransitionTime.Time
 	}
 
-	SetCondition(p.status, condition)
+	SetCondition(p.status, p.DRPC.Generation, since, condition)
 }
 
 // SetCondition sets one of a DRPC's conditions. Available and PeerReady always come first: scripts read them by index.
-func SetCondition(status *ramen.DRPlacementControlStatus, condition metav1.Condition) {
-	condition.Message = bounded.Text(maxMessage, condition.Message)
-
+func SetCondition(status *ramen.DRPlacementControlStatus, generation int64, now time.Time, condition metav1.Condition) {
 	for i, first := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady} {
 		if meta.FindStatusCondition(status.Conditions, first) == nil {
-			status.Conditions = slices.Insert(status.Conditions, i, metav1.Condition{
-				Type: first, Status: metav1.ConditionUnknown, Reason: ramen.ReasonNotStarted,
-				LastTransitionTime: condition.LastTransitionTime,
-			})
+			var placeholder []metav1.Condition
+
+			conditions.Set(&placeholder, 0, now, conditions.Unknown(first, ramen.ReasonNotStarted, ""))
+			status.Conditions = slices.Insert(status.Conditions, i, placeholder...)
 		}
 	}
 
-	if stored := meta.FindStatusCondition(status.Conditions, condition.Type); stored != nil {
-		*stored = condition
-	} else {
-		status.Conditions = append(status.Conditions, condition)
-	}
+	conditions.Set(&status.Conditions, generation, now, condition)
 }
 
 // describe adds what is reported whatever the action.

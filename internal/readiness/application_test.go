@@ -6,6 +6,7 @@ import (
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -75,6 +76,11 @@ func TestWhatStopsAFailover(t *testing.T) {
 		{readiness.TargetRetired, func(h *readiness.Hub) { h.DRClusters = h.DRClusters[:west] }},
 		{readiness.TargetUnavailable, func(h *readiness.Hub) { upstream.Lose(h, west) }},
 		{readiness.TargetFenced, func(h *readiness.Hub) { h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced }},
+		{readiness.TargetFenced, func(h *readiness.Hub) {
+			upstream.MakeMetro(h)
+			h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateUnfenced
+			meta.FindStatusCondition(h.DRClusters[west].Status.Conditions, ramen.DRClusterConditionTypeFenced).Status = metav1.ConditionTrue
+		}},
 		{readiness.WorkRefused, func(h *readiness.Hub) {
 			applied := &h.Works[west].Status.Conditions[0]
 			applied.Status, applied.Message = metav1.ConditionFalse, "denied"

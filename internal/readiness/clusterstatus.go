@@ -9,6 +9,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
@@ -63,6 +64,7 @@ type ClusterStatus struct {
 	// live is nil unless the view is Present. lastSeen is its last answer, even from a cluster that has since died.
 	live, lastSeen *ramen.VolumeReplicationGroup
 	presence       view.Presence
+	fence          conditions.Fence
 }
 
 func (x *index) site(at location) ClusterStatus {
@@ -70,9 +72,10 @@ func (x *index) site(at location) ClusterStatus {
 	site := ClusterStatus{
 		Cluster:   at.cluster,
 		Available: ocm.Available(x.clusters[at.cluster]),
-		Fenced:    fenceOrdered(drCluster),
+		Fenced:    conditions.FenceRequested(drCluster),
 		Retired:   drCluster == nil || kube.Deleting(drCluster),
 		Work:      Missing,
+		fence:     conditions.FenceOf(drCluster),
 	}
 
 	if work, err := x.vrgWork(at); err != nil {
@@ -85,11 +88,6 @@ func (x *index) site(at location) ClusterStatus {
 	site.readView(x.vrgViews[at])
 
 	return site
-}
-
-func fenceOrdered(cluster *ramen.DRCluster) bool {
-	return cluster != nil &&
-		(cluster.Spec.ClusterFence == ramen.ClusterFenceStateFenced || cluster.Spec.ClusterFence == ramen.ClusterFenceStateManuallyFenced)
 }
 
 func (s *ClusterStatus) readView(v *view.ManagedClusterView) {
@@ -124,7 +122,12 @@ func (s *ClusterStatus) readView(v *view.ManagedClusterView) {
 
 // CanHost reports whether the cluster is up, unfenced and still part of DR.
 func (s *ClusterStatus) CanHost() bool {
-	return s.Available && !s.Fenced && !s.Retired
+	return s.Available && !s.maybeFenced() && !s.Retired
+}
+
+// maybeFenced also covers a fence that is being lifted, which only Metro storage is subject to.
+func (s *ClusterStatus) maybeFenced() bool {
+	return s.Fenced || s.fence != conditions.Unfenced && s.vrg() != nil && s.vrg().Spec.Async == nil
 }
 
 // vrg is the best account of the site's VRG: what is ordered, or failing that what was seen.
@@ -149,6 +152,8 @@ func (s *ClusterStatus) obstacle() (Obstacle, bool) {
 		return because(TargetUnavailable, "%s is not available", s.Cluster)
 	case s.Fenced:
 		return because(TargetFenced, "%s is fenced", s.Cluster)
+	case s.maybeFenced():
+		return because(TargetFenced, "%s is not yet known to be unfenced", s.Cluster)
 	case s.Work == Refused || s.Work == Malformed:
 		return because(WorkRefused, "the work for %s is %s", s.Cluster, s.Work)
 	case s.presence == view.Unknown:
