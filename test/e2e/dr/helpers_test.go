@@ -69,7 +69,7 @@ func workKey(cluster *sandbox.Cluster, app sandbox.App) client.ObjectKey {
 	return client.ObjectKey{Namespace: cluster.Name, Name: app.Name + "-" + app.Name + "-vrg-mw"}
 }
 
-// secretPolicyOf returns the VRG in a cluster's work.
+// orderOf returns the VRG in a cluster's work.
 func orderOf(t *testing.T, cluster *sandbox.Cluster, app sandbox.App) *ramen.VolumeReplicationGroup {
 	t.Helper()
 

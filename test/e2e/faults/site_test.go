@@ -31,7 +31,7 @@ func failedOver(drpc *ramen.DRPlacementControl) bool {
 	return drpc.Status.Phase == ramen.FailedOver && meta.IsStatusConditionTrue(drpc.Status.Conditions, ramen.ConditionAvailable)
 }
 
-// maybeFenced takes a site and its store away, and returns what brings them back.
+// cutOff takes a site and its store away, and returns what brings them back.
 func (t *trial) cutOff(cluster *sandbox.Cluster) (restore func()) {
 	t.Helper()
 	restore = func() { sandbox.Must(t, cluster.Restore(context.WithoutCancel(t.Context()))) }

@@ -188,7 +188,7 @@ func protect(t *testing.T, app sandbox.App) sandbox.App {
 	return app
 }
 
-// maybeFenced kills a site and its store until the returned function is called, or the test ends.
+// cutOff kills a site and its store until the returned function is called, or the test ends.
 func cutOff(t *testing.T, c *sandbox.Cluster) (restore func()) {
 	t.Helper()
 	must(t, c.CutOff(t.Context()))
