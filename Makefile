@@ -7,6 +7,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 CA_BUNDLE ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
 PACKAGES ?= ./...
 
+# The commit of the last release, which `make compat` compares with.
+RELEASE := b86b0fb
+RELEASE_DIR := bin/release-$(RELEASE)
+
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
@@ -16,7 +20,7 @@ export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
-.PHONY: help build demo sandbox test race soak bench lint generate check-generated dist try-install image clean
+.PHONY: help build demo sandbox test compat compat-api race soak bench lint generate check-generated dist try-install image clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,6 +38,13 @@ sandbox: ## Run a hub and two managed clusters until Ctrl-C
 # time waiting, so three packages run at once. A lazier collector and stripped binaries save CPU; `make lint` runs vet.
 test: ## Run every test
 	GOGC=300 go test -count=1 -timeout=20m -p=3 -vet=off -ldflags='-s -w' $(PACKAGES)
+
+compat: COMPAT := ./test/compat/...
+compat-api: COMPAT := ./test/compat/surface
+compat compat-api: $(RELEASE_DIR)/bin/exports
+	DRLATCH_RELEASE="$(abspath $(RELEASE_DIR))" go test -count=1 -vet=off -ldflags='-s -w' $(COMPAT)
+compat: ## Check an upgrade from the last release, and compat-api
+compat-api: ## Check that no exported name, command, flag or chart value of the last release has gone
 
 race: ## Run every test, and drlatch itself, under the race detector
 	GOFLAGS=-race go test -count=1 -timeout=60m -p=2 -vet=off $(PACKAGES)
@@ -71,6 +82,9 @@ image: ## Build the container image IMAGE with buildah
 
 clean: ## Remove what was built
 	rm -rf bin dist
+
+$(RELEASE_DIR)/bin/exports:
+	hack/build-release.sh $(RELEASE) $(RELEASE_DIR)
 
 $(GOLANGCI_LINT):
 ifneq ($(shell command -v micromamba),)

@@ -19,11 +19,13 @@ jobs:
     timeout-minutes: 60
     steps:
     - uses: actions/checkout@v4
+      with:
+        fetch-depth: 0 # make compat builds the last release from the history.
     - uses: actions/setup-go@v5
       with:
         go-version-file: go.mod
     - uses: mamba-org/setup-micromamba@v2
-    - name: make lint, test and demo, with the tools that they need
+    - name: make lint, test, compat and demo, with the tools that they need
       run: .ci/run
     - uses: actions/upload-artifact@v4
       if: failure()
