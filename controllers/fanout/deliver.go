@@ -38,7 +38,7 @@ func (r *reconciler) deliver(ctx context.Context, s *scope) (delivery, error) {
 	// A cluster's first config waits for a use. A hub that is being restored has its DRClusters before its policies,
 	// and must not hand a running cluster a config with no profiles.
 	unused := !s.inPolicy && len(s.needs) == 0 && s.shipped == nil
-	if s.config == nil || !ramenconfig.ShipsProfiles(s.config.Config) || unused {
+	if s.config == nil || !ramenconfig.ShipsProfiles(s.config.RamenConfig) || unused {
 		if s.config != nil {
 			d.confirmed = s.neededProfiles()
 		}
@@ -109,7 +109,7 @@ func describeNeed(need ramenconfig.Need) string {
 
 // sendSecret sends a profile's secret in both forms, and reports whether the dr-cluster operator has its own.
 func (r *reconciler) sendSecret(ctx context.Context, s *scope, profile ramen.S3StoreProfile, d *delivery) (bool, error) {
-	config := s.config.Config
+	config := s.config.RamenConfig
 	operatorNamespace := ramenconfig.OperatorNamespace(config, r.namespace)
 	veleroNamespace := ramenconfig.VeleroNamespace(config, profile)
 
@@ -155,7 +155,7 @@ func (r *reconciler) removeUnneeded(ctx context.Context, s *scope, d delivery) e
 	}
 	// A cluster without Velero never confirms its form, and would keep old keys for ever. One with Velero is waited for.
 	if len(d.pendingVelero) > 0 && slices.ContainsFunc(held, func(holding secrets.Delivery) bool {
-		return holding.Confirmed && holding.Target.Namespace == s.config.Config.KubeObjectProtection.VeleroNamespaceName
+		return holding.Confirmed && holding.Target.Namespace == s.config.KubeObjectProtection.VeleroNamespaceName
 	}) {
 		return nil
 	}

@@ -115,7 +115,7 @@ func named(apiVersion, kind, namespace, name string) metav1.PartialObjectMetadat
 
 // ensureAddOn asks OCM to install VolSync. An add-on that exists is the administrator's to tune, and is never changed.
 func (r *reconciler) ensureAddOn(ctx context.Context, s *scope) error {
-	if !r.addOns || s.config == nil || !s.config.Config.DrClusterOperator.DeploymentAutomationEnabled || kube.Deleting(s.drCluster) {
+	if !r.addOns || s.config == nil || !s.config.DrClusterOperator.DeploymentAutomationEnabled || kube.Deleting(s.drCluster) {
 		return nil
 	}
 	if addOn, err := kube.GetOrNil[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, s.name, volSyncAddOn); addOn != nil || err != nil {

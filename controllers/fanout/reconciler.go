@@ -49,7 +49,7 @@ type reconciler struct {
 
 type parsedConfig struct {
 	text     string
-	document *ramenconfig.Document
+	document *ramenconfig.Config
 }
 
 // scope is what a reconcile knows about one cluster.
@@ -62,9 +62,9 @@ type scope struct {
 	needs     []ramenconfig.Need
 
 	// config is the hub's, or nil with the reason in configErr. shipped is the one in work, if any.
-	config       *ramenconfig.Document
+	config       *ramenconfig.Config
 	configErr    error
-	shipped      *ramenconfig.Document
+	shipped      *ramenconfig.Config
 	hubConfigMap *corev1.ConfigMap
 }
 
@@ -123,7 +123,7 @@ func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
 	return s, nil
 }
 
-func (r *reconciler) readConfig(configMap *corev1.ConfigMap) (*ramenconfig.Document, error) {
+func (r *reconciler) readConfig(configMap *corev1.ConfigMap) (*ramenconfig.Config, error) {
 	if configMap == nil {
 		return nil, fmt.Errorf("ConfigMap %s/%s does not exist", r.namespace, wire.HubConfigMap)
 	}
@@ -131,7 +131,10 @@ func (r *reconciler) readConfig(configMap *corev1.ConfigMap) (*ramenconfig.Docum
 	if last := r.lastConfig.Load(); last != nil && last.text == text {
 		return last.document, nil
 	}
-	config, err := ramenconfig.ReadDocument(text)
+	config, err := ramenconfig.Parse(text)
+	if err == nil {
+		err = ramenconfig.Refusal(config.NamespaceFaults())
+	}
 	if err != nil {
 		return nil, fmt.Errorf("ConfigMap %s/%s: %w", r.namespace, wire.HubConfigMap, err)
 	}

@@ -77,7 +77,7 @@ func deliveredCondition(s *scope, d delivery, err error) *metav1.Condition {
 		return newCondition(conditionType, false, string(d.faults[0].Reason), held+strings.Join(slices.Compact(messages), "; "))
 	case err != nil:
 		return newCondition(conditionType, false, wire.ReasonDeliveryFailed, err.Error())
-	case !ramenconfig.ShipsProfiles(s.config.Config):
+	case !ramenconfig.ShipsProfiles(s.config.RamenConfig):
 		return newCondition(conditionType, true, wire.ReasonDistributionOff,
 			"deploymentAutomationEnabled and s3SecretDistributionEnabled are both off, so the cluster's profiles and secrets are yours to install")
 	case len(d.pending) > 0:

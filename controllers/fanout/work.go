@@ -64,8 +64,8 @@ func (r *reconciler) ensureWork(ctx context.Context, s *scope, config string) er
 
 func (r *reconciler) desiredWork(s *scope, config string) (*workv1.ManifestWork, error) {
 	objects := agentRoles()
-	if s.config != nil && s.config.Config.DrClusterOperator.DeploymentAutomationEnabled {
-		objects = append(objects, operatorInstall(s.config.Config, r.namespace)...)
+	if s.config != nil && s.config.DrClusterOperator.DeploymentAutomationEnabled {
+		objects = append(objects, operatorInstall(s.config.RamenConfig, r.namespace)...)
 	}
 	if config != "" {
 		objects = append(objects, r.clusterConfigMap(s, config))
@@ -82,7 +82,7 @@ func (r *reconciler) clusterConfigMap(s *scope, config string) *corev1.ConfigMap
 	return &corev1.ConfigMap{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: ramenconfig.OperatorNamespace(s.config.Config, r.namespace),
+			Namespace: ramenconfig.OperatorNamespace(s.config.RamenConfig, r.namespace),
 			Name:      wire.ClusterConfigMap,
 		},
 		Data: map[string]string{wire.ConfigKey: config},

@@ -25,7 +25,7 @@ func must(t *testing.T, err error) {
 func merged(t *testing.T, stored *workv1.ManifestWork, settings string) *workv1.ManifestWork {
 	t.Helper()
 	text := "drClusterOperator: {" + settings + "}"
-	config, err := ramenconfig.ReadDocument(text)
+	config, err := ramenconfig.Parse(text)
 	must(t, err)
 	r := &reconciler{namespace: wire.DefaultRamenNamespace}
 	work, err := r.desiredWork(&scope{name: "east", config: config, work: stored}, text)
@@ -52,7 +52,7 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 	var work *workv1.ManifestWork
 	for _, namespace := range []string{"first", "second", "first"} {
 		work = merged(t, work, "namespaceName: "+namespace)
-		if got := ramenconfig.Shipped(work).Config.DrClusterOperator.NamespaceName; got != namespace {
+		if got := ramenconfig.Shipped(work).DrClusterOperator.NamespaceName; got != namespace {
 			t.Fatalf("the current config is that of %s, want %s", got, namespace)
 		}
 		if again := merged(t, work, "namespaceName: "+namespace); !cmp.Equal(work.Spec, again.Spec) {

@@ -26,7 +26,7 @@ func Config(ctx context.Context, c client.Reader, ramenNamespace string) (*ramen
 		return nil, fmt.Errorf("reading ConfigMap %s: %w", key, err)
 	}
 
-	return config, nil
+	return config.RamenConfig, nil
 }
 
 // PoliciesOf returns the DRPolicies that list the cluster, deleting ones included.

@@ -16,13 +16,10 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -52,16 +49,11 @@ type Store struct {
 // New prepares a store without contacting it.
 func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	s := &Store{profile: profile.S3ProfileName, bucket: profile.S3Bucket, keys: keys}
-	if err := s3utils.CheckValidBucketName(s.bucket); err != nil {
-		return nil, s.fail(InvalidProfile, "s3Bucket %q is not a bucket name", s.bucket)
+	if err := ramenconfig.Refusal(ramenconfig.StoreFaults(profile)); err != nil {
+		return nil, &Error{Reason: InvalidProfile, Message: err.Error()}
 	}
-	endpoint, ok := parseEndpoint(profile.S3CompatibleEndpoint)
-	if !ok {
-		return nil, s.fail(InvalidProfile, "s3CompatibleEndpoint is not of the form https://HOST[:PORT]")
-	}
-	if s.transport, ok = newTransport(profile.CACertificates); !ok {
-		return nil, s.fail(InvalidProfile, "caCertificates holds no PEM certificate")
-	}
+	endpoint := ramenconfig.Endpoint(profile)
+	s.transport = newTransport(profile.CACertificates)
 	region := profile.S3Region
 	if region == "" {
 		region = defaultRegion
@@ -83,28 +75,14 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	return s, nil
 }
 
-func parseEndpoint(endpoint string) (*url.URL, bool) {
-	if !strings.Contains(endpoint, "://") {
-		endpoint = "https://" + endpoint
-	}
-	u, err := url.Parse(endpoint)
-	if err != nil {
-		return nil, false
-	}
-	web := u.Scheme == "https" || u.Scheme == "http"
-	return u, web && u.Host != "" && u.User == nil && u.RawQuery == "" && strings.Trim(u.Path, "/") == ""
-}
-
-func newTransport(caCertificates []byte) (*http.Transport, bool) {
+func newTransport(caCertificates []byte) *http.Transport {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if len(caCertificates) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
 			roots = x509.NewCertPool()
 		}
-		if !roots.AppendCertsFromPEM(caCertificates) {
-			return nil, false
-		}
+		roots.AppendCertsFromPEM(caCertificates)
 		config.RootCAs = roots
 	}
 	return &http.Transport{
@@ -115,7 +93,7 @@ func newTransport(caCertificates []byte) (*http.Transport, bool) {
 		ResponseHeaderTimeout: answerTimeout,
 		IdleConnTimeout:       answerTimeout,
 		DisableCompression:    true, // A copy must be the stored bytes, whatever their Content-Encoding.
-	}, true
+	}
 }
 
 // Close drops the store's idle connections now. Otherwise they go after a few seconds.

@@ -1,10 +1,13 @@
 package ramenconfig_test
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -25,17 +28,46 @@ s3StoreProfiles:
   s3ProfileName: west
 `
 
-func TestParseReadsWhatRamenReads(t *testing.T) {
-	want := ramenconfig.Defaults()
-	if err := yaml.Unmarshal([]byte(savedConfig), want); err != nil {
-		t.Fatal(err)
-	}
+var readableConfigs = []string{
+	savedConfig,
+	"\uFEFF" + strings.ReplaceAll(savedConfig, "\n", "\r\n"),
+	"---\n" + savedConfig + "---\n",
+	savedConfig + "volSync: {disabled: true}\n",
+	savedConfig + "---\ns3StoreProfiles: []\n",
+	savedConfig + "---\nnot: [even yaml\n",
+}
 
-	for _, text := range []string{savedConfig, "\uFEFF" + strings.ReplaceAll(savedConfig, "\n", "\r\n"), "---\n" + savedConfig + "---\n"} {
-		got, err := ramenconfig.Parse(text)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" || got.S3StoreProfiles[1].S3Bucket != "2026" {
-			t.Errorf("%q: %v\n%s", text, err, diff)
+// asRamenReads is what Ramen's hub makes of a text.
+func asRamenReads(text string) (*ramen.RamenConfig, error) {
+	config := ramenconfig.Defaults()
+
+	return config, yaml.Unmarshal([]byte(text), config)
+}
+
+func TestParseReadsWhatRamenReads(t *testing.T) {
+	for _, text := range readableConfigs {
+		want, err := asRamenReads(text)
+		if err != nil {
+			t.Fatal(err)
 		}
+
+		got := parse(t, text)
+		if diff := cmp.Diff(want, got.RamenConfig); diff != "" || got.S3StoreProfiles[1].S3Bucket != "2026" {
+			t.Errorf("%q:\n%s", text, diff)
+		}
+	}
+}
+
+func TestTwoThousandProfilesFit(t *testing.T) {
+	text := "s3StoreProfiles:\n" + strings.Repeat(`- s3ProfileName: s3-profile-east-1
+  s3Bucket: ramen-east-1
+  s3Region: us-east-1
+  s3CompatibleEndpoint: https://s3.example.com:9000
+  s3SecretRef: {name: s3-east, namespace: ramen-system}
+`, 2000)
+
+	if got := len(parse(t, text).S3StoreProfiles); got != 2000 {
+		t.Errorf("got %d profiles", got)
 	}
 }
 
@@ -43,8 +75,7 @@ var unreadableConfigs = map[string]string{
 	"":                                   "missing or empty",
 	"# nothing\n":                        "missing or empty",
 	"just text":                          "line 1: the configuration must be a mapping",
-	savedConfig + "volSync: {}\n":        `line 14: duplicate key "volSync"`,
-	savedConfig + "---\nvolSync: {}\n":   "line 15: a second document",
+	"---\n---\n" + savedConfig:           "line 4: Ramen reads only the first document",
 	"s3StoreProfiles:\n  s3Bucket: a\n":  "line 1: s3StoreProfiles must be a list",
 	"a: 1\nmaxConcurrentReconciles: '5'": "line 2: maxConcurrentReconciles must be a whole number",
 	"leaderElection:\n  retryPeriod: 2":  "line 2: leaderElection.retryPeriod must be a duration",
@@ -61,6 +92,7 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 	for _, text := range []string{
 		strings.Repeat("#", ramenconfig.MaxBytes),
 		strings.Repeat("- *east\n", 10_000),
+		"a: [" + strings.Repeat("1,", 400_000) + "]",
 		"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 30) + "]",
 	} {
 		if _, err := ramenconfig.Parse(savedConfig + text); err == nil || !strings.Contains(err.Error(), "the limit of") {
@@ -69,31 +101,13 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 	}
 }
 
-func TestUnknownKeys(t *testing.T) {
-	source, err := ramenconfig.Read(savedConfig + "  endpoint: x\n  s3Regoin: eu\nfuture: {a: 1}\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-
-	want := []ramenconfig.UnknownKey{
-		{Name: "future"},
-		{Parent: "s3StoreProfiles[1]", Name: "endpoint", Near: "s3CompatibleEndpoint"},
-		{Parent: "s3StoreProfiles[1]", Name: "s3Regoin", Near: "s3Region"},
-	}
-	if diff := cmp.Diff(want, source.UnknownKeys()); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func FuzzRead(f *testing.F) {
-	f.Add(savedConfig)
-
-	for text := range unreadableConfigs {
+func FuzzParse(f *testing.F) {
+	for _, text := range slices.Concat(readableConfigs, slices.Collect(maps.Keys(unreadableConfigs))) {
 		f.Add(text)
 	}
 
 	f.Fuzz(func(t *testing.T, text string) {
-		source, err := ramenconfig.Read(text)
+		config, err := ramenconfig.Parse(text)
 		if err != nil {
 			if len(err.Error()) > 1000 {
 				t.Errorf("the error is %d bytes long", len(err.Error()))
@@ -102,11 +116,14 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 
-		source.UnknownKeys()
+		if want, err := asRamenReads(text); err != nil || !cmp.Equal(want, config.RamenConfig) {
+			t.Errorf("Ramen reads %q otherwise: %v", text, err)
+		}
 
-		// What it was read as means the same.
-		if again, err := ramenconfig.Parse(string(source.Document.JSON)); err == nil && !cmp.Equal(again, source.Config) {
-			t.Errorf("%q and %s differ", text, source.Document.JSON)
+		config.Validate("ramen-system")
+
+		if _, err := config.ForCluster("ramen-system", config.ProfileNames(), nil); err != nil {
+			t.Errorf("%q cannot be shipped: %v", text, err)
 		}
 	})
 }

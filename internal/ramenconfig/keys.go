@@ -16,18 +16,13 @@ type Keys struct {
 	ID, Secret []byte
 }
 
-// SecretOf returns the name of a profile's secret in Ramen's namespace. A reference to any other namespace is an
-// error: following it would let whoever edits the config send any secret on the hub to a managed cluster.
+// SecretOf returns the name of a profile's secret, which must be in Ramen's namespace.
 func SecretOf(profile ramen.S3StoreProfile, ramenNamespace string) (string, error) {
-	switch ref := profile.S3SecretRef; {
-	case ref.Name == "":
-		return "", fmt.Errorf("S3 profile %q has no s3SecretRef.name", profile.S3ProfileName)
-	case ref.Namespace != "" && ref.Namespace != ramenNamespace:
-		return "", fmt.Errorf("S3 profile %q names a secret in namespace %q, and only secrets in %q are read",
-			profile.S3ProfileName, ref.Namespace, ramenNamespace)
-	default:
-		return ref.Name, nil
+	if err := Refusal(secretFaults(profile, ramenNamespace)); err != nil {
+		return "", err
 	}
+
+	return profile.S3SecretRef.Name, nil
 }
 
 // KeysOf returns the two keys of an S3 secret. Its errors never quote them.

@@ -1,6 +1,7 @@
 package ramenconfig
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,87 +16,103 @@ import (
 	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
-// UnknownKey is a key that Ramen's types lack: a typo, or a setting of another release.
-type UnknownKey struct {
-	Parent string
-	Name   string
-	// Near is the known key that was probably meant, if any.
-	Near string
-}
+// keyFaults returns the keys that Ramen ignores: typos, and settings of another release.
+func (c *Config) keyFaults() []Fault {
+	walk := keyWalk{outline: c.outline}
+	walk.value(c.fields, reflect.TypeFor[ramen.RamenConfig](), "")
 
-// Path returns the key's place in the document.
-func (k UnknownKey) Path() string {
-	return joinKey(k.Parent, k.Name)
-}
-
-// UnknownKeys returns the keys that Ramen ignores.
-func (s Source) UnknownKeys() []UnknownKey {
-	var walk keyWalk
-
-	walk.value(s.Document.JSON, reflect.TypeFor[ramen.RamenConfig](), "")
-
-	return walk.unknown
+	return walk.faults
 }
 
 // misfit finds the value that the decoder stumbled over, as its error gives no line and at times no field.
-func (s Source) misfit(decoderError error) *yamlfile.Error {
-	var walk keyWalk
+func misfit(document any, outline *yamlfile.Outline, decoderError error) *yamlfile.Error {
+	walk := keyWalk{outline: outline, findMisfit: true}
+	walk.value(document, reflect.TypeFor[ramen.RamenConfig](), "")
 
-	walk.value(s.Document.JSON, reflect.TypeFor[ramen.RamenConfig](), "")
-
-	if walk.wanted == "" {
+	if walk.misfit == nil {
 		return &yamlfile.Error{Cause: fmt.Sprintf("%.200s", decoderError)}
 	}
 
-	subject := walk.misfit
-	if subject == "" {
-		subject = "the configuration"
-	}
-
-	return &yamlfile.Error{Line: new(yamlfile.Locator).Line(s.Document, walk.misfit, 0), Cause: subject + " must be " + walk.wanted}
+	return walk.misfit
 }
 
 // keyWalk compares a document with a Go type.
 type keyWalk struct {
-	unknown []UnknownKey
-	// misfit is the path of the first value of the wrong type, and wanted describes the right one.
-	misfit, wanted string
+	outline *yamlfile.Outline
+	faults  []Fault
+	// findMisfit asks for misfit, the first value of the wrong type.
+	findMisfit bool
+	misfit     *yamlfile.Error
 }
 
-func (w *keyWalk) value(raw json.RawMessage, target reflect.Type, path string) {
+func (w *keyWalk) value(value any, target reflect.Type, path string) {
 	if target.Kind() == reflect.Pointer {
 		target = target.Elem()
 	}
 
-	var (
-		members map[string]json.RawMessage
-		items   []json.RawMessage
-	)
-
+	members, isMap := value.(map[string]any)
+	items, isList := value.([]any)
 	decodesItself := reflect.PointerTo(target).Implements(reflect.TypeFor[json.Unmarshaler]())
 
 	switch {
-	case target.Kind() == reflect.Struct && !decodesItself && json.Unmarshal(raw, &members) == nil:
+	case target.Kind() == reflect.Struct && !decodesItself && isMap:
 		w.members(members, knownKeys(target), path)
-	case target.Kind() == reflect.Slice && json.Unmarshal(raw, &items) == nil:
+	case target.Kind() == reflect.Slice && isList:
 		for index, item := range items {
 			w.value(item, target.Elem(), fmt.Sprintf("%s[%d]", path, index))
 		}
-	case w.wanted == "" && yaml.Unmarshal(raw, reflect.New(target).Interface()) != nil:
-		w.misfit, w.wanted = path, describeType(target, decodesItself)
+	case w.findMisfit && w.misfit == nil && !fits(value, target):
+		w.misfit = &yamlfile.Error{
+			Line:  w.outline.Line(path, 0),
+			Cause: cmp.Or(path, "the configuration") + " must be " + describeType(target, decodesItself),
+		}
 	}
 }
 
-func (w *keyWalk) members(members map[string]json.RawMessage, known map[string]reflect.Type, path string) {
-	names := slices.Sorted(maps.Keys(known))
+func fits(value any, target reflect.Type) bool {
+	text, err := json.Marshal(value)
+
+	return err == nil && yaml.Unmarshal(text, reflect.New(target).Interface()) == nil
+}
+
+func (w *keyWalk) members(members map[string]any, known map[string]reflect.Type, path string) {
+	names, spelt := slices.Sorted(maps.Keys(known)), map[int]string{}
 
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if match := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) }); match >= 0 {
-			w.value(members[key], known[names[match]], joinKey(path, key))
-		} else {
-			w.unknown = append(w.unknown, UnknownKey{Parent: path, Name: key, Near: nearestKey(key, names)})
+		match := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
+		if match < 0 {
+			w.add(KeyUnknown, path, key, "unknown key %.100q%s", key, didYouMean(key, names))
+
+			continue
 		}
+
+		if other, repeated := spelt[match]; repeated {
+			w.add(TextIgnored, path, key, "duplicate key %q, which Ramen does not tell from %q: remove one", key, other)
+		}
+
+		spelt[match] = key
+		w.value(members[key], known[names[match]], joinKey(path, key))
 	}
+}
+
+func (w *keyWalk) add(kind FaultKind, parent, key, format string, args ...any) {
+	// Finding a line takes a pass over the mapping, and nobody reads this many.
+	const mostLocated = 100
+
+	fault := Fault{Kind: kind, Key: key, Message: fmt.Sprintf(format, args...)}
+	if len(w.faults) < mostLocated {
+		fault.Line = w.outline.Line(joinKey(parent, key), 0)
+	}
+
+	w.faults = append(w.faults, fault)
+}
+
+func didYouMean(key string, names []string) string {
+	if near := nearestKey(key, names); near != "" {
+		return fmt.Sprintf(": did you mean %q?", near)
+	}
+
+	return ""
 }
 
 func knownKeys(object reflect.Type) map[string]reflect.Type {

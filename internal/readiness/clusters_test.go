@@ -68,7 +68,7 @@ func TestClustersShowWhatHasArrivedAndWhatNeedsIt(t *testing.T) {
 	byWork := hub.Works[west].DeepCopy()
 	byWork.Spec.Workload.Manifests, byWork.Annotations = nil, map[string]string{wire.AnnotationSecret: "ramen-system/west-keys"}
 	hub.Works = append(hub.Works, *work, *byWork)
-	sources := readiness.Sources{Namespace: "ramen-system", Config: config, Policies: []governance.Policy{
+	sources := readiness.Sources{Namespace: "ramen-system", Config: config.RamenConfig, Policies: []governance.Policy{
 		secretPolicy("east-keys", governance.Compliant), secretPolicy("west-keys", ""),
 	}}
 

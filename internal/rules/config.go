@@ -2,9 +2,9 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -23,7 +23,9 @@ const configField = "data[" + wire.ConfigKey + "]"
 
 // config is a RamenConfig's ConfigMap, read.
 type config struct {
-	ramenconfig.Source
+	Config *ramen.RamenConfig
+	// parsed is nil for a text that is empty or cannot be read.
+	parsed *ramenconfig.Config
 
 	key Key
 	// err says why the text cannot be read. A text with no settings is read as the defaults, as Ramen reads it.
@@ -42,8 +44,11 @@ func readConfig(configMap *corev1.ConfigMap) *config {
 		index:          map[string]int{},
 	}
 
-	if c.Source, c.err = ramenconfig.Read(configMap.Data[wire.ConfigKey]); c.err != nil {
+	c.parsed, c.err = ramenconfig.Parse(configMap.Data[wire.ConfigKey])
+	if c.err != nil {
 		c.Config = ramenconfig.Defaults()
+	} else {
+		c.Config = c.parsed.RamenConfig
 	}
 
 	if c.empty = errors.Is(c.err, ramenconfig.ErrEmpty); c.empty {
@@ -147,10 +152,10 @@ func (c *config) locate(faults []Finding) []Finding {
 		return faults
 	}
 
-	var locator yamlfile.Locator
-
 	for i := range faults[:min(len(faults), mostPerRule)] {
-		faults[i].Line = locator.Line(c.Document, faults[i].innerPath, 0)
+		if faults[i].Line == 0 {
+			faults[i].Line = c.parsed.Line(faults[i].innerPath)
+		}
 	}
 
 	return faults
@@ -163,13 +168,12 @@ func (j validator) configFaults(c *config) []Finding {
 
 	faults := j.profileFaults(c)
 
-	for _, key := range c.UnknownKeys() {
-		advice := ""
-		if key.Near != "" {
-			advice = fmt.Sprintf(": did you mean %q?", key.Near)
+	for _, fault := range c.parsed.Validate(c.key.Namespace) {
+		if fault.Kind == ramenconfig.KeyUnknown || fault.Kind == ramenconfig.TextIgnored {
+			finding := unknownKey.at(configField, "%s", fault.Message).about(fault.Key)
+			finding.Line = fault.Line
+			faults = append(faults, finding)
 		}
-
-		faults = append(faults, unknownKey.inConfig(key.Path(), "unknown key %s%s", Quote(key.Name), advice).about(key.Name))
 	}
 
 	return faults

@@ -7,66 +7,51 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Locator finds the lines of values. Syntax trees are too large to keep for every document, so it parses again, and
-// keeps the last tree only. The zero value is ready for use.
+// Locator finds the lines of values in documents. Outlines are too large to keep for every document, so it parses
+// again, and keeps the last one only. The zero value is ready for use.
 type Locator struct {
-	text *byte
-	root *yaml.Node
+	text    *byte
+	outline *Outline
 }
 
-func (l *Locator) rootOf(d Document) *yaml.Node {
-	if text := &d.source.text[0]; l.text != text {
-		// The text has parsed once already.
-		l.root, _ = d.source.parse()
-		l.text = text
+// Line is Outline.Line, counted from the top of the document's file.
+func (l *Locator) Line(d Document, path string, within int) int {
+	if l.text != &d.source.text[0] {
+		// The text was within the limits when it was read.
+		l.outline, _ = NewOutline(d.source.text, manifestLimits)
+		l.text = &d.source.text[0]
 	}
 
-	if d.item < 0 {
-		return l.root
-	}
-
-	items, _ := itemsOf(l.root)
-
-	return items[d.item]
-}
-
-// Source returns the text that holds the document, and the line of the file on which that starts.
-func (d Document) Source() (text []byte, line int) {
-	return d.source.text, d.source.line
+	return d.source.line - 1 + l.outline.Line(d.path+"."+path, within)
 }
 
 // Line returns the line of the value at a path such as "spec.cidrs[1]" or "data[config.yaml]", or else that of its
 // nearest parent. If the value is a text of its own in a literal block, a positive within picks a line of that text.
-func (l *Locator) Line(d Document, path string, within int) int {
-	root, offset := l.rootOf(d), d.source.line-1
-	node, line := resolve(root), root.Line
+func (o *Outline) Line(path string, within int) int {
+	if o.root == nil {
+		return 1
+	}
 
-	for path != "" {
-		var step string
+	node, line := resolve(o.root), o.root.Line
 
-		step, path = nextStep(path)
-
-		key, value := member(node, step)
-		if index, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && index >= 0 && index < len(node.Content) {
-			key, value = node.Content[index], resolve(node.Content[index])
-		}
-
+	for step, rest := nextStep(path); step != ""; step, rest = nextStep(rest) {
+		key, value := child(node, step)
 		if value == nil {
-			return offset + line
+			return line
 		}
 
 		node, line = value, key.Line
 	}
 
 	if within > 0 && node.Style&yaml.LiteralStyle != 0 {
-		return offset + node.Line + within
+		return node.Line + within
 	}
 
-	return offset + line
+	return line
 }
 
 func nextStep(path string) (step, rest string) {
-	path = strings.TrimPrefix(path, ".")
+	path = strings.TrimLeft(path, ".")
 	if inside, found := strings.CutPrefix(path, "["); found {
 		step, rest, _ = strings.Cut(inside, "]")
 
@@ -80,29 +65,35 @@ func nextStep(path string) (step, rest string) {
 	return path, ""
 }
 
-// member looks a key up in a mapping, and in the mappings that it merges in. The encoder has ruled out cycles.
-func member(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	if mapping.Kind != yaml.MappingNode {
+// child looks up an item of a list, or a key of a mapping and of the mappings that it merges in. NewOutline has ruled
+// out cycles.
+func child(node *yaml.Node, name string) (key, value *yaml.Node) {
+	if node.Kind == yaml.SequenceNode {
+		if index, err := strconv.Atoi(name); err == nil && index >= 0 && index < len(node.Content) {
+			return node.Content[index], resolve(node.Content[index])
+		}
+
 		return nil, nil
 	}
 
 	var merged []*yaml.Node
 
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key, value = resolve(mapping.Content[i]), resolve(mapping.Content[i+1])
+	// Backwards, since the last of a repeated key is the one that is read.
+	for i := len(node.Content) - 2; i >= 0; i -= 2 {
+		key, value = resolve(node.Content[i]), resolve(node.Content[i+1])
 
 		switch {
 		case isMerge(key) && value.Kind == yaml.SequenceNode:
-			merged = value.Content
+			merged = append(merged, value.Content...)
 		case isMerge(key):
-			merged = []*yaml.Node{value}
+			merged = append(merged, value)
 		case key.Value == name:
 			return key, value
 		}
 	}
 
 	for _, source := range merged {
-		if key, value = member(resolve(source), name); value != nil {
+		if key, value := child(resolve(source), name); value != nil {
 			return key, value
 		}
 	}

@@ -1,78 +1,56 @@
-// Package yamlfile reads YAML and JSON as people save it, within fixed limits, and remembers the line of each value.
-// It reads scalars as kubectl does, and refuses what kubectl would have to guess at.
+// Package yamlfile reads manifests with kubectl's libraries, and adds what those lack: limits that bound the memory
+// taken, the line of each value, and the likely cause of a syntax error.
 package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"sort"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// The limits. An object in Kubernetes is at most 3 MiB, and the deepest CRDs nest some 40 levels.
 const (
 	// MaxBytes bounds one file or stream.
 	MaxBytes = 256 << 20
-	// MaxDocumentBytes bounds one document, or one item of a list as kubectl prints it.
-	MaxDocumentBytes = 8 << 20
-	// MaxDepth bounds nesting.
-	MaxDepth = 200
-	// MaxAliasBytes bounds what aliases may add to one file, on top of ten times its size.
-	MaxAliasBytes = 8 << 20
+	// maxGrowth bounds what aliases make of a whole file, as a multiple of its size, on top of one document's limit.
+	maxGrowth = 10
 )
+
+// manifestLimits are well above the largest object that an API server stores, which is 3 MiB.
+var manifestLimits = Limits{Bytes: 8 << 20, Values: 300_000}
 
 // ErrTooLarge is for a file past MaxBytes.
 var ErrTooLarge = errorAt(0, "larger than the limit of %d MiB", MaxBytes>>20)
 
-// Error is text that cannot be read.
-type Error struct {
-	// Line counts from 1. It is 0 for a fault of the whole text.
-	Line  int
-	Cause string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.Cause
-	}
-
-	return fmt.Sprintf("line %d: %s", e.Line, e.Cause)
-}
-
-func errorAt(line int, format string, args ...any) error {
-	return &Error{Line: line, Cause: fmt.Sprintf(format, args...)}
-}
-
-func tooDeep(line int) error {
-	return errorAt(line, "nested deeper than the limit of %d levels", MaxDepth)
-}
-
-// Document is one YAML document, or one item of a Kubernetes list.
+// Document is one YAML or JSON document, or an object within one.
 type Document struct {
-	// JSON is the content, with aliases and merge keys expanded.
+	// JSON is what kubectl would send.
 	JSON []byte
 
 	source section
-	// item is the document's place in the "items" of its source, or -1.
-	item int
+	// path leads from the top of the source to the object.
+	path string
 }
 
-// section is a part of a file that parses by itself.
-type section struct {
-	text []byte
-	// line is the file's line on which text starts.
-	line int
-	// isItem says that text is a sequence of one entry, cut from a list.
-	isItem bool
+// Within returns an object that the document holds at a path.
+func (d Document) Within(path string, object []byte) Document {
+	return Document{JSON: object, source: d.source, path: d.path + "." + path}
 }
 
-// Documents yields the documents in data that are not empty, and stops at the first *Error. A document with "items"
-// and a kind that ends in "List" yields its items instead.
+// Source returns the text that holds the document, and the line of the file on which that text starts.
+func (d Document) Source() (text []byte, line int) {
+	return d.source.text, d.source.line
+}
+
+// Documents yields the documents in data that are not empty, and stops at the first *Error. A list yields its items.
 func Documents(data []byte) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		if err := read(data, func(document Document) bool { return yield(document, nil) }); err != nil {
@@ -86,143 +64,77 @@ func read(data []byte, yield func(Document) bool) error {
 		return ErrTooLarge
 	}
 
-	text, err := toUTF8(data)
-	if err != nil {
-		return err
-	}
+	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	budget := manifestLimits.Bytes + maxGrowth*len(data)
 
-	encoder := &encoder{aliasBudget: MaxAliasBytes + 10*len(text)}
-
-	for part := range sections(text) {
-		documents, err := part.documents(encoder)
+	for part, err := range sections(text) {
 		if err != nil {
 			return err
 		}
 
-		for _, document := range documents {
-			if !yield(document) {
-				return nil
-			}
+		object, fault := part.decode()
+		if fault != nil {
+			return errorAt(part.line-1+max(fault.Line, 1), "%s", fault.Cause)
+		}
+
+		budget -= len(object)
+		if budget < 0 {
+			return errorAt(part.line, "aliases expand past the limit of %d MiB plus %d times the file's size", manifestLimits.Bytes>>20, maxGrowth)
+		}
+
+		if !(Document{JSON: object, source: part}).flatten(yield) {
+			break
 		}
 	}
 
 	return nil
 }
 
-func (s section) documents(encoder *encoder) ([]Document, error) {
-	if len(s.text) > MaxDocumentBytes {
-		return nil, errorAt(s.line, "the document is larger than the limit of %d MiB", MaxDocumentBytes>>20)
+func (s section) decode() ([]byte, *Error) {
+	outline, fault := NewOutline(s.text, manifestLimits)
+	if fault != nil {
+		return nil, fault
 	}
 
-	root, err := s.parse()
-	if err != nil {
-		return nil, s.explain(err)
+	var object json.RawMessage
+
+	err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(s.text), len(s.text)).Decode(&object)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, Explain(s.text, err)
 	}
 
-	if root == nil {
-		return nil, nil
+	// kubectl would apply a part of the text, and drop the rest without a word.
+	if len(outline.Ignored) > 0 {
+		return nil, outline.Ignored[0]
 	}
 
-	// A list is encoded whole even so, for the faults outside its items.
-	whole, err := encoder.encode(root)
-	if err != nil {
-		return nil, s.place(err)
+	return object, nil
+}
+
+// flatten yields the document, or the items of a list. It returns false once yield has.
+func (d Document) flatten(yield func(Document) bool) bool {
+	if len(d.JSON) == 0 || string(d.JSON) == "null" {
+		return true
 	}
 
-	items, isList := itemsOf(root)
-	if !isList {
-		return []Document{{JSON: whole, source: s, item: -1}}, nil
+	var list struct {
+		Kind  string            `json:"kind"`
+		Items []json.RawMessage `json:"items"`
 	}
 
-	documents := make([]Document, len(items))
-	for index, item := range items {
-		documents[index] = Document{source: s, item: index}
-		if documents[index].JSON, err = encoder.encode(item); err != nil {
-			return nil, s.place(err)
+	if kubejson.Unmarshal(d.JSON, &list) != nil || !isList(list.Kind) || list.Items == nil {
+		return yield(d)
+	}
+
+	for index, item := range list.Items {
+		if !d.Within(fmt.Sprintf("items[%d]", index), item).flatten(yield) {
+			return false
 		}
 	}
 
-	return documents, nil
+	return true
 }
 
-// place moves an error's line from the section to the file.
-func (s section) place(err error) error {
-	if fault, ok := errors.AsType[*Error](err); ok {
-		fault.Line += s.line - 1
-	}
-
-	return err
-}
-
-// parse returns nil for an empty document.
-func (s section) parse() (*yaml.Node, error) {
-	var document, rest yaml.Node
-
-	decoder := yaml.NewDecoder(bytes.NewReader(s.text))
-	if err := decoder.Decode(&document); err != nil {
-		if errors.Is(err, io.EOF) {
-			return nil, nil
-		}
-
-		return nil, err
-	}
-
-	// What follows a complete value is noticed only by asking for more.
-	if err := decoder.Decode(&rest); err == nil {
-		return nil, fmt.Errorf("yaml: line %d: a second document starts without a line of --- before it", rest.Line)
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-
-	root := document.Content[0]
-	if s.isItem && len(root.Content) == 1 {
-		root = root.Content[0]
-	}
-
-	if root.ShortTag() == "!!null" {
-		return nil, nil
-	}
-
-	return root, nil
-}
-
-// firstBadLine finds where a complaint arises: the shortest start of the text that draws the same one.
-func (s section) firstBadLine(reported int, complaint string) int {
-	const worthSearching = 1 << 20
-
-	if len(s.text) > worthSearching {
-		return reported
-	}
-
-	var ends []int
-
-	end := 0
-	for line := range bytes.Lines(s.text) {
-		end += len(line)
-		ends = append(ends, end)
-	}
-
-	if reported >= len(ends) {
-		return max(len(ends), 1)
-	}
-
-	return reported + sort.Search(len(ends)-reported, func(i int) bool {
-		_, err := section{text: s.text[:ends[reported-1+i]]}.parse()
-
-		return err != nil && strings.HasSuffix(err.Error(), complaint)
-	})
-}
-
-func itemsOf(root *yaml.Node) ([]*yaml.Node, bool) {
-	_, kind := member(root, "kind")
-	if kind == nil || !strings.HasSuffix(kind.Value, "List") {
-		return nil, false
-	}
-
-	_, items := member(root, "items")
-	if items == nil || items.Kind != yaml.SequenceNode {
-		return nil, false
-	}
-
-	return items.Content, true
+func isList(kind string) bool {
+	return strings.HasSuffix(kind, "List")
 }

@@ -3,13 +3,13 @@ package yamlfile_test
 import (
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/internal/yamlfile"
@@ -44,29 +44,31 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 
 	for name, text := range map[string]string{
-		"clean":            clean,
-		"CRLF":             crlf,
-		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
-		"no last newline":  strings.TrimSpace(clean),
-		"BOM":              "\uFEFF" + clean,
-		"two files joined": "\uFEFFa: é/😀\n\uFEFF---\nb: [1]\n",
-		"Ctrl-Z":           crlf + "\x1a",
-		"PowerShell":       encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf),
-		"UTF-16, no BOM":   encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"UTF-32":           encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
-		"empty documents":  "---\n# nothing\n---\n\n--- # the first\na: é/😀\n...\n---\nnull\n---\nb: [1]\n---",
-		"a directive":      "%YAML 1.2\n---\n" + clean,
-		"JSON":             "{\n\t\"a\": \"\\u00e9\\/\\ud83d\\ude00\"\n}\n{\"b\":[1]}",
-		"flow style":       "{a: é/😀}\n--- {b: [1]}",
-		"a List":           "items:\n- a: é/😀\n- b: [1]\nkind: List\n",
-		"a typed list":     `{"kind":"ThingList","items":[{"a":"é/😀"},{"b":[1]}]}`,
-		"anchors":          "kind: List\nx: [&a {a: é/😀}, &b {b: [1]}, &c {b: 2}]\nitems: [*a, {<<: [*b, *c]}]",
+		"clean":           clean,
+		"CRLF":            crlf,
+		"no last newline": strings.TrimSpace(clean),
+		"BOM":             "\uFEFF" + clean,
+		"PowerShell":      encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf),
+		"empty documents": "---\n# nothing\n---\n\n--- # the first\na: é/😀\n...\n---\nnull\n---\nb: [1]\n---",
+		"JSON":            "{\n\t\"a\": \"\\u00e9\\/\\ud83d\\ude00\"\n}\n{\"b\":[1]}",
+		"flow style":      "{a: é/😀}\n---\n{b: [1]}",
+		"big-endian":      encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
+		"nested lists":    "kind: List\nitems:\n- {kind: List, items: [{a: é/😀}]}\n- b: [1]\n",
+		"a List":          "items:\n- a: é/😀\n- b: [1]\nkind: List\n",
+		"a typed list":    `{"kind":"ThingList","items":[{"a":"é/😀"},{"b":[1]}]}`,
+		"anchors":         "kind: List\nx: [&a {a: é/😀}, &b {b: [1]}, &c {b: 2}]\nitems: [*a, {<<: [*b, *c]}]",
 	} {
 		documents, err := readAll(text)
 
 		var got []string
 		for _, document := range documents {
-			got = append(got, string(document.JSON))
+			var value any
+			if err := json.Unmarshal(document.JSON, &value); err != nil {
+				t.Fatal(err)
+			}
+
+			compact, _ := json.Marshal(value)
+			got = append(got, string(compact))
 		}
 
 		if strings.Join(got, " ") != want {
@@ -112,12 +114,16 @@ var unreadable = map[string]string{
 	"a: 1\n<<<<<<< HEAD\nb: 1\n=======\n":         "line 2: an unresolved merge conflict",
 	"a:\n  b:\n    c: 1\n    d: 2\n   e: 3\nf: 4": "line 5: did not find expected key",
 	"a: 1\nb: *gone\nc: 2\n":                      "line 2: unknown anchor",
-	"a: 1\nb: caf\xe9\n":                          "line 2: byte 0xe9 is not UTF-8",
+	"a: 1\n...\nb: 2\n":                           "what follows the end of the first document is not read",
+	"a: 1\r---\rb: 2\r":                           "what follows the end of the first document is not read",
+	"a: 1\n--- {b: 2}\n":                          "line 1: the document that starts here ends in an invalid Yaml document separator",
+	"a: 1\n\uFEFF---\nb: 2\n":                     "line 2: a byte order mark inside the text",
+	"a\x00:\x00 \x001\x00":                        "line 1: a zero byte",
 	"a:\u00a01\nb: 2\n":                           "line 1: a no-break space after the colon",
 	"```yaml\na: 1\n```\n":                        "line 1: a Markdown code fence",
 	"a: b: c\nd: 1\ne: |\n  \ttext\n":             "line 1: mapping values are not allowed",
-	"a: .inf\n":                                   "line 1: \".inf\" has no form in JSON",
-	"{\"a\": 1} trailing":                         "line 1: ",
+	"a: .inf\n":                                   "unsupported value: +Inf",
+	"{\"a\": 1}\n{\"b\": [}":                      "line 2: ",
 	"a: &a [*a]":                                  "nested deeper than the limit",
 	"&a {<<: *a}":                                 "nested deeper than the limit",
 
@@ -134,9 +140,35 @@ func TestAmbiguousInputNamesItsCause(t *testing.T) {
 		}
 	}
 
-	_, err := readAll("a: " + strings.Repeat("x", yamlfile.MaxDocumentBytes))
-	if err == nil || !strings.Contains(err.Error(), "limit of 8 MiB") {
-		t.Errorf("a huge document: got %v", err)
+}
+
+func TestInputPastALimitIsRefusedBeforeItIsParsed(t *testing.T) {
+	const size = 8_000_000
+
+	for name, text := range map[string]string{
+		"a long string":       "a: " + strings.Repeat("x", 9<<20),
+		"a flat list":         "a: [" + strings.Repeat("1,", size/2) + "]",
+		"a flat block list":   strings.Repeat("-\n", size/2),
+		"a flat mapping":      "{" + strings.Repeat("a,", size/2) + "}",
+		"a flat list in JSON": `{"a":[` + strings.Repeat("1,", size/2) + "1]}",
+		"a repeated string":   "a: &a " + strings.Repeat("x", size/2) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
+	} {
+		var before, after runtime.MemStats
+
+		runtime.ReadMemStats(&before)
+		_, err := readAll(text)
+		runtime.ReadMemStats(&after)
+
+		// Cutting the text into lines makes garbage, but a syntax tree of any flat text here would pass 1 GiB.
+		allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
+		if err == nil || !strings.Contains(err.Error(), "the limit of") || allocated > 400 {
+			t.Errorf("%s: got %v, after allocating %d MiB", name, err, allocated)
+		}
+	}
+
+	swelling := "---\na: &a " + strings.Repeat("x", 1000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]\n"
+	if _, err := readAll(strings.Repeat(swelling, 20)); err == nil || !strings.Contains(err.Error(), "times the file's size") {
+		t.Errorf("many documents that each swell within the limit: got %v", err)
 	}
 }
 

@@ -1,231 +1,171 @@
 package yamlfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
+
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// A syntax tree takes some twenty times the memory of its text, so a list past this size is parsed item by item.
-// Its items can then not share anchors.
+// largeList is the size past which a list is read item by item, so that its items cannot share anchors. Parsing takes
+// some forty times the memory of the text, and `kubectl get -A -o yaml` prints a whole hub as one list.
 const largeList = 1 << 20
 
-var listKind = regexp.MustCompile(`^kind: *["']?\w*List["']?\s*(#.*\s*)?$`)
+var (
+	blockListKind = regexp.MustCompile(`(?m)^kind: *["']?\w*List["']? *(#.*)?$`)
+	// blockItems matches from "items:" to the dash of the first item.
+	blockItems = regexp.MustCompile(`(?m)^items: *(?:#.*)?\n(?: *(?:#.*)?\n)*( *-)\s`)
+)
 
-// sections cuts a file into pieces that parse by themselves.
-func sections(text []byte) iter.Seq[section] {
-	return func(yield func(section) bool) {
-		for _, document := range splitDocuments(text) {
-			for _, part := range document.split() {
-				if !yield(part) {
+// section is a part of a file that parses by itself.
+type section struct {
+	text []byte
+	// line is the file's line on which text starts.
+	line int
+}
+
+// cut returns the text between two offsets, and all that follows it.
+func (s section) cut(start, end int) (part, rest section) {
+	part = section{s.text[start:end], s.line + countLines(s.text[:start])}
+
+	return part, section{s.text[end:], part.line + countLines(part.text)}
+}
+
+func countLines(text []byte) int {
+	return bytes.Count(text, []byte("\n"))
+}
+
+// sections cuts a file where kubectl does, and notes the lines, which kubectl's decoder does not tell.
+func sections(file io.Reader) iter.Seq2[section, error] {
+	return func(yield func(section, error) bool) {
+		reader := kubeyaml.NewYAMLReader(bufio.NewReader(file))
+
+		for line := 1; ; {
+			text, err := reader.Read()
+			if errors.Is(err, io.EOF) {
+				return
+			} else if err != nil {
+				yield(section{}, errorAt(line, "the document that starts here ends in an %.200s", err))
+
+				return
+			}
+
+			for part := range (section{text, line}).parts() {
+				if !yield(part, nil) {
 					return
 				}
 			}
+
+			// The reader drops the line of --- that ends a document.
+			line += countLines(text) + 1
 		}
 	}
 }
 
-// splitDocuments cuts at document markers, which YAML allows nowhere else at the start of a line.
-func splitDocuments(text []byte) []section {
-	var (
-		documents             []section
-		start, offset, number int
-	)
+// parts cuts a stream of JSON objects, as jq prints, into its objects, and a large list into its items.
+func (s section) parts() iter.Seq[section] {
+	return func(yield func(section) bool) {
+		for kubeyaml.IsJSONBuffer(s.text) {
+			var value json.RawMessage
 
-	first := 1
+			decoder := json.NewDecoder(bytes.NewReader(s.text))
+			if decoder.Decode(&value) != nil {
+				break
+			}
+
+			end := int(decoder.InputOffset())
+			object, rest := s.cut(end-len(value), end)
+
+			if !object.jsonItems(yield) {
+				return
+			}
+
+			s = rest
+		}
+
+		s.blockItems(yield)
+	}
+}
+
+// jsonItems yields the items of a large list in JSON, or else the whole section. It returns false once yield has.
+func (s section) jsonItems(yield func(section) bool) bool {
+	var list struct {
+		Kind  string          `json:"kind"`
+		Items json.RawMessage `json:"items"`
+	}
+
+	if len(s.text) <= largeList || json.Unmarshal(s.text, &list) != nil || !isList(list.Kind) || !bytes.HasPrefix(list.Items, []byte("[")) {
+		return yield(s)
+	}
+
+	// The text is valid JSON, so neither the bracket nor an item fails to decode.
+	decoder := json.NewDecoder(bytes.NewReader(list.Items))
+	_, _ = decoder.Token()
+	_, rest := s.cut(0, bytes.Index(s.text, list.Items))
+
+	for item := (json.RawMessage{}); decoder.More() && decoder.Decode(&item) == nil; {
+		var part section
+
+		start := bytes.Index(rest.text, item)
+		part, rest = rest.cut(start, start+len(item))
+
+		if !yield(part) {
+			return false
+		}
+	}
+
+	return true
+}
+
+// blockItems yields the items of a large list in YAML's block style, or else the whole section.
+func (s section) blockItems(yield func(section) bool) {
+	if len(s.text) <= largeList || !blockListKind.Match(s.text) || !blockItems.Match(s.text) {
+		yield(s)
+
+		return
+	}
+
+	first := blockItems.FindSubmatchIndex(s.text)
+	dash := string(s.text[first[2]:first[3]])
+
+	// What is not an item is put together again as an empty list, so that a syntax error in it is not passed over.
+	head, rest := s.cut(0, first[2])
+
+	for bytes.HasPrefix(rest.text, []byte(dash)) {
+		// Without its dash, an item is an indented document.
+		rest.text[len(dash)-1] = ' '
+
+		var item section
+
+		item, rest = rest.cut(0, itemEnd(rest.text, len(dash)))
+		if !yield(item) {
+			return
+		}
+	}
+
+	blank := dash + strings.Repeat("\n", rest.line-head.line-countLines(head.text))
+	yield(section{slices.Concat(head.text, []byte(blank), rest.text), s.line})
+}
+
+// itemEnd returns the offset of the first line whose content is indented less than an item's.
+func itemEnd(text []byte, indentation int) int {
+	end := 0
 
 	for line := range bytes.Lines(text) {
-		number++
-
-		// These lines hold nothing that is read, and the parser refuses some that kubectl passes over.
-		skip := startsWithToken(line, "%YAML") || startsWithToken(line, "...") || string(line) == "---\n"
-
-		if skip || startsWithToken(line, "---") {
-			if offset > start {
-				documents = append(documents, section{text: text[start:offset], line: first})
-			}
-
-			start, first = offset, number
-		}
-
-		offset += len(line)
-
-		if skip {
-			start, first = offset, number+1
-		}
-	}
-
-	return append(documents, section{text: text[start:], line: first})
-}
-
-func startsWithToken(line []byte, token string) bool {
-	rest, found := bytes.CutPrefix(line, []byte(token))
-
-	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n')
-}
-
-func (s section) split() []section {
-	if values := s.jsonValues(); values != nil {
-		return values
-	}
-
-	if len(s.text) > largeList {
-		if items := s.blockItems(); items != nil {
-			return items
-		}
-	}
-
-	return []section{s}
-}
-
-// jsonValues cuts a stream of JSON objects, as jq prints, and large JSON lists. It returns nil for anything else.
-func (s section) jsonValues() []section {
-	if !bytes.HasPrefix(bytes.TrimSpace(s.text), []byte("{")) {
-		return nil
-	}
-
-	var values []section
-
-	cutter := jsonCutter{section: s, decoder: json.NewDecoder(bytes.NewReader(s.text))}
-	if len(s.text) > largeList {
-		if values = cutter.listItems(); values != nil {
-			return values
-		}
-
-		cutter = jsonCutter{section: s, decoder: json.NewDecoder(bytes.NewReader(s.text))}
-	}
-
-	values, ok := cutter.values()
-	if !ok || !cutter.atEnd() {
-		return nil
-	}
-
-	return values
-}
-
-type jsonCutter struct {
-	section
-
-	decoder *json.Decoder
-	counted int
-}
-
-// values returns the values up to the end of the enclosing array, or of the text.
-func (c *jsonCutter) values() ([]section, bool) {
-	var (
-		values []section
-		value  json.RawMessage
-	)
-
-	for c.decoder.More() {
-		if c.decoder.Decode(&value) != nil {
-			return nil, false
-		}
-
-		end := int(c.decoder.InputOffset())
-		start := end - len(value)
-		c.line += bytes.Count(c.text[c.counted:start], []byte("\n"))
-		c.counted = start
-		values = append(values, section{text: yamlEscapes(c.text[start:end]), line: c.line})
-	}
-
-	return values, true
-}
-
-func (c *jsonCutter) listItems() []section {
-	var (
-		items []section
-		kind  any
-	)
-
-	ok := c.takes('{')
-	for ok && c.decoder.More() {
-		switch key, _ := c.decoder.Token(); {
-		case key == "items" && items == nil:
-			if ok = c.takes('['); ok {
-				items, ok = c.values()
-				ok = ok && c.takes(']')
-			}
-		case key == "kind":
-			ok = c.decoder.Decode(&kind) == nil
-		default:
-			ok = key != "items" && c.decoder.Decode(new(json.RawMessage)) == nil
-		}
-	}
-
-	if name, _ := kind.(string); !ok || !c.takes('}') || !c.atEnd() || !strings.HasSuffix(name, "List") {
-		return nil
-	}
-
-	return items
-}
-
-func (c *jsonCutter) takes(delimiter json.Delim) bool {
-	token, err := c.decoder.Token()
-
-	return err == nil && token == delimiter
-}
-
-func (c *jsonCutter) atEnd() bool {
-	return len(bytes.TrimSpace(c.text[c.decoder.InputOffset():])) == 0
-}
-
-var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
-
-// yamlEscapes rewrites the two escapes of JSON that the YAML parser lacks: \/ and surrogate pairs.
-func yamlEscapes(text []byte) []byte {
-	if !bytes.Contains(text, []byte(`\/`)) && !bytes.Contains(text, []byte(`\u`)) {
-		return text
-	}
-
-	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
-		var character string
-		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
-			return escape
-		}
-
-		return []byte(character)
-	})
-}
-
-// blockItems cuts a list in block style at the dashes under "items:". It returns nil for anything else.
-func (s section) blockItems() []section {
-	var (
-		items           []section
-		dash            string
-		start, offset   int
-		inItems, isList bool
-	)
-
-	number := s.line - 1
-
-	for line := range bytes.Lines(s.text) {
-		number++
-		offset += len(line)
 		content := bytes.TrimLeft(line, " ")
-		isContent := len(bytes.TrimSpace(content)) > 0 && content[0] != '#'
-
-		if inItems && isContent && dash == "" {
-			dash = string(line[:len(line)-len(content)]) + "-"
+		if len(line)-len(content) < indentation && len(bytes.TrimSpace(content)) > 0 && content[0] != '#' {
+			break
 		}
 
-		switch {
-		case inItems && isContent && startsWithToken(line, dash):
-			start = offset - len(line)
-			items = append(items, section{text: line, line: number, isItem: true})
-		case isContent && len(content) == len(line):
-			inItems = string(bytes.TrimSpace(line)) == "items:"
-			isList = isList || listKind.Match(line)
-		case inItems && len(items) > 0:
-			items[len(items)-1].text = s.text[start:offset]
-		}
+		end += len(line)
 	}
 
-	if !isList {
-		return nil
-	}
-
-	return items
+	return end
 }

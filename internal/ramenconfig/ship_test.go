@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -23,14 +24,30 @@ s3StoreProfiles:
 - {s3ProfileName: east, s3Bucket: e, newerField: kept, s3SecretRef: {name: e, namespace: ramen-system}}
 `
 
-const clusterDocument = `drClusterOperator:
+const clusterDocument = `apiVersion: ramendr.openshift.io/v1alpha1
+drClusterOperator:
+  deploymentAutomationEnabled: true
   namespaceName: dr-system
+  s3SecretDistributionEnabled: true
+health:
+  healthProbeBindAddress: :8081
+kind: RamenConfig
+kubeObjectProtection:
+  veleroNamespaceName: velero
 leaderElection:
   leaderElect: true
   resourceName: dr-cluster.ramendr.openshift.io
+maxConcurrentReconciles: 50
+metrics:
+  bindAddress: 0.0.0.0:9289
+multiNamespace:
+  FeatureEnabled: true
+  volsyncSupported: true
 newerSetting:
   limit: 9007199254740993
 ramenControllerType: dr-cluster
+ramenOpsNamespace: ramen-ops
+retainNamespaceSCCAcrossPeers: true
 s3StoreProfiles:
 - newerField: kept
   s3Bucket: e
@@ -43,11 +60,14 @@ s3StoreProfiles:
   s3SecretRef:
     name: w
     namespace: elsewhere
+volSync:
+  destinationCopyMethod: Direct
+volumeUnprotectionEnabled: true
 `
 
-func readDocument(t *testing.T, text string) *ramenconfig.Document {
+func parse(t *testing.T, text string) *ramenconfig.Config {
 	t.Helper()
-	document, err := ramenconfig.ReadDocument(text)
+	document, err := ramenconfig.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,17 +78,17 @@ func TestForCluster(t *testing.T) {
 	for name, test := range map[string]struct{ hub, shipped string }{
 		"as written":          {hub: hubDocument},
 		"CRLF and a BOM":      {hub: "\ufeff" + strings.ReplaceAll(hubDocument, "\n", "\r\n")},
-		"an empty document":   {hub: "---\n---\n" + hubDocument + "---\n"},
+		"document markers":    {hub: "---\n" + hubDocument + "---\n"},
 		"keys in other case":  {hub: strings.NewReplacer("s3Store", "S3Store", "resourceName", "resourcename").Replace(hubDocument)},
 		"a lost profile":      {hub: strings.Replace(hubDocument, "ProfileName: west", "ProfileName: other", 1), shipped: clusterDocument},
 		"an outdated profile": {hub: hubDocument, shipped: strings.Replace(clusterDocument, "s3Bucket: w", "s3Bucket: old", 1)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var shipped *ramenconfig.Document
+			var shipped *ramenconfig.Config
 			if test.shipped != "" {
-				shipped = readDocument(t, test.shipped)
+				shipped = parse(t, test.shipped)
 			}
-			hub := readDocument(t, test.hub)
+			hub := parse(t, test.hub)
 			for range 2 { // The second round shows that the first left the hub's document alone.
 				got, err := hub.ForCluster("ramen-system", []string{"west", "east", "unknown"}, shipped)
 				if diff := cmp.Diff(clusterDocument, got); diff != "" || err != nil {
@@ -79,14 +99,34 @@ func TestForCluster(t *testing.T) {
 	}
 }
 
-func TestANamespaceThatCannotExistIsRefused(t *testing.T) {
-	for text, key := range map[string]string{
-		"drClusterOperator: {namespaceName: DR System}":        "namespaceName",
-		"kubeObjectProtection: {veleroNamespaceName: '{{x}}'}": "veleroNamespaceName",
-		"ramenOpsNamespace: ramen_ops":                         "ramenOpsNamespace",
+// The dr-cluster operator reads its ConfigMap with no defaults, and must arrive at the hub's own settings.
+func TestTheUsersKeysWinOverTheDefaults(t *testing.T) {
+	for _, text := range []string{
+		"future: 1",
+		"volumeUnprotectionEnabled: false\nretainNamespaceSCCAcrossPeers: no\nmaxConcurrentReconciles: 0\nramenOpsNamespace: ''",
+		"multiNamespace: {featureEnabled: false}\nVOLSYNC: {DestinationCopyMethod: Snapshot, future: 1}",
+		"volSync:\nhealth: {healthProbeBindAddress: null}\nmetrics: {bindAddress: 0}",
+		"VolSync: {destinationCopyMethod: Snapshot}\nvolSync: {disabled: true}",
+		"volSync: {disabled: true}\nvolSync: {cephFSCSIDriverName: last}",
+		"LeaderElection: {leaderElect: false}\nleaderElection: {leaseDuration: 9s}",
 	} {
-		if _, err := ramenconfig.ReadDocument(text); err == nil || !strings.Contains(err.Error(), key) {
-			t.Errorf("%s gave %v, want an error that names the key", text, err)
+		hub := parse(t, text)
+
+		shipped, err := hub.ForCluster("ramen-system", nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		var got ramen.RamenConfig
+		if err := yaml.Unmarshal([]byte(shipped), &got); err != nil {
+			t.Fatal(err)
+		}
+
+		want := hub.DeepCopy()
+		want.RamenControllerType, want.LeaderElection.ResourceName = ramen.DRClusterType, wire.ClusterLease
+
+		if diff := cmp.Diff(want, &got); diff != "" || strings.Count(text, "future: 1") != strings.Count(shipped, "future: 1") {
+			t.Errorf("%q is shipped as\n%s\n%s", text, shipped, diff)
 		}
 	}
 }
@@ -98,7 +138,7 @@ func TestAbsentFlagsMeanOn(t *testing.T) {
 		"{s3SecretDistributionEnabled: false}": true,
 		"{deploymentAutomationEnabled: false, s3SecretDistributionEnabled: false}": false,
 	} {
-		if got := ramenconfig.ShipsProfiles(readDocument(t, "drClusterOperator: "+flags).Config); got != want {
+		if got := ramenconfig.ShipsProfiles(parse(t, "drClusterOperator: "+flags).RamenConfig); got != want {
 			t.Errorf("with %s, profiles are shipped: %t, want %t", flags, got, want)
 		}
 	}
@@ -112,7 +152,7 @@ func TestVeleroNamespace(t *testing.T) {
 		"s3StoreProfiles: [{s3SecretRef: {name: s}, veleroNamespaceSecretKeyRef: {name: mine}}]": "",
 		"s3StoreProfiles: [{s3SecretRef: {name: s}, veleroNamespaceSecretKeyRef: {name: vs}}]":   "velero",
 	} {
-		config := readDocument(t, text).Config
+		config := parse(t, text).RamenConfig
 		if got := ramenconfig.VeleroNamespace(config, config.S3StoreProfiles[0]); got != want {
 			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
 		}
