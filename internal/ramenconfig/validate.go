@@ -166,7 +166,9 @@ func StoreFaults(profile ramen.S3StoreProfile) []Fault {
 		p.add(ProfileIncomplete, endpointKey, wanted, quoted)
 	case !hostOnly:
 		p.addUnusable(StoreUnsupported, endpointKey, wanted+", with no path, query or user", quoted)
-	case endpoint.Scheme == "http":
+	}
+
+	if endpoint != nil && endpoint.Scheme == "http" {
 		p.add(PlainHTTP, endpointKey, "uses plain http")
 	}
 

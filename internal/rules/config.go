@@ -17,7 +17,22 @@ var (
 	configDeleted    = defineContextual("config-deleted", Refused, "Ramen would start again from its defaults, with no S3 profiles.")
 	volSyncDisabled  = defineContextual("volsync-disabled", Refused, "Their VolSync volumes would stop replicating.")
 	unknownKey       = define("unknown-key", Warned, "Ramen ignores a key that it does not know, and takes the default.")
+	textIgnored      = define("text-ignored", Warned, "Ramen reads the first document alone, and the last of a repeated key.")
+	configNamespace  = define("config-namespace", Warned, "drlatch's hub would send no config to the managed clusters.")
 )
+
+var ruleOfFault = map[ramenconfig.FaultKind]*Rule{
+	ramenconfig.ProfileTwice:      profileTwice,
+	ramenconfig.ProfileIncomplete: profileIncomplete,
+	ramenconfig.StoreUnsupported:  profileIncomplete,
+	ramenconfig.CAInvalid:         caInvalid,
+	ramenconfig.PlainHTTP:         plainHTTP,
+	ramenconfig.SecretUnnamed:     SecretMissing,
+	ramenconfig.SecretElsewhere:   secretElsewhere,
+	ramenconfig.NamespaceInvalid:  configNamespace,
+	ramenconfig.KeyUnknown:        unknownKey,
+	ramenconfig.TextIgnored:       textIgnored,
+}
 
 const configField = "data[" + wire.ConfigKey + "]"
 
@@ -166,17 +181,24 @@ func (j validator) configFaults(c *config) []Finding {
 		return []Finding{configUnreadable.at(configField, "it is missing or empty, so there are no S3 profiles").asWarning()}
 	}
 
-	faults := j.profileFaults(c)
+	var findings []Finding
 
 	for _, fault := range c.parsed.Validate(c.key.Namespace) {
-		if fault.Kind == ramenconfig.KeyUnknown || fault.Kind == ramenconfig.TextIgnored {
-			finding := unknownKey.at(configField, "%s", fault.Message).about(fault.Key)
-			finding.Line = fault.Line
-			faults = append(faults, finding)
+		finding := ruleOfFault[fault.Kind].at(configField, "%s", fault.Message).about(fault.Profile, fault.Key, string(fault.Kind))
+		finding.Line = fault.Line
+
+		switch fault.Kind {
+		case ramenconfig.StoreUnsupported, ramenconfig.SecretElsewhere, ramenconfig.NamespaceInvalid:
+			// No hub reads a managed cluster's config.
+			if c.key.Name == wire.HubConfigMap {
+				findings = append(findings, finding.onlyForDrlatchHub())
+			}
+		default:
+			findings = append(findings, finding)
 		}
 	}
 
-	return faults
+	return append(findings, j.secretFaults(c)...)
 }
 
 // dependants returns the objects with a link that rely on this config.

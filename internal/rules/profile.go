@@ -2,10 +2,7 @@ package rules
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
-	"net/url"
-	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
@@ -49,100 +46,29 @@ func (p profile) fault(rule *Rule, key, format string, args ...any) Finding {
 		Quote(p.S3ProfileName), fmt.Sprintf(format, args...)).about(p.S3ProfileName, key)
 }
 
-func (j validator) profileFaults(c *config) []Finding {
+// secretFaults looks at the secrets that the profiles name. What is wrong with a reference itself is Validate's to say.
+func (j validator) secretFaults(c *config) []Finding {
 	var faults []Finding
 
 	for index := range c.Config.S3StoreProfiles {
 		p := c.profileAt(index)
-
-		switch first, named := c.index[p.S3ProfileName]; {
-		case !named:
-			faults = append(faults, p.fault(profileIncomplete, "s3ProfileName", "has no s3ProfileName"))
-		case first != index:
-			faults = append(faults, p.fault(profileTwice, "s3ProfileName", "is named twice: rename or remove one"))
-		case p.S3ProfileName == wire.NoS3:
-			continue
+		key := c.secretOf(p)
+		add := func(format string, args ...any) {
+			faults = append(faults, p.fault(SecretMissing, "s3SecretRef", format, args...).about(p.S3ProfileName, key.path()))
 		}
 
-		faults = append(append(faults, p.storeFaults()...), j.secretFaults(c, p)...)
+		switch secret := j.inventory.entries[key]; {
+		case p.S3ProfileName == wire.NoS3 || key.Name == "":
+		case key.Namespace != c.key.Namespace && c.key.Name == wire.HubConfigMap:
+		case secret != nil && secret.secretErr != nil:
+			add("is unusable: %s", plain(secret.secretErr.Error()))
+		case secret == nil && key.Namespace == j.inventory.ramenNamespace:
+			// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
+			add("names %s, which is not there yet", key)
+		}
 	}
 
 	return faults
-}
-
-func (p profile) storeFaults() []Finding {
-	faults := p.endpointFaults()
-
-	if strings.TrimSpace(p.S3Bucket) == "" {
-		faults = append(faults, p.fault(profileIncomplete, "s3Bucket", "has no s3Bucket"))
-	} else if err := ramenconfig.CheckBucket(p.S3StoreProfile); err != nil {
-		faults = append(faults, p.fault(profileIncomplete, "s3Bucket", "is unusable: %s", err).onlyForDrlatchHub())
-	}
-
-	if len(p.CACertificates) > 0 && !x509.NewCertPool().AppendCertsFromPEM(p.CACertificates) {
-		faults = append(faults, p.fault(caInvalid, "caCertificates",
-			"has no certificate in caCertificates: give `base64 -w0 ca.pem`, encoded once"))
-	}
-
-	return faults
-}
-
-func (p profile) endpointFaults() []Finding {
-	const key = "s3CompatibleEndpoint"
-
-	unusable := p.fault(profileIncomplete, key, "has the endpoint %s: write https://HOST or https://HOST:PORT",
-		quoteEndpoint(p.S3CompatibleEndpoint))
-
-	// This is how Ramen reads an endpoint, on the managed clusters too. Unlike drlatch's hub, it needs the scheme.
-	endpoint, err := url.ParseRequestURI(p.S3CompatibleEndpoint)
-	if err != nil || !ramenconfig.Dialable(endpoint) {
-		return []Finding{unusable}
-	}
-
-	var faults []Finding
-
-	if _, err := ramenconfig.EndpointOf(p.S3StoreProfile); err != nil {
-		faults = append(faults, unusable.onlyForDrlatchHub())
-	}
-
-	if endpoint.Scheme == "http" {
-		faults = append(faults, p.fault(plainHTTP, key, "uses plain http"))
-	}
-
-	return faults
-}
-
-// quoteEndpoint leaves out what may be a password.
-func quoteEndpoint(endpoint string) string {
-	if at := strings.LastIndex(endpoint, "@"); at >= 0 {
-		endpoint = "..." + endpoint[at:]
-	}
-
-	return Quote(endpoint)
-}
-
-func (j validator) secretFaults(c *config, p profile) []Finding {
-	const refKey = "s3SecretRef"
-
-	if p.S3SecretRef.Name == "" {
-		return []Finding{p.fault(SecretMissing, refKey, "has no s3SecretRef.name")}
-	}
-
-	key := c.secretOf(p)
-	secret := j.inventory.entries[key]
-	about := func(fault Finding) []Finding { return []Finding{fault.about(p.S3ProfileName, key.path())} }
-
-	switch _, elsewhere := ramenconfig.SecretOf(p.S3StoreProfile, c.key.Namespace); {
-	case elsewhere != nil && c.key.Name == wire.HubConfigMap:
-		return about(p.fault(secretElsewhere, refKey, "names %s: move it to the namespace %s", key, Quote(c.key.Namespace)).onlyForDrlatchHub())
-	case secret != nil && secret.secretErr != nil:
-		return about(p.fault(SecretMissing, refKey, "is unusable: %s", plain(secret.secretErr.Error())))
-	case secret == nil && key.Namespace == j.inventory.ramenNamespace:
-		// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
-		return about(p.fault(SecretMissing, refKey, "names %s, which is not there yet", key))
-	default:
-		return nil
-	}
 }
 
 func (c *config) secretOf(p profile) Key {
@@ -181,7 +107,7 @@ func (p profile) changesFrom(old profile, inUse bool) []Finding {
 
 	if inUse && p.S3CompatibleEndpoint != old.S3CompatibleEndpoint {
 		faults = append(faults, p.fault(storeChanged, "s3CompatibleEndpoint", "is in use, and moves from %s to %s: nothing is copied",
-			quoteEndpoint(old.S3CompatibleEndpoint), quoteEndpoint(p.S3CompatibleEndpoint)))
+			ramenconfig.QuoteEndpoint(old.S3CompatibleEndpoint), ramenconfig.QuoteEndpoint(p.S3CompatibleEndpoint)))
 	}
 
 	return faults
