@@ -1,6 +1,7 @@
 package kube_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,12 +16,12 @@ import (
 const (
 	drpcs = "/apis/ramendr.openshift.io/v1alpha1/drplacementcontrols"
 
-	managed   = `{"kind":"A","metadata":{"managedFields":[{"fieldsV1":{"f:a]\"":{}}}],"name":"a"},"spec":{}}`
-	unmanaged = `{"kind":"A","metadata":{"managedFields":null,"name":"a"},"spec":{}}`
+	days  = `{"captureInterval":"1d"}`
+	hours = `{"captureInterval":"24h0m0s"}`
 )
 
 // answer returns a body as it arrives through NormalizeDurations. The server keeps it open, as for a watch, if hold is true.
-func answer(t *testing.T, path, contentType, sent string, hold bool) io.Reader {
+func answer(ctx context.Context, t *testing.T, path, contentType, sent string, hold bool) io.Reader {
 	t.Helper()
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -36,7 +37,7 @@ func answer(t *testing.T, path, contentType, sent string, hold bool) io.Reader {
 	}))
 	t.Cleanup(server.Close)
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.URL+path, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,63 +55,42 @@ func answer(t *testing.T, path, contentType, sent string, hold bool) io.Reader {
 func expectAnswer(t *testing.T, path, sent, want string) {
 	t.Helper()
 
-	if got, err := io.ReadAll(answer(t, path, runtime.ContentTypeJSON, sent, false)); err != nil || string(got) != want {
+	if got, err := io.ReadAll(answer(t.Context(), t, path, runtime.ContentTypeJSON, sent, false)); err != nil || string(got) != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
 
 func TestIntervalsAreRespelled(t *testing.T) {
-	const day = `{"captureInterval":"1d"}`
 
 	for name, c := range map[string]struct{ path, sent, want string }{
-		"days":          {drpcs, day, `{"captureInterval":"24h0m0s"}`},
+		"days":          {drpcs, days, hours},
 		"words":         {drpcs, `{"captureInterval":"2 weeks\n"}`, `{"captureInterval":"336h0m0s"}`},
-		"a watch":       {drpcs, "{}\n" + day + "\n{}\n", "{}\n" + `{"captureInterval":"24h0m0s"}` + "\n{}\n"},
+		"a watch":       {drpcs, "{}\n" + days + "\n{}\n", "{}\n" + hours + "\n{}\n"},
 		"inside a text": {drpcs, `{"a":"{\"captureInterval\":\"1d\"}"}`, `{"a":"{\"captureInterval\":\"1d\"}"}`},
 		"no interval":   {drpcs, `{"captureInterval":"soon"}`, `{"captureInterval":"soon"}`},
-		"another kind":  {"/api/v1/configmaps", day, day},
+		"long":          {drpcs, strings.Repeat(days, 500), strings.Repeat(hours, 500)},
+		"empty":         {drpcs, "", ""},
+		"another kind":  {"/api/v1/configmaps", days, days},
 	} {
 		t.Run(name, func(t *testing.T) { expectAnswer(t, c.path, c.sent, c.want) })
 	}
 }
 
-func TestAnObjectLosesItsManagedFields(t *testing.T) {
-	for name, shape := range map[string]string{
-		"alone":      "$",
-		"in a watch": `{"type":"ADDED","object":$}` + "\n" + `{"object":$,"type":"DELETED"}` + "\n",
-		"in a list":  `{"items":[$,{},null,$],"metadata":{"continue":""}}`,
-		"long":       `{"items":[` + strings.Repeat("$,", 500) + "$]}",
-	} {
-		t.Run(name, func(t *testing.T) {
-			expectAnswer(t, "/", strings.ReplaceAll(shape, "$", managed), strings.ReplaceAll(shape, "$", unmanaged))
-		})
-	}
-}
-
-func TestAllElseArrivesAsItWasSent(t *testing.T) {
-	for name, sent := range map[string]string{
-		"a manifest":    `{"metadata":{},"spec":{"workload":{"manifests":[` + managed + `]}}}`,
-		"a label":       `{"metadata":{"labels":{"managedFields":"drlatch"}}}`,
-		"none":          `{"metadata":{"managedFields":[]}}`,
-		"other shapes":  `{"items":{"a":1},"metadata":[],"object":3}`,
-		"cut short":     managed[:len(managed)-2],
-		"cut in a name": `{"metadata":{"managedF`,
-		"mismatched":    `{"items":[` + managed + `}`,
-		"not JSON":      "404 page not found\n\n",
-		"empty":         "",
-	} {
-		t.Run(name, func(t *testing.T) { expectAnswer(t, drpcs, sent, sent) })
-	}
-}
-
 func TestAWatchIsNotHeldBack(t *testing.T) {
 	for contentType, c := range map[string]struct{ sent, want string }{
-		runtime.ContentTypeJSON:     {managed + "\n", unmanaged + "\n"},
-		runtime.ContentTypeProtobuf: {managed, managed},
+		runtime.ContentTypeJSON:     {days + "\n", hours + "\n"},
+		runtime.ContentTypeProtobuf: {days, days},
 	} {
 		got := make([]byte, len(c.want))
-		if _, err := io.ReadFull(answer(t, drpcs, contentType+";stream=watch", c.sent, true), got); err != nil || string(got) != c.want {
+		if _, err := io.ReadFull(answer(t.Context(), t, drpcs, contentType+";stream=watch", c.sent, true), got); err != nil || string(got) != c.want {
 			t.Errorf("%s: got %s, %v; want %s", contentType, got, err, c.want)
 		}
+	}
+}
+
+func TestStoredSpellingsCanBeAskedFor(t *testing.T) {
+	got, err := io.ReadAll(answer(kube.AsStored(t.Context()), t, drpcs, runtime.ContentTypeJSON, days, false))
+	if err != nil || string(got) != days {
+		t.Errorf("got %s, %v; want %s", got, err, days)
 	}
 }

@@ -40,7 +40,7 @@ func difference(object client.Object, edit func()) client.Patch {
 		return nil
 	}
 
-	return lockedPatch{before}
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
 
 // Delete deletes the object that was read, never a later one of the same name, and only once.

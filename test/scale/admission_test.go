@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http/httptest"
+	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -70,12 +72,14 @@ func BenchmarkAdmissionHandler(b *testing.B) {
 	inventory := writes.Inventory(writes.SoundHub()...)
 	guard := &webhooks.Guard{Inventory: func(string) *rules.Inventory { return inventory }}
 	handler := webhooks.Serve(guard.Validate)
+	small := writes.VRG(writes.Async(writes.Classes(2)...), writes.PVCs(5, 2))
 	unlisted := vrg.With(writes.Async())
 
 	for _, test := range []struct {
 		name          string
 		before, after writes.Object
 	}{
+		{"small", small, small.With(writes.Async(append(writes.Classes(2), writes.FastNative)...))},
 		{"new-class", vrg, vrg.With(patches["new-class"])},
 		{"refused", vrg, vrg.With(patches["refused"])},
 		{"refused-first-list", unlisted, vrg.With(patches["refused"])},
@@ -83,11 +87,17 @@ func BenchmarkAdmissionHandler(b *testing.B) {
 		review := writes.Review(test.before.AsStored(), test.after.AsStored(), writes.User)
 
 		b.Run(test.name, func(b *testing.B) {
+			requests, cpuBefore := 0, cpuTime(b, os.Getpid())
+
 			reportLatency(b, 1000, func() {
-				if response, err := writes.Post(b.Context(), handler, review); err != nil || response.Allowed != (test.name == "new-class") {
+				requests++
+
+				response, err := writes.Post(b.Context(), handler, review)
+				if err != nil || response.Allowed == strings.HasPrefix(test.name, "refused") {
 					b.Fatalf("got %+v, %v", response, err)
 				}
 			})
+			b.ReportMetric((cpuTime(b, os.Getpid())-cpuBefore).Seconds()*1000/float64(requests), "cpu-ms")
 			b.ReportMetric(float64(len(review))/1024, "request-KiB")
 		})
 	}

@@ -2,6 +2,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,7 +43,7 @@ type Session struct {
 
 // Connect gives a command kubectl's flags for choosing a cluster, and makes it call run once connected.
 func Connect(command *cobra.Command, run func(ctx context.Context, s *Session, args []string) error) *Connection {
-	c := &Connection{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	c := &Connection{flags: genericclioptions.NewConfigFlags(false).WithDeprecatedPasswordFlag()}
 	c.addFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		session, err := c.open(command, defaultRequestTimeout)
@@ -57,28 +59,43 @@ func Connect(command *cobra.Command, run func(ctx context.Context, s *Session, a
 
 // Connection holds the flags that choose a cluster.
 type Connection struct {
-	rules     *clientcmd.ClientConfigLoadingRules
-	overrides clientcmd.ConfigOverrides
+	flags *genericclioptions.ConfigFlags
+}
+
+// dailyFlags are those that help shows, with their text. The rest work as they do in kubectl.
+var dailyFlags = map[string]string{
+	"kubeconfig": "kubeconfig file to use",
+	"context":    "kubeconfig context to use",
+	"namespace":  "namespace (default: the context's)",
 }
 
 func (c *Connection) addFlags(command *cobra.Command) {
-	// Help shows the flags in daily use. The rest work as they do in kubectl.
-	standard := pflag.NewFlagSet("", pflag.ContinueOnError)
-	clientcmd.BindOverrideFlags(&c.overrides, standard, clientcmd.RecommendedConfigOverrideFlags(""))
-	standard.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	// Discovery is not cached on disk.
+	c.flags.CacheDir = nil
 
-	for name, usage := range map[string]string{"context": "kubeconfig context to use", "namespace": "namespace (default: the context's)"} {
-		flag := standard.Lookup(name)
-		flag.Hidden, flag.Usage = false, usage
-	}
+	standard := pflag.NewFlagSet("", pflag.ContinueOnError)
+	c.flags.AddFlags(standard)
+	standard.VisitAll(func(flag *pflag.Flag) {
+		flag.Usage, flag.Hidden = cmp.Or(dailyFlags[flag.Name], flag.Usage), dailyFlags[flag.Name] == ""
+	})
 
 	command.Flags().AddFlagSet(standard)
-	command.Flags().StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "kubeconfig file to use")
 	c.completeFlags(command)
 }
 
 func (c *Connection) loader() clientcmd.ClientConfig {
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
+	// `kubectl get -o name` prints a namespace as namespace/NAME.
+	*c.flags.Namespace, _ = clientcmd.RemoveNamespacesPrefix(*c.flags.Namespace)
+
+	// With no cluster configured, kubectl tries localhost:8080. A failover must not go to whatever listens there.
+	clientcmd.ClusterDefaults.Server = ""
+
+	// Given a place for a password, the loader asks for one on standard input, which may hold manifests.
+	if c.flags.Password != nil && *c.flags.Password == "" {
+		c.flags.Password = nil
+	}
+
+	return c.flags.ToRawKubeConfigLoader()
 }
 
 func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Session, error) {

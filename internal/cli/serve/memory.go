@@ -1,15 +1,12 @@
 package serve
 
 import (
-	"maps"
 	"os"
 	"runtime/debug"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
@@ -22,20 +19,12 @@ func tuneCollector() {
 	}
 }
 
-var (
-	stripManagedFields = cache.TransformStripManagedFields()
-	// usualLabels are those of nearly every work and view. Nothing changes a cached object, so they can share one map.
-	usualLabels = map[string]string{wire.LabelCreatedByRamen: wire.True}
-)
+var stripManagedFields = cache.TransformStripManagedFields()
 
 // trim takes what nothing reads out of an object on its way into the cache.
 func trim(object any) (any, error) {
 	if work, isWork := object.(*workv1.ManifestWork); isWork {
 		ocm.TrimReport(work)
-	}
-
-	if labelled, ok := object.(metav1.Object); ok && maps.Equal(labelled.GetLabels(), usualLabels) {
-		labelled.SetLabels(usualLabels)
 	}
 
 	return stripManagedFields(object)
