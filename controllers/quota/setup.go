@@ -64,7 +64,7 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 			if account == nil {
 				return logger
 			}
-			return logger.WithValues("account", *account)
+			return logger.WithValues("namespace", account.Namespace, "name", account.UsageName(), "account", *account)
 		}).
 		Complete(r)
 }

@@ -54,7 +54,8 @@ func Eventually(t testing.TB, check func() error) {
 	Must(t, Wait(context.Background(), check))
 }
 
-// Consistently fails the test if check returns an error at any time during d.
+// Consistently fails the test if check returns an error at any time during d. It does not show that drlatch has looked:
+// call Operator.AwaitReconcile first, and use this for the time that a stand-in takes to pass a wrong write on.
 func Consistently(t testing.TB, d time.Duration, check func() error) {
 	t.Helper()
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(pollInterval) {

@@ -3,7 +3,6 @@ package dr_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -90,7 +89,8 @@ func TestOldOrFailedViewFulfilsNoWait(t *testing.T) {
 	app := protect(t, sandbox.App{Name: "blind"})
 	stays := func(phase ramen.DRState) {
 		t.Helper()
-		sandbox.Consistently(t, 500*time.Millisecond, func() error { return differ("phase", drpcOf(t, app.Key()).Status.Phase, phase) })
+		awaitReconcile(t, app)
+		expect(t, "phase", drpcOf(t, app.Key()).Status.Phase, phase)
 	}
 
 	thaw := west.Site.FreezeViews(app.Name)

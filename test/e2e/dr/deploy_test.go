@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -267,8 +266,10 @@ func TestSecondDRPCOfAPlacementTouchesNothing(t *testing.T) {
 	must(t, sb.Hub.Delete(t.Context(), second))
 	awaitDisabled(t, key)
 
-	sandbox.Consistently(t, 200*time.Millisecond, func() error {
-		return differ("finalizers", len(get[clusterv1beta1.Placement](t, sb.Hub, app.Key()).Finalizers), 1)
-	})
+	// A finalizer that had gone would be put back by this reconcile, so it is checked on both sides of it.
+	finalizers := func() int { return len(get[clusterv1beta1.Placement](t, sb.Hub, app.Key()).Finalizers) }
+	expect(t, "finalizers", finalizers(), 1)
+	awaitReconcile(t, app)
+	expect(t, "finalizers", finalizers(), 1)
 	get[corev1.PersistentVolumeClaim](t, east, client.ObjectKey{Namespace: app.Name, Name: "data"})
 }

@@ -2,7 +2,6 @@ package dr_test
 
 import (
 	"testing"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -68,9 +67,8 @@ func TestNamespaceWorkGoesOnlyOnceOrphanIsApplied(t *testing.T) {
 
 	awaitGone(t, east, app.Key(), &ramen.VolumeReplicationGroup{})
 	awaitCondition(t, app.Key(), "Available", isFalse, "DeletionHeld", key.Name)
-	sandbox.Consistently(t, 300*time.Millisecond, func() error {
-		return differ("still there", get[workv1.ManifestWork](t, sb.Hub, key).DeletionTimestamp == nil, true)
-	})
+	awaitReconcile(t, app)
+	expect(t, "still there", get[workv1.ManifestWork](t, sb.Hub, key).DeletionTimestamp == nil, true)
 
 	thaw()
 	awaitDisabled(t, app.Key())

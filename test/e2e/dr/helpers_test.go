@@ -41,6 +41,12 @@ func await(t *testing.T, app sandbox.App, phase ramen.DRState) {
 	must(t, sb.AwaitPhase(t.Context(), app, phase))
 }
 
+// awaitReconcile comes before each check that something has not happened to an application.
+func awaitReconcile(t *testing.T, app sandbox.App) {
+	t.Helper()
+	must(t, operator.AwaitReconcile(t.Context(), sandbox.DRPCController, app.DRPC()))
+}
+
 func get[T any, P interface {
 	*T
 	client.Object

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, options, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		sb, east, west, north = s, s.Cluster("east"), s.Cluster("west"), s.Cluster("north")
 
-		if operator, err = s.Hub.Install(ctx, "hub"); err != nil {
+		if operator, err = s.Hub.Install(ctx, "hub", sandbox.LogReconciles); err != nil {
 			return err
 		}
 

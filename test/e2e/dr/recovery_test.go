@@ -107,8 +107,8 @@ func TestTakeoverChangesNoVRGAndRestartsNoAction(t *testing.T) {
 	since, started := time.Now(), drpcOf(t, midway.Key()).Status.ActionStartTime
 	must(t, operator.Restart(t.Context()))
 
-	// A new application that settles shows that the queue has been worked through.
-	protect(t, sandbox.App{Name: "newcomer"})
+	awaitReconcile(t, settled)
+	awaitReconcile(t, midway)
 
 	writes, err := sb.Hub.Writes(since)
 	must(t, err)

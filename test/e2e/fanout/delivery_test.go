@@ -61,6 +61,7 @@ func rotateNorthsKey(t *testing.T) {
 	await(t, func() error {
 		return errors.Join(hasKeys(east, secret.Name, id, rotated), hasKeys(north, secret.Name, id, rotated))
 	})
+	awaitReconciles(t)
 
 	writes, err := sb.Hub.Writes(since)
 	sandbox.Must(t, err)
@@ -180,13 +181,6 @@ func checkRestartWritesNothing(t *testing.T) {
 	await(t, func() error { return noWrites(time.Now().Add(-700 * time.Millisecond)) })
 	since := time.Now()
 	restart(t, transport)
-	await(t, func() error {
-		reconciles, err := op.Metric(ctx, "controller_runtime_reconcile_total", `controller="fanout"`)
-		if err == nil && reconciles < float64(len(sb.Clusters)) {
-			return errors.New("not every cluster has been reconciled")
-		}
-		return err
-	})
 	stays(t, func() error { return noWrites(since) })
 }
 

@@ -62,7 +62,7 @@ func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	if err := errors.Join(s.Hub.EnsureCreated(ctx, spare.Secret(), sandbox.HubConfigMap(usualConfig())), s.SetUpDR(ctx)); err != nil {
 		return err
 	}
-	op, err = s.Hub.Install(ctx, "hub", "--enable=dr", "--s3-probe-interval=1s")
+	op, err = s.Hub.Install(ctx, "hub", "--enable=dr", "--s3-probe-interval=1s", sandbox.LogReconciles)
 	if err != nil {
 		return err
 	}
@@ -290,9 +290,18 @@ func await(t *testing.T, check func() error) {
 	sandbox.Eventually(t, check)
 }
 
-// stays is for what must not happen. It follows a wait for proof that the operator has seen the cause.
+// awaitReconciles comes before each check that something has not happened to a cluster.
+func awaitReconciles(t *testing.T) {
+	t.Helper()
+	for _, cluster := range sb.Clusters {
+		sandbox.Must(t, op.AwaitReconcile(ctx, sandbox.FanoutController, sandbox.DRCluster(cluster.Name, "")))
+	}
+}
+
+// stays is for what must not happen. After the reconciles, the stand-ins get time to carry out any wrong write.
 func stays(t *testing.T, check func() error) {
 	t.Helper()
+	awaitReconciles(t)
 	sandbox.Consistently(t, 300*time.Millisecond, check)
 }
 

@@ -49,7 +49,7 @@ func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	if operator, err = s.Hub.Deploy(ctx, "hub"); err != nil {
 		return err
 	}
-	operator.Proxy, operator.Args = network.intercept, []string{"--s3-probe-interval=2s"}
+	operator.Proxy, operator.Args = network.intercept, []string{"--s3-probe-interval=2s", sandbox.LogReconciles}
 	if err := keepReplicas(ctx, 1); err != nil {
 		return err
 	}

@@ -155,9 +155,14 @@ func (t *trial) patchSpec(obj client.Object, spec string) error {
 	return sb.Hub.Patch(t.Context(), obj, client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))
 }
 
-// awaitQuiet waits until drlatch has gone a second without a write.
+// awaitQuiet waits until drlatch has reconciled each DRPC that is left, and has then gone a second without a write.
 func (t *trial) awaitQuiet() {
 	t.Helper()
+	for _, app := range t.apps {
+		// A DRPC that is being deleted may go at any point, and then there is nothing to wait for.
+		err := operator.AwaitReconcile(t.Context(), sandbox.DRPCController, app.DRPC())
+		sandbox.Must(t, client.IgnoreNotFound(err))
+	}
 	t.await(func() error {
 		writes, err := sb.Hub.Writes(time.Now().Add(-time.Second))
 		if len(writes) > 0 {

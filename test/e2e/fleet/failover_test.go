@@ -43,7 +43,7 @@ func TestMetroFailoverWaitsForTheFence(t *testing.T) {
 	defer thaw()
 	ask(t, cluster, "Fenced")
 	eventually(t, has(cluster, "Fenced=False/Fencing"))
-	sandbox.Consistently(t, settleTime, heldAt(app, ramen.ProgressionWaitForFencing))
+	stays(t, sandbox.DRPCController, app.DRPC(), heldAt(app, ramen.ProgressionWaitForFencing))
 	thaw()
 	eventually(t, failedOver(app))
 
@@ -68,7 +68,7 @@ func TestRegionalFailoverWaitsForAMaintenanceMode(t *testing.T) {
 		StorageProvisioner: storage.Provisioner(), TargetID: storage.ReplicationID, Modes: []ramen.MMode{"Failover"},
 	}, mode.Spec))
 	eventually(t, heldAt(app, ramen.ProgressionWaitForStorageMaintenanceActivation))
-	sandbox.Consistently(t, settleTime, heldAt(app, ramen.ProgressionWaitForStorageMaintenanceActivation))
+	stays(t, sandbox.DRPCController, app.DRPC(), heldAt(app, ramen.ProgressionWaitForStorageMaintenanceActivation))
 	thaw()
 	eventually(t, failedOver(app))
 

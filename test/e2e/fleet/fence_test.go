@@ -13,7 +13,7 @@ import (
 	"github.com/drlatch/drlatch/test/sandbox"
 )
 
-// settleTime is how long a test watches for something that must not happen. The stand-ins answer in milliseconds.
+// settleTime is how long the stand-ins get to carry out a wrong write. They answer in milliseconds.
 const settleTime = 500 * time.Millisecond
 
 // withMetro creates a Metro policy, and returns east's DRCluster with all that fencing it takes.
@@ -83,7 +83,7 @@ func TestADeadSiteIsFencedByItsAnnotations(t *testing.T) {
 	defer thaw()
 	ask(t, cluster, "Unfenced")
 	eventually(t, has(cluster, "Fenced=Unknown/Unfencing"))
-	sandbox.Consistently(t, settleTime, has(cluster, "Fenced=Unknown/Unfencing"))
+	stays(t, sandbox.DRClusterController, cluster, has(cluster, "Fenced=Unknown/Unfencing"))
 	thaw()
 	eventually(t, has(cluster, "Fenced=False/Clean", "Clean=True/Clean"))
 	must(t, errors.Join(equal(ramen.Unfenced, cluster.Status.Phase), gone(west, networkFence(t, "network-fence-east"))(),
@@ -118,9 +118,13 @@ func TestAStaleViewIsNoFence(t *testing.T) {
 	ask(t, cluster, "Fenced")
 	eventually(t, fileFence("Fenced", "unfencing operation successful"))
 	eventually(t, has(cluster, "Fenced=False/Fencing"))
-	sandbox.Consistently(t, settleTime, has(cluster, "Fenced=False/Fencing"))
+	stays(t, sandbox.DRClusterController, cluster, has(cluster, "Fenced=False/Fencing"))
 	thawView()
-	sandbox.Consistently(t, settleTime, has(cluster, "Fenced=False/Fencing"))
+	eventually(t, func() error {
+		fresh := viewOn("west", "network-fence-file-east-nf-mcv")
+		return errors.Join(reread(hub, fresh), equal(true, strings.Contains(string(fresh.Status.Result.Raw), "unfencing operation")))
+	})
+	stays(t, sandbox.DRClusterController, cluster, has(cluster, "Fenced=False/Fencing"))
 	thawStorage()
 	eventually(t, has(cluster, "Fenced=True/Fenced"))
 

@@ -39,10 +39,17 @@ func TestMain(m *testing.M) {
 		sb, hub, east, west = s, s.Hub, s.Cluster("east"), s.Cluster("west")
 		err = hub.EnsureCreated(ctx, east.S3.Secret(), west.S3.Secret(), sandbox.HubConfigMap(sandbox.RamenConfig(east.S3, west.S3)))
 		if err == nil {
-			operator, err = hub.Install(ctx, "hub")
+			operator, err = hub.Install(ctx, "hub", sandbox.LogReconciles)
 		}
 		return err
 	}))
+}
+
+// stays is for what must not happen to an object. After its reconcile, the stand-ins get time to carry out any wrong write.
+func stays(t *testing.T, controller string, object client.Object, check func() error) {
+	t.Helper()
+	must(t, operator.AwaitReconcile(t.Context(), controller, object))
+	sandbox.Consistently(t, settleTime, check)
 }
 
 // create makes objects that last as long as the test.

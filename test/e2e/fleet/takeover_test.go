@@ -27,17 +27,15 @@ const (
 		"spec": {"clusterID": %q, "replicationSchedules": ["1h", "0m"]}}]}}}`
 )
 
-// reconciledAll checks that the leader has looked at both clusters and both policies, and has nothing left to do.
-func reconciledAll(t *testing.T) func() error {
-	return func() error {
-		for _, controller := range []string{`controller="drcluster"`, `controller="drpolicy"`} {
-			done, errDone := operator.Metric(t.Context(), "controller_runtime_reconcile_total", controller)
-			queued, errQueued := operator.Metric(t.Context(), "workqueue_depth", controller)
-			if err := errors.Join(errDone, errQueued); err != nil || done < 2 || queued > 0 {
-				return errors.Join(err, fmt.Errorf("%s has done %v, with %v queued", controller, done, queued))
-			}
-		}
-		return nil
+// awaitReconciles waits until the leader has looked at both clusters and at each policy.
+func awaitReconciles(t *testing.T, policies ...string) {
+	t.Helper()
+	for _, name := range []string{"east", "west"} {
+		must(t, operator.AwaitReconcile(t.Context(), sandbox.DRClusterController, drCluster(name)))
+		must(t, operator.AwaitReconcile(t.Context(), sandbox.FanoutController, drCluster(name)))
+	}
+	for _, name := range policies {
+		must(t, operator.AwaitReconcile(t.Context(), sandbox.DRPolicyController, sandbox.DRPolicy(name, "", "", "")))
 	}
 }
 
@@ -79,7 +77,7 @@ func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 	eventually(t, has(cluster, "Fenced=True/Fenced", "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
 	eventually(t, has(drCluster("west"), "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
 	eventually(t, has(second, "PeerClassesDiscovered=True/Succeeded"))
-	eventually(t, reconciledAll(t))
+	awaitReconciles(t, "takeover", second.Name)
 	sandbox.Consistently(t, settleTime, noWrites(start, func(r sandbox.Request) bool {
 		return r.Object.Resource == "manifestworks" || r.Object.Resource == "managedclusterviews"
 	}))
@@ -87,7 +85,7 @@ func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 	stopWhenSettled(t)
 	start = time.Now()
 	must(t, operator.Restart(t.Context()))
-	eventually(t, reconciledAll(t))
+	awaitReconciles(t, "takeover", second.Name)
 	// Taking the lease leaves an event.
 	sandbox.Consistently(t, settleTime, noWrites(start, func(r sandbox.Request) bool {
 		return r.Object.Resource != "events" || r.Object.Namespace != sandbox.RamenNamespace

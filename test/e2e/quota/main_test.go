@@ -15,6 +15,7 @@ import (
 
 	eventsv1 "k8s.io/api/events/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 		if operator, err = s.Hub.Deploy(ctx, "quota"); err != nil {
 			return err
 		}
+		operator.Args = []string{sandbox.LogReconciles}
 		return s.Hub.EnsureNamespace(ctx, syncer.DriverNamespace)
 	}))
 }
@@ -163,12 +165,16 @@ func (t tenant) expect(usage *cns.StoragePolicyUsage, want state) {
 	sandbox.Eventually(t, func() error { return t.shows(usage, want) })
 }
 
-// quiet is how long a test watches for something that must not happen. It is many times the reconciler's delay.
-const quiet = 500 * time.Millisecond
-
-func (t tenant) expectToStay(usage *cns.StoragePolicyUsage, want state) {
+// awaitReconcile comes before each check that something has not happened to a volume's account.
+func (t tenant) awaitReconcile(volume *cns.VolumeInfo) {
 	t.Helper()
-	sandbox.Consistently(t, quiet, func() error { return t.shows(usage, want) })
+	// The sandbox's own client does not know the CNS types, whose versions each test chooses.
+	kind, err := t.client.GroupVersionKindFor(volume)
+	sandbox.Must(t, err)
+	trigger := &metav1.PartialObjectMetadata{ObjectMeta: volume.ObjectMeta}
+	trigger.SetGroupVersionKind(kind)
+	usage := syncer.Usage(t.namespace, volume.Spec.StorageClassName)
+	sandbox.Must(t, operator.AwaitReconcile(t.Context(), sandbox.QuotaController, usage, trigger))
 }
 
 // writes returns the operator's requests to change this tenant's usages.

@@ -62,7 +62,8 @@ func TestNothingIsSummedBeforeTheVolumesAreListed(test *testing.T) {
 	case err := <-ready:
 		t.Fatal(errors.Join(errors.New("drlatch did not wait for the volumes"), err))
 	}
-	t.expectToStay(usage, known("10Mi"))
+	// No reconcile may run yet, so there is none to wait for. A replica that did not wait gets time to show it.
+	sandbox.Consistently(t, 500*time.Millisecond, func() error { return t.shows(usage, known("10Mi")) })
 	release()
 	sandbox.Must(t, <-ready)
 	t.expect(usage, known("11Mi"))

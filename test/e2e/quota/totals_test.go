@@ -99,7 +99,7 @@ func correctsBothOnAMove(t tenant) {
 
 func correctsAnotherWriter(t tenant) {
 	usage := t.usage("gold")
-	t.volume("a", "gold", "10Mi")
+	volume := t.volume("a", "gold", "10Mi")
 	t.expect(usage, known("10Mi"))
 
 	t.record(usage, `{"used":"99Gi","reserved":"5120Ki"}`)
@@ -113,7 +113,8 @@ func correctsAnotherWriter(t tenant) {
 	}
 
 	t.record(usage, `{"used":10485760}`)
-	t.expectToStay(usage, known("10485760"))
+	t.awaitReconcile(volume)
+	sandbox.Must(t, t.shows(usage, known("10485760")))
 }
 
 func leavesTheRestAlone(t tenant) {
@@ -125,9 +126,11 @@ func leavesTheRestAlone(t tenant) {
 	t.record(create(t, machines), `{"used":"7Gi"}`)
 
 	usage := t.usage("gold")
-	t.invalidate(t.volume("a", "gold", "10Mi"))
+	volume := t.volume("a", "gold", "10Mi")
+	t.invalidate(volume)
 	t.expect(usage, flagged("10Mi"))
-	t.expectToStay(claims, state{used: "7Gi"})
+	t.awaitReconcile(volume)
+	sandbox.Must(t, t.shows(claims, state{used: "7Gi"}))
 	sandbox.Must(t, t.shows(machines, state{used: "7Gi"}))
 }
 
@@ -136,7 +139,9 @@ func reportsAMissingUsageOnce(t tenant) {
 	t.expectMetric("missing_usage", 1)
 	t.resize(volume, "20Mi")
 	t.volume("b", "gold", "1Mi")
-	sandbox.Consistently(t, quiet, func() error {
+	t.awaitReconcile(volume)
+	// Events are sent in the background.
+	sandbox.Consistently(t, 500*time.Millisecond, func() error {
 		t.expectOneEvent(wire.ReasonUsageMissing, `StorageClass "gold"`)
 		return nil
 	})
@@ -169,7 +174,8 @@ func worksBesideTheSyncer(t tenant) {
 	want := state{used: "50Mi", reserved: cns.QuantityOf(changes * mi)}
 	t.expect(usage, want)
 	settled := usage.ResourceVersion
-	t.expectToStay(usage, want)
+	t.awaitReconcile(volume)
+	sandbox.Must(t, t.shows(usage, want))
 	if usage.ResourceVersion != settled {
 		t.Error("the usage is still being written")
 	}
