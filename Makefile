@@ -20,7 +20,7 @@ export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
-.PHONY: help build demo sandbox test compat compat-api race soak bench lint generate check-generated dist try-install image clean
+.PHONY: help build demo sandbox test test-unit compat compat-api race soak bench lint generate check-generated dist try-install image clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,6 +38,9 @@ sandbox: ## Run a hub and two managed clusters until Ctrl-C
 # time waiting, so three packages run at once. A lazier collector and stripped binaries save CPU; `make lint` runs vet.
 test: ## Run every test
 	GOGC=300 go test -count=1 -timeout=20m -p=3 -vet=off -ldflags='-s -w' $(PACKAGES)
+
+test-unit: ## Run the tests that need no API server
+	GOGC=300 go test -vet=off -ldflags='-s -w' $$(hack/unit-packages.sh)
 
 compat: COMPAT := ./test/compat/...
 compat-api: COMPAT := ./test/compat/surface

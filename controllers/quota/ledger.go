@@ -7,7 +7,7 @@ import (
 	"github.com/drlatch/drlatch/internal/usage"
 )
 
-// entry is what the last pass over an account found. It is not changed once it is in the ledger.
+// entry is what the last reconcile of an account found. It is not changed once it is in the ledger.
 type entry struct {
 	total usage.Total
 	// drift holds what is still wrong with each of the account's usages, by name.

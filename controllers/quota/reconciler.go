@@ -1,6 +1,6 @@
 // Package quota keeps the snapshot StoragePolicyUsages of a vSphere Supervisor true to its CNSVolumeInfos.
 //
-// The unit of work is an account, not an object: each pass sums the account's volumes afresh, so a missed event, a
+// The unit of work is an account, not an object: each reconcile sums the account's volumes afresh, so a missed event, a
 // restart or another writer's mistake all end at the same total.
 package quota
 
@@ -58,7 +58,7 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 		} else if err := r.correct(ctx, u, now.total); err == nil {
 			drift = usage.Drift{}
 		} else if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			// The other two mean that the cache is behind, and its next event brings the account back here.
+			// A conflict or a vanished usage only means that the cache is behind: its next event queues the account again.
 			errs = append(errs, fmt.Errorf("correcting StoragePolicyUsage %s: %w", u.Name, err))
 		}
 		now.drift[u.Name] = drift
