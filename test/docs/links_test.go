@@ -1,4 +1,4 @@
-// Package docs_test checks the manual's links.
+// Package docs_test checks the manual against the repository.
 package docs_test
 
 import (
