@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,8 +19,8 @@ import (
 )
 
 const (
-	// mostWarnings is past what the API server relays to a client.
-	mostWarnings = 50
+	// maxWarnings is past what the API server relays to a client.
+	maxWarnings = 50
 
 	// cacheLag is how long a watch may take to deliver a write.
 	cacheLag = 250 * time.Millisecond
@@ -38,6 +40,8 @@ type Guard struct {
 	// Client creates access reviews, which are admission's only API calls.
 	Client   client.Writer
 	Recorder events.EventRecorder
+
+	limiter recordLimiter
 }
 
 // Validate judges a write.
@@ -94,11 +98,12 @@ func (g *Guard) retryAfterCacheLag(ctx context.Context, ask func() []rules.Findi
 }
 
 func (g *Guard) answer(ctx context.Context, request admission.Request, findings []rules.Finding) admission.Response {
-	var (
-		response admission.Response
-		refusals []rules.Finding
-	)
+	response := admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Allowed: true}}
+	if len(findings) == 0 {
+		return response
+	}
 
+	subject := subjectOf(request)
 	overrideFault := g.applyOverride(ctx, request, findings)
 
 	for i := range findings {
@@ -106,27 +111,31 @@ func (g *Guard) answer(ctx context.Context, request admission.Request, findings 
 			findings[i].Outcome = rules.Unenforced
 		}
 
-		if findings[i].Outcome == rules.Refused {
-			refusals = append(refusals, findings[i])
-		} else if len(response.Warnings) < mostWarnings {
-			response.Warnings = append(response.Warnings, findings[i].Warning())
+		if findings[i].Outcome != rules.Refused && len(response.Warnings) < maxWarnings {
+			response.Warnings = append(response.Warnings, findings[i].Warning(keyOf(subject)))
 		}
+	}
+
+	if refusals := withOutcome(findings, rules.Refused); len(refusals) > 0 {
+		response.Allowed, response.Result = false, forbidden(refusals, overrideFault)
+	} else {
+		response.AuditAnnotations = auditAnnotations(findings)
 	}
 
 	if !isDryRun(request) {
 		count(findings)
+		g.record(ctx, request, subject, findings)
 	}
-
-	if len(refusals) > 0 {
-		response.Result = forbidden(refusals, overrideFault)
-
-		return response
-	}
-
-	response.Allowed = true
-	response.AuditAnnotations = g.recordOverride(ctx, request, findings)
 
 	return response
+}
+
+func withOutcome(findings []rules.Finding, outcome rules.Outcome) []rules.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f rules.Finding) bool { return f.Outcome != outcome })
+}
+
+func keyOf(object *corev1.ObjectReference) rules.Key {
+	return rules.Key{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
 }
 
 // forbidden is the one status whose message kubectl prints whole in edit, apply and patch alike.

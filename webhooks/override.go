@@ -13,18 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/bounded"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
-const (
-	// reviewTimeout is under the hooks' own: one that timed out would fail open, and admit the write unreviewed.
-	reviewTimeout = 2 * time.Second
-)
+// reviewTimeout is shorter than the webhooks' own timeout, at which a write would be admitted unreviewed.
+const reviewTimeout = 2 * time.Second
 
 // applyOverride overrules the refusals that the write gives a reason for. The error says why the reason does not count.
 func (g *Guard) applyOverride(ctx context.Context, request admission.Request, findings []rules.Finding) error {
@@ -80,33 +76,30 @@ func (g *Guard) reviewAccess(ctx context.Context, request admission.Request) err
 	return nil
 }
 
-// recordOverride leaves an event for an admitted write's override, and returns the audit annotations.
-func (g *Guard) recordOverride(ctx context.Context, request admission.Request, findings []rules.Finding) map[string]string {
-	var ids, reasons []string
-
-	for _, finding := range findings {
-		if finding.Outcome == rules.Overridden {
-			ids, reasons = append(ids, finding.Rule.ID), append(reasons, rules.Quote(finding.Override))
-		}
-	}
-
-	if len(ids) == 0 {
+// auditAnnotations puts an admitted write's override in the API server's audit log.
+func auditAnnotations(findings []rules.Finding) map[string]string {
+	overridden := withOutcome(findings, rules.Overridden)
+	if len(overridden) == 0 {
 		return nil
 	}
 
-	overruled, reason := distinct(ids), distinct(reasons)
-
-	if !isDryRun(request) {
-		note := fmt.Sprintf("%s overrode %s: %s", rules.Quote(request.UserInfo.Username), overruled, reason)
-		g.Recorder.Eventf(subjectOf(request), nil, corev1.EventTypeWarning, wire.ReasonOverridden, string(request.Operation),
-			"%s", bounded.Text(bounded.EventNote, note))
-		log.FromContext(ctx).Info("Admitted by override", "rules", overruled, "reason", reason)
-	}
-
-	return map[string]string{"override": reason, "overridden-rules": overruled}
+	return map[string]string{"override": overrideReasons(overridden), "overridden-rules": ruleIDs(overridden)}
 }
 
-func distinct(words []string) string {
+func overrideReasons(findings []rules.Finding) string {
+	return distinct(findings, func(f rules.Finding) string { return rules.Quote(f.Override) })
+}
+
+func ruleIDs(findings []rules.Finding) string {
+	return distinct(findings, func(f rules.Finding) string { return f.Rule.ID })
+}
+
+func distinct(findings []rules.Finding, word func(rules.Finding) string) string {
+	var words []string
+	for _, finding := range findings {
+		words = append(words, word(finding))
+	}
+
 	slices.Sort(words)
 
 	return strings.Join(slices.Compact(words), ",")

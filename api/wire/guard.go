@@ -6,5 +6,9 @@ const AnnotationDefaultProfile = "drlatch.io/default-s3-profile"
 // VerbOverride is the RBAC verb that lets a user's AnnotationOverride count.
 const VerbOverride = "override"
 
-// ReasonOverridden is the reason of the event that an override leaves.
-const ReasonOverridden = "Overridden"
+// Reasons of the events that the guard leaves on an object.
+const (
+	ReasonOverridden   = "Overridden"
+	ReasonWriteRefused = "WriteRefused"
+	ReasonUnenforced   = "Unenforced"
+)

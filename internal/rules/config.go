@@ -124,12 +124,15 @@ func (j validator) configMap() []Finding {
 		faults = j.configChange(readConfig(before), readConfig(after))
 	}
 
-	// The hub ships its own config, and neither it nor the agent could act on a refusal, or pass an override on.
-	if j.UserInfo.Orchestrator {
+	// Neither a hub, its work agent nor OLM could act on a refusal, or give an override.
+	switch {
+	case j.UserInfo.actsForHub():
 		return downgradeToWarning(faults, "the hub decides what this config holds")
+	case j.isUpgrade(before, after):
+		return downgradeToWarning(faults, "a refusal would fail Ramen's upgrade")
+	default:
+		return faults
 	}
-
-	return faults
 }
 
 func (j validator) configChange(before, after *config) []Finding {
@@ -201,22 +204,6 @@ func (j validator) configFaults(c *config) []Finding {
 	return append(findings, j.secretFaults(c)...)
 }
 
-// dependants returns the objects with a link that rely on this config.
-func (j validator) dependants(c *config, relation relation, to string) []*entry {
-	// With the real one in Ramen's namespace, one elsewhere is somebody's copy.
-	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
-	if c.key != inUse && j.inventory.entries[inUse] != nil {
-		return nil
-	}
-
-	all := j.inventory.find(relation, to)
-	if c.key.Name == wire.HubConfigMap {
-		return all
-	}
-
-	return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return e.Kind != KindVRG })
-}
-
 func (j validator) volSyncChange(before, after *config) []Finding {
 	if before.Config.VolSync.Disabled || !after.Config.VolSync.Disabled {
 		return nil
@@ -227,24 +214,58 @@ func (j validator) volSyncChange(before, after *config) []Finding {
 		return nil
 	}
 
-	return []Finding{volSyncDisabled.inConfig("volSync.disabled", "VolSync would be disabled under %s: disable their DR first",
-		listOf(users, (*entry).String))}
+	return []Finding{volSyncDisabled.inConfig("volSync.disabled", "VolSync would be disabled under %s", listOf(users, Key.String)).
+		withRemedy(disableEach("Disable DR for those workloads first.", users))}
 }
 
 func (j validator) configDeletion(c *config) []Finding {
-	namespace := j.inventory.get(KindNamespace, c.key.Namespace)
-	if j.UserInfo.NamespaceController || namespace != nil && namespace.terminating {
+	if j.routineDeletion(metadataOf(j.Old)) {
 		return nil
 	}
 
-	var faults []Finding
+	var (
+		faults []Finding
+		all    []Key
+	)
 
 	for _, profile := range c.profiles {
 		if users := j.dependants(c, usesProfile, profile); len(users) > 0 {
-			faults = append(faults, configDeleted.at("", "its S3 profile %s is in use by %s: remove them first",
-				Quote(profile), listOf(users, (*entry).String)))
+			faults = append(faults, configDeleted.at("", "its S3 profile %s is in use by %s", Quote(profile), listOf(users, Key.String)))
+			all = append(all, users...)
 		}
 	}
 
+	steps := disableEach("To change the config, edit it in place. To remove Ramen, first disable DR for every workload, and then\n"+
+		"delete the DRPolicies and the DRClusters.", all)
+	for i := range faults {
+		faults[i].Remedy = steps
+	}
+
 	return faults
+}
+
+// dependants returns the objects with a link that rely on this config. A DRPC stands for its ManifestWorks, which are
+// not the user's to edit or delete.
+func (j validator) dependants(c *config, relation relation, to string) []Key {
+	// With the real one in Ramen's namespace, one elsewhere is somebody's copy.
+	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
+	if c.key != inUse && j.inventory.entries[inUse] != nil {
+		return nil
+	}
+
+	var keys []Key
+
+	for _, user := range j.inventory.find(relation, to) {
+		switch {
+		case c.key.Name != wire.HubConfigMap && user.Kind != KindVRG:
+		case user.vrg != nil:
+			keys = append(keys, user.vrg.drpc)
+		default:
+			keys = append(keys, user.Key)
+		}
+	}
+
+	slices.SortFunc(keys, Key.Compare)
+
+	return slices.Compact(keys)
 }

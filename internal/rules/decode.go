@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -63,10 +64,21 @@ func malformedBy(err error) Finding {
 	return malformed.at("", "it does not decode: %s", plain(strings.TrimPrefix(err.Error(), "json: ")))
 }
 
-// metadata is the part of an object's that rules read. The rest, managedFields above all, is costly to decode.
+// metadata is the part of an object's metadata that rules read. The rest, managedFields above all, is costly to decode.
 type metadata struct {
-	Name              string            `json:"name"`
-	Namespace         string            `json:"namespace"`
-	Annotations       map[string]string `json:"annotations"`
-	DeletionTimestamp string            `json:"deletionTimestamp"`
+	Name              string                  `json:"name"`
+	Namespace         string                  `json:"namespace"`
+	Annotations       map[string]string       `json:"annotations"`
+	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+	DeletionTimestamp string                  `json:"deletionTimestamp"`
+}
+
+func metadataOf(raw []byte) metadata {
+	return decodeLenient[struct {
+		Metadata metadata `json:"metadata"`
+	}](withoutStatus(raw)).Metadata
+}
+
+func (m metadata) ownedBy(kind string) bool {
+	return slices.ContainsFunc(m.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == kind })
 }

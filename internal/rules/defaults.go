@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	profileDefaulted = defineContextual("profile-defaulted", Defaulted, "An object with no S3 profile stores nothing for a recovery.")
+	profileDefaulted = define("profile-defaulted", Defaulted, "An object with no S3 profile stores nothing for a recovery.")
 	profileAmbiguous = defineContextual("profile-ambiguous", Refused,
 		"A wrong guess would put what a recovery needs where nobody looks for it.")
 	profileNoDefault = defineContextual("profile-no-default", Warned, "An object with no S3 profile stores nothing for a recovery.")
@@ -53,35 +53,82 @@ type choice struct {
 }
 
 func (d *defaulter) run() []Finding {
-	switch {
-	case d.Kind == KindWork && d.Old != nil:
-		d.passOverrideOn()
-	case d.Old != nil:
-	case d.Kind == KindWork:
+	switch d.Kind {
+	case KindWork:
 		return d.defaultWork()
-	case d.Kind == KindVRG:
-		if v := decodeVRG(d.New); v.err == nil && len(v.Spec.S3Profiles) == 0 {
-			return d.set("", d.New, "s3Profiles", d.fromConfig(wire.ClusterConfigMap, wire.HubConfigMap))
-		}
-	case d.Kind == KindDRCluster:
-		var cluster ramen.DRCluster
-		if wire.Decode(d.New, &cluster) == nil && cluster.Spec.S3ProfileName == "" {
-			return d.set("", d.New, "s3ProfileName", d.fromConfig(wire.HubConfigMap, wire.ClusterConfigMap))
-		}
+	case KindVRG:
+		return d.defaultVRG()
+	case KindDRCluster:
+		return d.defaultDRCluster()
+	case KindConfigMap:
+		return d.carryProfilesOver()
+	default:
+		return nil
+	}
+}
+
+// keep is the default of an update. A file that leaves the field empty got a profile when it was first applied, and
+// applying it again must not take that away.
+func keep(profiles ...string) choice {
+	return choice{profiles, profileDefaulted, "as it was before this write"}
+}
+
+func (d *defaulter) defaultDRCluster() []Finding {
+	const field = "s3ProfileName"
+
+	before, after, faults := decodeBoth[ramen.DRCluster](d.Request)
+
+	switch {
+	case faults != nil || after.Spec.S3ProfileName != "":
+		return nil
+	case before == nil:
+		return d.set("", d.New, field, d.fromConfig(wire.HubConfigMap, wire.ClusterConfigMap))
+	case before.Spec.S3ProfileName != "":
+		return d.set("", d.New, field, keep(before.Spec.S3ProfileName))
+	default:
+		return nil
+	}
+}
+
+func (d *defaulter) defaultVRG() []Finding {
+	if !decodeVRG(d.New).namesNoProfile() {
+		return nil
+	}
+
+	if d.Old == nil {
+		return d.set("", d.New, "s3Profiles", d.fromConfig(wire.ClusterConfigMap, wire.HubConfigMap))
+	}
+
+	// A hub's VRG was never applied from a file, so emptying its list is an edit, and is judged as one.
+	if before := decodeVRG(d.Old); len(before.Spec.S3Profiles) > 0 && !before.managedByHub() {
+		return d.set("", d.New, "s3Profiles", keep(before.Spec.S3Profiles...))
 	}
 
 	return nil
 }
 
+func (v *vrg) namesNoProfile() bool {
+	return v.err == nil && len(v.Spec.S3Profiles) == 0
+}
+
 func (d *defaulter) defaultWork() []Finding {
 	var findings []Finding
 
-	w := decodeLenient[work](d.New)
+	before, after, _ := decodeBoth[work](d.Request)
+	olds := byKey(before.vrgs())
 
-	for _, m := range w.vrgs() {
-		if m.err == nil && len(m.Spec.S3Profiles) == 0 {
-			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", d.fromPolicy(w.Metadata.Namespace)))...)
+	for _, m := range after.vrgs() {
+		switch previous := olds[m.key()]; {
+		case !m.namesNoProfile():
+		case before == nil:
+			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", d.fromPolicy(after.Metadata.Namespace)))...)
+		case len(previous) > 0 && len(previous[0].Spec.S3Profiles) > 0 && !d.UserInfo.Orchestrator:
+			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", keep(previous[0].Spec.S3Profiles...)))...)
 		}
+	}
+
+	if before != nil {
+		d.passOverrideOn(before, after)
 	}
 
 	if d.UserInfo.Orchestrator {

@@ -48,6 +48,12 @@ func TestDefaults(t *testing.T) {
 		{row{name: "an unreadable config", after: vrg, context: of(writes.Config("a: [")), warned: "profile-no-default"}, nil},
 		{row{name: "a given value", after: writes.VRG(), context: of(one)}, nil},
 		{row{name: "an update", before: vrg, after: vrg, context: of(one)}, nil},
+		{row{name: "a DRCluster, applied again", before: cluster.With("spec: {s3ProfileName: east}"), after: cluster, context: of(one)},
+			cluster.With("spec: {s3ProfileName: east}")},
+		{row{name: "a VRG, applied again", before: vrg.With(profiles("[east]")), after: vrg.With(profiles("[]"))}, vrg.With(profiles("[east]"))},
+		{row{name: "a work, applied again", before: writes.Work(vrg.With(profiles("[east]"))), after: writes.Work(vrg)},
+			writes.Work(vrg.With(profiles("[east]")))},
+		{row{name: "a hub's VRG, emptied", before: vrg.With(writes.Delivered, profiles("[east]")), after: vrg.With(writes.Delivered)}, nil},
 		{row{name: "the work agent", after: vrg, context: of(one), user: writes.Agent}, nil},
 		{row{name: "another klusterlet's agent", after: vrg, context: of(one), user: "system:serviceaccount:edge:edge-work-sa"}, nil},
 
@@ -87,6 +93,41 @@ func TestDefaults(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestAnUpgradeKeepsTheProfiles(t *testing.T) {
+	const settings = "future: 1\nmaxConcurrentReconciles: 7\n"
+
+	ownedBy := func(version string) string {
+		return "metadata: {ownerReferences: [{kind: ClusterServiceVersion, name: ramen.v" + version + "}]}"
+	}
+	live := writes.Config(writes.Profiles(writes.Profile("east", "newer: 12345678901234567890")), ownedBy("1"),
+		writes.Annotate(wire.AnnotationDefaultProfile, "east"))
+	bundle := writes.Config(settings)
+	kept := writes.Config(settings+`s3StoreProfiles:
+- newer: 12345678901234567890
+  s3Bucket: backups
+  s3CompatibleEndpoint: https://s3.example
+  s3ProfileName: east
+  s3SecretRef:
+    name: s3
+`, writes.Annotate(wire.AnnotationDefaultProfile, "east"))
+
+	for name, test := range map[string]struct {
+		after, want writes.Object
+		user        string
+	}{
+		"by OLM":                   {bundle, kept, writes.OLM},
+		"under a scoped account":   {bundle.With(ownedBy("2")), kept.With(ownedBy("2")), writes.User},
+		"a user's edit":            {bundle.With(ownedBy("1")), bundle.With(ownedBy("1")), writes.User},
+		"a bundle that has some":   {writes.Config(writes.BothProfiles), writes.Config(writes.BothProfiles), writes.OLM},
+		"a bundle that is damaged": {writes.Config("a: ["), writes.Config("a: ["), writes.OLM},
+	} {
+		got, _ := defaulted(t, writes.Write(live, test.after, test.user), nil)
+		if diff := cmp.Diff(test.want.Unstructured(), got.Unstructured()); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }
 

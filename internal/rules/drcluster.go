@@ -44,16 +44,14 @@ func (j validator) drCluster() []Finding {
 
 // ParseCIDR reads an entry of a DRCluster's spec.cidrs. Its error says what to write instead.
 func ParseCIDR(text string) (netip.Prefix, error) {
-	prefix, err := netip.ParsePrefix(text)
-	if err == nil {
-		return prefix, nil
+	// Ramen's parser takes 10.0.0.0/08, unlike netip's. A cluster that Ramen found valid must still be fenced.
+	if _, network, err := net.ParseCIDR(text); err == nil {
+		return netip.ParsePrefix(network.String())
 	}
 
 	advice := "write an address and a prefix length, such as 192.0.2.0/24"
 	if address, err := netip.ParseAddr(text); err == nil {
 		advice = "for that one address, write " + netip.PrefixFrom(address, address.BitLen()).String()
-	} else if _, network, err := net.ParseCIDR(text); err == nil {
-		advice = "write " + network.String()
 	}
 
 	return netip.Prefix{}, fmt.Errorf("%s is not a CIDR: %s", Quote(text), advice)
@@ -63,19 +61,9 @@ func malformedCIDRs(cluster *ramen.DRCluster) []Finding {
 	var faults []Finding
 
 	for index, cidr := range cluster.Spec.CIDRs {
-		_, err := ParseCIDR(cidr)
-		if err == nil {
-			continue
+		if _, err := ParseCIDR(cidr); err != nil {
+			faults = append(faults, cidrMalformed.at(fmt.Sprintf("spec.cidrs[%d]", index), "%s", err).about(cidr))
 		}
-
-		fault := cidrMalformed.at(fmt.Sprintf("spec.cidrs[%d]", index), "%s", err).about(cidr)
-
-		// Ramen's parser also takes a prefix length with a leading zero.
-		if _, _, err := net.ParseCIDR(cidr); err == nil {
-			fault = fault.onlyForDrlatchHub()
-		}
-
-		faults = append(faults, fault)
 	}
 
 	return faults

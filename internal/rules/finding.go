@@ -36,6 +36,8 @@ type Finding struct {
 
 	// subject identifies the fault in the old and the new object, wherever in them it stands.
 	subject string
+	// class is the StorageClass of a finding of the latch, if it concerns only one.
+	class string
 	// innerPath is the fault's path in the file that Field holds.
 	innerPath string
 }
@@ -48,6 +50,22 @@ func (f Finding) about(subject ...string) Finding {
 	f.subject = strings.Join(subject, "\x00")
 
 	return f
+}
+
+func (f Finding) ofClass(class string) Finding {
+	f.class = class
+
+	return f
+}
+
+func (f Finding) withRemedy(remedy string) Finding {
+	f.Remedy = remedy
+
+	return f
+}
+
+func (f Finding) refused() bool {
+	return f.Outcome == Refused
 }
 
 func (f Finding) asWarning() Finding {
@@ -67,7 +85,7 @@ func (f Finding) onlyForDrlatchHub() Finding {
 func downgradeToWarning(findings []Finding, because string) []Finding {
 	for i := range findings {
 		if findings[i].Outcome == Refused {
-			findings[i].Outcome = Warned
+			findings[i].Outcome, findings[i].Remedy = Warned, ""
 			findings[i].Message += "; admitted because " + because
 		}
 	}
@@ -116,17 +134,17 @@ func plain(text string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `\"`, `"`)
 }
 
+const maxListed = 10
+
 // listOf names the first few of a list, and counts the rest.
 func listOf[T any](items []T, name func(T) string) string {
-	const most = 10
-
-	names := make([]string, 0, most+1)
-	for _, item := range items[:min(len(items), most)] {
+	names := make([]string, 0, maxListed+1)
+	for _, item := range items[:min(len(items), maxListed)] {
 		names = append(names, name(item))
 	}
 
-	if len(items) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(items)-most))
+	if len(items) > maxListed {
+		names = append(names, fmt.Sprintf("and %d more", len(items)-maxListed))
 	}
 
 	return strings.Join(names, ", ")

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
@@ -70,9 +71,12 @@ type drpcSummary struct {
 	cluster       string
 	override      string
 	forcesVolSync bool
+	selector      labels.Requirements
+	selectorValid bool
 }
 
 type vrgSummary struct {
+	drpc          Key
 	namespace     string
 	classes       peerclass.List
 	forcesVolSync bool
@@ -193,6 +197,11 @@ func (v *Inventory) firstPreferringLive(facts []link, test func(*entry) bool) *e
 	}
 
 	return nil
+}
+
+// terminating reports whether an object exists and is being deleted.
+func (v *Inventory) terminating(key Key) bool {
+	return v.entries[key] != nil && v.entries[key].terminating
 }
 
 // policy returns a DRPolicy, or nil. Do not change it.

@@ -20,13 +20,18 @@ const (
 	KindDRPC      = "DRPlacementControl"
 )
 
-// The kinds that are only context.
+// The kinds that are context, and that rules judge only when something that DR relies on is changed or deleted.
 const (
 	KindSecret        = "Secret"
-	KindNamespace     = "Namespace"
 	KindPlacement     = "Placement"
 	KindPlacementRule = "PlacementRule"
-	KindView          = "ManagedClusterView"
+)
+
+// The kinds that are only context.
+const (
+	KindNamespace      = "Namespace"
+	KindManagedCluster = "ManagedCluster"
+	KindView           = "ManagedClusterView"
 
 	kindReplicationClass      = "VolumeReplicationClass"
 	kindGroupReplicationClass = "VolumeGroupReplicationClass"
@@ -50,6 +55,8 @@ type Kind struct {
 	Scope Scope
 	// FilesOnly kinds are not read from a cluster. A hub sees them through views.
 	FilesOnly bool
+	// DeletionsOnly kinds matter only to the rules that judge a deletion.
+	DeletionsOnly bool
 
 	summarize func(*entry, []byte)
 }
@@ -66,7 +73,8 @@ func ocmKind(group, version, kind string) schema.GroupVersionKind {
 var kinds = []Kind{
 	{GroupVersionKind: core.WithKind(KindConfigMap), Scope: RamenNamespace, summarize: (*entry).ofConfigMap},
 	{GroupVersionKind: core.WithKind(KindSecret), Scope: RamenNamespace, summarize: (*entry).ofSecret},
-	{GroupVersionKind: core.WithKind(KindNamespace), summarize: (*entry).ofNamespace},
+	{GroupVersionKind: core.WithKind(KindNamespace), DeletionsOnly: true, summarize: (*entry).ofMetadata},
+	{GroupVersionKind: ocmKind("cluster", "v1", KindManagedCluster), DeletionsOnly: true, summarize: (*entry).ofMetadata},
 	{GroupVersionKind: ramen.GroupVersion.WithKind(KindDRCluster), summarize: (*entry).ofDRCluster},
 	{GroupVersionKind: ramen.GroupVersion.WithKind(KindDRPolicy), summarize: (*entry).ofDRPolicy},
 	{GroupVersionKind: ramen.GroupVersion.WithKind(KindDRPC), Scope: AnyNamespace, summarize: (*entry).ofDRPC},
@@ -103,6 +111,11 @@ func Judges(key Key) bool {
 	default:
 		return key.Kind == KindConfigMap && (key.Name == wire.HubConfigMap || key.Name == wire.ClusterConfigMap)
 	}
+}
+
+// JudgesChangesTo is Judges, and also true of the objects for which only an update or a deletion is judged.
+func JudgesChangesTo(key Key) bool {
+	return Judges(key) || key.Kind == KindPlacement || key.Kind == KindPlacementRule || key.Kind == KindSecret
 }
 
 // ReadsView reports whether any rule reads the view. Most views are of VRGs, and change all the time.

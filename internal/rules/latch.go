@@ -64,7 +64,7 @@ func (b block) changes(after block, mayGroup bool) []Finding {
 		if _, kept := after.last[class]; !kept {
 			was, _ := b.scheme(class)
 			findings = append(findings, entryDropped.at(b.field+".peerClasses",
-				"StorageClass %s would lose its entry (%s)", Quote(class), was))
+				"StorageClass %s would lose its entry (%s)", Quote(class), was).ofClass(class))
 		}
 	}
 
@@ -84,7 +84,7 @@ func (b block) changes(after block, mayGroup bool) []Finding {
 		case !latched, scheme == was, mayGroup && ungrouped == was:
 		case after.last[class] == index:
 			findings = append(findings, schemeChanged.at(after.entryField(index),
-				"StorageClass %s would change from %s to %s", Quote(class), was, scheme))
+				"StorageClass %s would change from %s to %s", Quote(class), was, scheme).ofClass(class))
 		case !listed[classScheme{class, scheme}]:
 			findings = append(findings, secondEntry(after, index, was))
 		}
@@ -97,7 +97,7 @@ func secondEntry(b block, index int, was peerclass.Scheme) Finding {
 	entry := b.Entries[index]
 
 	return schemeChanged.at(b.entryField(index), "StorageClass %s has %s, and would get a second entry with %s",
-		Quote(entry.StorageClassName), was, b.Scheme(entry))
+		Quote(entry.StorageClassName), was, b.Scheme(entry)).ofClass(entry.StorageClassName)
 }
 
 func (b block) contents() string {

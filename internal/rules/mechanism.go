@@ -45,14 +45,14 @@ func switchedClasses(before, after *vrg, disabling bool) []Finding {
 	for _, class := range before.async.SwitchedClasses(wasForced, forced) {
 		scheme, _ := before.async.scheme(class)
 		findings = append(findings, mechanismSwitched.at(useVolSyncField,
-			"StorageClass %s would change from %s to %s", Quote(class), scheme.Mechanism(wasForced), scheme.Mechanism(forced)))
+			"StorageClass %s would change from %s to %s", Quote(class), scheme.Mechanism(wasForced), scheme.Mechanism(forced)).ofClass(class))
 	}
 
 	for _, class := range before.async.classes() {
 		scheme, _ := before.async.scheme(class)
 		if disabling && scheme.Mechanism(wasForced) == peerclass.VolSync && scheme.Mechanism(forced) == peerclass.VolSync {
 			findings = append(findings, mechanismSwitched.at(volSyncDisabledField,
-				"StorageClass %s would change from %s to no replication", Quote(class), peerclass.VolSync))
+				"StorageClass %s would change from %s to no replication", Quote(class), peerclass.VolSync).ofClass(class))
 		}
 	}
 
@@ -61,7 +61,7 @@ func switchedClasses(before, after *vrg, disabling bool) []Finding {
 
 // switchedPVCs is for a VRG with no list yet, where only its status tells how each class is protected.
 func switchedPVCs(before, after *vrg, turned, disabling bool) []Finding {
-	pvcs := onePerClass(before.protectedPVCs())
+	pvcs := onePerClass(before.status().ProtectedPVCs)
 	if len(pvcs) == 0 && turned {
 		return []Finding{mechanismSwitched.at(useVolSyncField,
 			"nothing here says how the PVCs are protected, so this may change their mechanism").asWarning()}
@@ -119,7 +119,7 @@ func (v *vrg) usesVolSync() bool {
 
 	if len(v.async.last) == 0 {
 		return len(v.Spec.VolSync.RDSpec) > 0 ||
-			slices.ContainsFunc(v.protectedPVCs(), func(pvc protectedPVC) bool { return pvc.ByVolSync })
+			slices.ContainsFunc(v.status().ProtectedPVCs, func(pvc protectedPVC) bool { return pvc.ByVolSync })
 	}
 
 	return slices.ContainsFunc(v.async.classes(), func(class string) bool {

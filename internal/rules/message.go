@@ -23,11 +23,12 @@ func (f Finding) String() string {
 	}
 }
 
-// Warning gives the finding on one line, as kubectl prints it after "Warning:".
-func (f Finding) Warning() string {
+// Warning gives the finding on one line, as kubectl prints it after "Warning:". It names the object, since one command
+// may write many.
+func (f Finding) Warning(object Key) string {
 	prefix := map[Outcome]string{Overridden: "overridden: ", Unenforced: "would be refused: "}[f.Outcome]
 
-	return fmt.Sprintf("%s%s (drlatch docs/rules.md#%s)", prefix, f, f.Rule.ID)
+	return fmt.Sprintf("%s%s: %s (%s)", prefix, object, f, f.Rule.Explain())
 }
 
 // Refusal explains refused findings: each fault, then once for each rule its harm, then the ways out.
@@ -64,15 +65,14 @@ func Refusal(findings []Finding) string {
 			fmt.Fprintf(&text, "* and %d more\n", len(faults)-mostPerRule)
 		}
 
-		fmt.Fprintf(&text, "  %s\n  %s\n\n", rule.Harm, rule.URL())
+		fmt.Fprintf(&text, "  %s\n  More: %s\n\n", rule.Harm, rule.Explain())
 	}
 
 	for _, remedy := range remedies {
 		text.WriteString(remedy + "\n\n")
 	}
 
-	fmt.Fprintf(&text, "To overrule this, give a new reason in the annotation %s. See\n%sguard.md#override",
-		wire.AnnotationOverride, docs)
+	fmt.Fprintf(&text, "To overrule this, give a new reason in the annotation %s. More: drlatch explain override", wire.AnnotationOverride)
 
 	return text.String()
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,8 +33,7 @@ func GrantOverride(findings []Finding) {
 }
 
 // passOverrideOn copies an override that was given on the hub into a work's VRGs, since only they reach the cluster.
-func (d *defaulter) passOverrideOn() {
-	before, after, _ := decodeBoth[work](d.Request)
+func (d *defaulter) passOverrideOn(before, after *work) {
 	news := after.vrgs()
 	latched, kept := byKey(before.vrgs()), byKey(news)
 
@@ -51,7 +49,7 @@ func (d *defaulter) passOverrideOn() {
 			continue
 		}
 
-		refusals := slices.DeleteFunc(latch(previous.vrg, m.vrg, d.UserInfo), func(f Finding) bool { return f.Outcome != Refused })
+		refusals := slices.DeleteFunc(latch(previous.vrg, m.vrg, d.UserInfo), func(f Finding) bool { return !f.refused() })
 
 		reason := d.overrideOfDRPC(previous, m, refusals, after.Metadata)
 		if offerOverride(refusals, before.Metadata.Annotations, after.Metadata.Annotations); len(refusals) > 0 && refusals[0].Override != "" {
@@ -59,10 +57,7 @@ func (d *defaulter) passOverrideOn() {
 		}
 
 		if reason != "" && reason != own {
-			annotations := map[string]string{}
-			maps.Copy(annotations, m.Metadata.Annotations)
-			annotations[wire.AnnotationOverride] = reason
-			d.add(m.pointer()+"/metadata/annotations", annotations)
+			d.add(m.pointer()+"/metadata/annotations", with(m.Metadata.Annotations, wire.AnnotationOverride, reason))
 		}
 	}
 }

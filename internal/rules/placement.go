@@ -10,7 +10,10 @@ var (
 	placementMissing = defineContextual("placement-missing", Warned, "Nothing is protected until the placement exists.")
 	placementTaken   = defineContextual("placement-taken", Refused,
 		"Two DRPCs would overwrite each other's decision, and send the workload away from its data.")
-	schedulingOn = defineContextual("scheduling-on", Warned, "OCM's scheduler could move the workload away from its data.")
+	schedulingOn      = defineContextual("scheduling-on", Warned, "OCM's scheduler could move the workload away from its data.")
+	schedulingResumed = defineContextual("scheduling-resumed", Refused,
+		"OCM's scheduler could move the workload away from its data, and the hub could no longer fail it over.")
+	placementDeleted = defineContextual("placement-deleted", Warned, drpcDeleted.Harm)
 )
 
 // placement is the part of a Placement or a PlacementRule that rules read.
@@ -69,4 +72,39 @@ func (j validator) sharedPlacement(drpc *ramen.DRPlacementControl) []Finding {
 	}
 
 	return nil
+}
+
+// placement judges a change to a Placement or a PlacementRule that a DRPC uses.
+func (j validator) placement() []Finding {
+	if j.Old == nil {
+		return nil
+	}
+
+	before := decodeLenient[placement](j.Old)
+	key := Key{j.Kind, before.Metadata.Namespace, before.Metadata.Name}
+
+	var findings []Finding
+
+	for _, user := range j.inventory.live(usesPlacement, key.path()) {
+		switch {
+		case j.New == nil && !j.routineDeletion(before.Metadata):
+			findings = append(findings, placementDeleted.at("", "this deletes %s too, and so disables DR: %s", user, placementGoes))
+		case j.New != nil && !before.scheduled(j.Kind) && decodeLenient[placement](j.New).scheduled(j.Kind):
+			findings = append(findings, schedulingResumed.at(schedulingField(j.Kind), "OCM would schedule it again, while %s uses it", user).
+				withRemedy(remedy{drpc: user.Key}.disable()+"\nThen make this edit again."))
+		}
+	}
+
+	return findings
+}
+
+// placementGoes differs from disablingDR: whatever deployed the workload through the placement may now remove it.
+const placementGoes = "the peer's copy and the objects in S3 go; the workload and its PVCs stay only if their deployer keeps them"
+
+func schedulingField(kind string) string {
+	if kind == KindPlacementRule {
+		return "spec.schedulerName"
+	}
+
+	return annotationField(wire.AnnotationSchedulingDisabled)
 }

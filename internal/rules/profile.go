@@ -86,7 +86,7 @@ func (j validator) profileChanges(before, after *config) []Finding {
 			faults = append(faults, after.profileAt(index).changesFrom(before.profileAt(before.index[name]), len(users) > 0)...)
 		} else if len(users) > 0 && name != wire.NoS3 {
 			faults = append(faults, profileDropped.inConfig("s3StoreProfiles", "S3 profile %s would be dropped, and is in use by %s: "+
-				"move them to another profile first", Quote(name), listOf(users, (*entry).String)))
+				"first change each DRCluster's s3ProfileName, and wait for the VRGs to follow", Quote(name), listOf(users, Key.String)))
 		}
 	}
 

@@ -2,6 +2,9 @@ package rules
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -9,46 +12,40 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// wayOut disables DR and enables it again. Older Ramen deletes the PVCs without the annotation, and a DRPC made again
-// as it was first written would send the workload back to the cluster that it has left.
-const wayOut = `To take a new scheme, disable DR for this workload, then enable it again where it runs now. On the hub:
-    drlatch reprotect {app} -n {ns}
-or by hand:
-    kubectl -n {ns} annotate drpc {app} --overwrite ` + wire.AnnotationDoNotDeletePVC + `=true
-    cluster={cluster}
-    kubectl -n {ns} patch drpc {app} --dry-run=client -o yaml --type=merge > {app}-drpc.yaml \
-      -p '{"spec":{"preferredCluster":"'"${cluster:?}"'","action":null,"failoverCluster":null}}' &&
+// Tests run every command in this file as it is printed. Commands are indented by four spaces.
+
+// keepPVCs comes before every deletion of a DRPC: older Ramen deletes the PVCs without this annotation.
+const keepPVCs = "    kubectl -n {ns} annotate drpc {app} --overwrite " + wire.AnnotationDoNotDeletePVC + "=true &&\n"
+
+const disableCommands = keepPVCs + "    kubectl -n {ns} delete drpc {app}"
+
+// recreateCommands saves the DRPC with the cluster where the workload runs now. Created again as it was first
+// written, the DRPC would send the workload back to the cluster that it has left.
+const recreateCommands = "    cluster={cluster}\n" + keepPVCs +
+	`    kubectl -n {ns} patch drpc {app} --dry-run=client -o yaml --type=merge > {app}-drpc.yaml \
+      -p '{{metadata}"spec":{{spec}"preferredCluster":"'"${cluster:?}"'","action":null,"failoverCluster":null}}' &&
     kubectl -n {ns} delete drpc {app} &&
     kubectl create -f {app}-drpc.yaml`
 
-// withWayOut adds the commands to a latch's refusals. The metadata is that of the VRG's work, if it is in one.
-func (j validator) withWayOut(findings []Finding, v *vrg, work metadata) []Finding {
-	if len(findings) == 0 {
-		return nil
-	}
+// remedy writes the commands for one DRPC.
+type remedy struct {
+	drpc Key
+	// cluster is where the workload runs, or empty if the commands must look that up.
+	cluster string
+	// guessed says that the DRPC's namespace is taken from its VRG.
+	guessed bool
+}
 
+// remedyFor finds the DRPC of a VRG. The metadata is that of the VRG's work, if it is in one.
+func (j validator) remedyFor(v *vrg, work metadata) remedy {
 	owner, certain := ownerOf(v, work)
 
-	// The VRG's own cluster is no guide: a primary can be left over from before a failover.
-	var home string
-
-	drpc := j.inventory.entries[owner]
-	if drpc != nil {
-		home = drpc.drpc.cluster
+	// The VRG's own cluster is no guide to where the workload runs: a primary can be left over from before a failover.
+	if found := j.inventory.entries[owner]; found != nil {
+		return remedy{drpc: owner, cluster: found.drpc.cluster}
 	}
 
-	remedy := reprotectSteps(owner, home)
-	if drpc == nil && !certain {
-		remedy += "\nThe DRPC may be in another namespace than its VRG: see `kubectl get drpc -A`."
-	}
-
-	for i := range findings {
-		if findings[i].Outcome == Refused {
-			findings[i].Remedy = remedy
-		}
-	}
-
-	return findings
+	return remedy{drpc: owner, guessed: !certain}
 }
 
 // ownerOf returns a VRG's DRPC. Unless an annotation says, its namespace is a guess, which is wrong for an ApplicationSet.
@@ -63,12 +60,76 @@ func ownerOf(v *vrg, work metadata) (owner Key, certain bool) {
 	}, namespace != ""
 }
 
-func reprotectSteps(drpc Key, home string) string {
-	app, namespace := shellWord(drpc.Name, "APP"), shellWord(drpc.Namespace, "NAMESPACE")
+func (r remedy) disable() string {
+	return r.fill("To disable DR for this workload and keep its PVCs, delete its DRPC. On the hub:\n" + disableCommands)
+}
+
+// disableEach follows a sentence with the commands that disable DR for the first few DRPCs among the objects.
+func disableEach(sentence string, objects []Key) string {
+	drpcs := slices.DeleteFunc(slices.Clone(objects), func(key Key) bool { return key.Kind != KindDRPC })
+	slices.SortFunc(drpcs, Key.Compare)
+	drpcs = slices.Compact(drpcs)
+
+	text := sentence + " Delete no ManifestWork or VRG by hand: delete its DRPC."
+	if len(drpcs) > 0 {
+		text += " On the hub:"
+	}
+
+	for _, drpc := range drpcs[:min(len(drpcs), maxListed)] {
+		text += "\n" + remedy{drpc: drpc}.fill(disableCommands)
+	}
+
+	if len(drpcs) > maxListed {
+		text += fmt.Sprintf("\nand likewise for %d more.", len(drpcs)-maxListed)
+	}
+
+	return text
+}
+
+func (r remedy) reprotect() string {
+	return r.fill("To take a new scheme, disable DR for this workload, then enable it again where it runs now. On the hub:\n" +
+		"    drlatch reprotect {app} -n {ns}\nor by hand:\n" + recreate(drpcEdit{}))
+}
+
+// drpcEdit is a change that only a new DRPC can make. Its values go into a shell command, so the caller validates them.
+type drpcEdit struct {
+	// annotations have a nil value for each one to remove.
+	annotations map[string]*string
+	// pvcSelector is a merge patch.
+	pvcSelector []byte
+}
+
+func (r remedy) reprotectWith(edit drpcEdit) string {
+	return r.fill("To make this change, disable DR for this workload, then enable it again where it runs now, with the new value.\n" +
+		"The workload keeps running, and is unprotected until its first sync. On the hub:\n" + recreate(edit))
+}
+
+func recreate(edit drpcEdit) string {
+	var metadata, spec string
+
+	if len(edit.annotations) > 0 {
+		// A map of strings always encodes.
+		annotations, _ := json.Marshal(edit.annotations)
+		metadata = `"metadata":{"annotations":` + string(annotations) + "},"
+	}
+
+	if edit.pvcSelector != nil {
+		spec = `"pvcSelector":` + string(edit.pvcSelector) + ","
+	}
+
+	return strings.NewReplacer("{metadata}", metadata, "{spec}", spec).Replace(recreateCommands)
+}
+
+func (r remedy) fill(text string) string {
+	app, namespace := shellWord(r.drpc.Name, "APP"), shellWord(r.drpc.Namespace, "NAMESPACE")
 	lookUp := "$(kubectl -n " + namespace + " get drpc " + app + " \\\n      -o jsonpath='{.metadata.annotations." +
 		strings.ReplaceAll(wire.AnnotationLastCluster, ".", `\.`) + "}')"
 
-	return strings.NewReplacer("{app}", app, "{ns}", namespace, "{cluster}", shellWord(home, lookUp)).Replace(wayOut)
+	if r.guessed {
+		text += "\nThe DRPC may be in another namespace than its VRG: see `kubectl get drpc -A`."
+	}
+
+	return strings.NewReplacer("{app}", app, "{ns}", namespace, "{cluster}", shellWord(r.cluster, lookUp)).Replace(text)
 }
 
 // shellWord keeps anything but a Kubernetes name out of a command that somebody will paste.
@@ -78,4 +139,23 @@ func shellWord(name, otherwise string) string {
 	}
 
 	return name
+}
+
+// withReprotect gives the latch's refusals their way out.
+func (j validator) withReprotect(findings []Finding, v *vrg, work metadata) []Finding {
+	var steps string
+
+	for i := range findings {
+		if findings[i].Outcome != Refused {
+			continue
+		}
+
+		if steps == "" {
+			steps = j.remedyFor(v, work).reprotect()
+		}
+
+		findings[i].Remedy = steps
+	}
+
+	return findings
 }

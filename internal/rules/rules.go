@@ -24,6 +24,11 @@ func (r *Rule) URL() string {
 	return docs + "rules.md#" + r.ID
 }
 
+// Explain is the command that prints the rule's section of the manual, with no network.
+func (r *Rule) Explain() string {
+	return "drlatch explain " + r.ID
+}
+
 var catalog []*Rule
 
 // All returns every rule.

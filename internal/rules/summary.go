@@ -50,8 +50,8 @@ func (e *entry) ofSecret(raw []byte) {
 	_, e.secretErr = ramenconfig.KeysOf(secret)
 }
 
-func (e *entry) ofNamespace(raw []byte) {
-	e.terminating = decodeLenient[corev1.Namespace](raw).DeletionTimestamp != nil
+func (e *entry) ofMetadata(raw []byte) {
+	e.terminating = metadataOf(raw).DeletionTimestamp != ""
 }
 
 func (e *entry) ofDRCluster(raw []byte) {
@@ -83,6 +83,7 @@ func (e *entry) ofDRPC(raw []byte) {
 		override:      drpc.Annotations[wire.AnnotationOverride],
 		forcesVolSync: peerclass.ForcesVolSync(drpc.Annotations),
 	}
+	e.drpc.selector, e.drpc.selectorValid = requirementsOf(&drpc.Spec.PVCSelector)
 	e.link(usesPolicy, drpc.Spec.DRPolicyRef.Name)
 
 	for _, key := range placementsOf(drpc) {
@@ -105,7 +106,7 @@ func (e *entry) ofWork(raw []byte) {
 		e.linkVRG(m.vrg)
 
 		if owner, certain := ownerOf(m.vrg, w.Metadata); certain {
-			e.vrg = &vrgSummary{namespace: m.Metadata.Namespace, classes: m.followedList(), forcesVolSync: m.forcesVolSync()}
+			e.vrg = &vrgSummary{drpc: owner, namespace: m.Metadata.Namespace, classes: m.followedList(), forcesVolSync: m.forcesVolSync()}
 			e.link(belongsTo, owner.path())
 		}
 	}

@@ -18,6 +18,15 @@ func DefaultOrchestrators() []string {
 	}
 }
 
+// collectors delete what belonged to an owner, a namespace or a managed cluster that is going away.
+var collectors = []string{
+	serviceAccountPrefix + "kube-system:generic-garbage-collector",
+	serviceAccountPrefix + "kube-system:namespace-controller",
+	// Both of the above have this name where they run without service accounts of their own.
+	"system:kube-controller-manager",
+	serviceAccountPrefix + "open-cluster-management-hub:registration-controller-sa",
+}
+
 // UserInfo is what the rules need to know about who sent a write. The zero value
 // is any ordinary user, cluster administrators included.
 type UserInfo struct {
@@ -25,15 +34,25 @@ type UserInfo struct {
 	Orchestrator bool
 	// WorkAgent is set for OCM's work agent, whatever its klusterlet is called.
 	WorkAgent bool
-	// NamespaceController is set for the controller that empties a deleted namespace.
-	NamespaceController bool
+	// Collector is set for the controllers that clean up after a deletion. Refusing one would hang that deletion.
+	Collector bool
+	// OLM is set for the Operator Lifecycle Manager, whose namespace differs between OpenShift and Kubernetes.
+	OLM bool
 }
 
 // Identify classifies a username. Orchestrators are matched exactly.
 func Identify(username string, orchestrators []string) UserInfo {
+	serviceAccount := strings.HasPrefix(username, serviceAccountPrefix)
+
 	return UserInfo{
-		Orchestrator:        slices.Contains(orchestrators, username),
-		WorkAgent:           strings.HasPrefix(username, serviceAccountPrefix) && strings.HasSuffix(username, "-work-sa"),
-		NamespaceController: username == serviceAccountPrefix+"kube-system:namespace-controller",
+		Orchestrator: slices.Contains(orchestrators, username),
+		WorkAgent:    serviceAccount && strings.HasSuffix(username, "-work-sa"),
+		Collector:    slices.Contains(collectors, username),
+		OLM:          serviceAccount && strings.HasSuffix(username, ":olm-operator-serviceaccount"),
 	}
+}
+
+// actsForHub reports whether the write is a hub's own, or delivers what a hub wants.
+func (u UserInfo) actsForHub() bool {
+	return u.Orchestrator || u.WorkAgent
 }

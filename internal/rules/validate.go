@@ -3,8 +3,6 @@ package rules
 import (
 	"slices"
 	"time"
-
-	"github.com/drlatch/drlatch/api/wire"
 )
 
 // Request is one request to change an object.
@@ -12,6 +10,8 @@ type Request struct {
 	Kind string
 	// Old and New are JSON. Old is nil for a create, and New for a delete.
 	Old, New []byte
+	// Manifest is the file whose application turns Old into New. Only `drlatch check` knows it.
+	Manifest []byte
 	UserInfo UserInfo
 	Now      time.Time
 }
@@ -26,6 +26,10 @@ func Validate(write Request, inventory *Inventory) []Finding {
 		KindDRCluster: validator.drCluster,
 		KindDRPolicy:  validator.drPolicy,
 		KindDRPC:      validator.drpc,
+
+		KindPlacement:     validator.placement,
+		KindPlacementRule: validator.placement,
+		KindSecret:        validator.secret,
 	}[write.Kind]
 	if validate == nil || write.Old == nil && write.New == nil {
 		return nil
@@ -51,25 +55,14 @@ func evaluate(write Request, inventory *Inventory, ask func(validator) []Finding
 	defer inventory.lock.RUnlock()
 
 	findings := slices.DeleteFunc(ask(validator{write, inventory}), func(f Finding) bool { return !known && f.Rule.Contextual })
-	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Outcome == Refused }) {
+	if !slices.ContainsFunc(findings, Finding.refused) {
 		return findings
 	}
 
 	// A delete carries no object, so its override is the one that was set beforehand.
 	if write.New == nil {
-		return offerOverride(findings, nil, annotationsOf(write.Old))
+		return offerOverride(findings, nil, metadataOf(write.Old).Annotations)
 	}
 
-	return offerOverride(findings, annotationsOf(write.Old), annotationsOf(write.New))
-}
-
-func annotationsOf(raw []byte) map[string]string {
-	var object struct {
-		Metadata metadata `json:"metadata"`
-	}
-
-	// What does not decode has been reported.
-	_ = wire.Decode(withoutStatus(raw), &object)
-
-	return object.Metadata.Annotations
+	return offerOverride(findings, metadataOf(write.Old).Annotations, metadataOf(write.New).Annotations)
 }

@@ -27,10 +27,11 @@ type vrg struct {
 	Spec     struct {
 		step
 
-		S3Profiles []string        `json:"s3Profiles"`
-		Sync       json.RawMessage `json:"sync"`
-		Async      json.RawMessage `json:"async"`
-		VolSync    struct {
+		PVCSelector json.RawMessage `json:"pvcSelector"`
+		S3Profiles  []string        `json:"s3Profiles"`
+		Sync        json.RawMessage `json:"sync"`
+		Async       json.RawMessage `json:"async"`
+		VolSync     struct {
 			Disabled bool              `json:"disabled"`
 			RDSpec   []json.RawMessage `json:"rdSpec"`
 		} `json:"volSync"`
@@ -158,23 +159,34 @@ func (c *classless) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-// protectedPVCs leaves out those that are listed only to say that their class has no entry.
-func (v *vrg) protectedPVCs() []protectedPVC {
-	var object struct {
-		Status struct {
-			ProtectedPVCs []protectedPVC `json:"protectedPVCs"`
-		} `json:"status"`
-	}
+// vrgStatus is what the dr-cluster operator says of a VRG.
+type vrgStatus struct {
+	ObservedGeneration int64 `json:"observedGeneration"`
+	// ProtectedPVCs leaves out the PVCs that are listed only to say that their class has no entry.
+	ProtectedPVCs []protectedPVC `json:"protectedPVCs"`
 
-	// A status that does not decode says nothing.
-	_ = wire.Decode(v.raw, &object)
+	// reported is false until the operator has looked at the VRG, and for a VRG in a work or a file.
+	reported bool
+}
 
-	return slices.DeleteFunc(object.Status.ProtectedPVCs, func(pvc protectedPVC) bool { return bool(pvc.Classless) })
+func (v *vrg) status() vrgStatus {
+	status := decodeLenient[struct {
+		Status vrgStatus `json:"status"`
+	}](v.raw).Status
+
+	status.reported = status.ObservedGeneration > 0 || len(status.ProtectedPVCs) > 0
+	status.ProtectedPVCs = slices.DeleteFunc(status.ProtectedPVCs, func(pvc protectedPVC) bool { return bool(pvc.Classless) })
+
+	return status
+}
+
+func (v *vrg) key() Key {
+	return Key{Kind: KindVRG, Namespace: v.Metadata.Namespace, Name: v.Metadata.Name}
 }
 
 func (j validator) liveVRG() []Finding {
 	if j.New == nil {
-		return nil
+		return j.vrgDeletion(decodeVRG(j.Old))
 	}
 
 	after := decodeVRG(j.New)
@@ -187,7 +199,12 @@ func (j validator) liveVRG() []Finding {
 	before := decodeVRG(j.Old)
 	faults = onlyNew(faults, append(before.faults(), j.unknownProfiles(before)...))
 
-	return combine(j.withWayOut(latch(before, after, j.UserInfo), before, metadata{}), faults)
+	changes := liveLatch(before, after, j.UserInfo)
+	if before.managedByHub() && !j.UserInfo.actsForHub() && !slices.ContainsFunc(changes, Finding.refused) {
+		changes = append(changes, irreversibleEdit(before, after, j.remedyFor(before, metadata{}))...)
+	}
+
+	return append(combine(j.withReprotect(changes, before, metadata{}), faults), j.protectionChanges(before, after, metadata{})...)
 }
 
 // faults are those that a VRG has by itself.

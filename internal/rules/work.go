@@ -56,10 +56,6 @@ func (w *work) vrgs() []manifest {
 	return vrgs
 }
 
-func (m manifest) key() Key {
-	return Key{Kind: KindVRG, Namespace: m.Metadata.Namespace, Name: m.Metadata.Name}
-}
-
 // place moves findings from the VRG into its work.
 func (m manifest) place(findings []Finding) []Finding {
 	for i := range findings {
@@ -73,7 +69,7 @@ func (m manifest) place(findings []Finding) []Finding {
 func (j validator) work() []Finding {
 	before, after, faults := decodeBoth[work](j.Request)
 	if after == nil {
-		return nil
+		return j.workDeletion(before)
 	}
 
 	olds, news := before.vrgs(), after.vrgs()
@@ -85,7 +81,8 @@ func (j validator) work() []Finding {
 
 	for _, m := range news {
 		if previous, found := m.predecessor(latched, kept); found {
-			changes := j.withWayOut(latch(previous.vrg, m.vrg, j.UserInfo), previous.vrg, before.Metadata)
+			changes := j.withReprotect(latch(previous.vrg, m.vrg, j.UserInfo), previous.vrg, before.Metadata)
+			changes = append(changes, j.protectionChanges(previous.vrg, m.vrg, before.Metadata)...)
 			findings = append(findings, m.place(offerOverride(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
 		}
 	}
@@ -93,7 +90,7 @@ func (j validator) work() []Finding {
 	for _, m := range olds {
 		if kept[m.key()] == nil {
 			removal := vrgRemoved.at(manifestsField, "%s would be removed or renamed", m.key())
-			findings = append(findings, j.withWayOut([]Finding{removal}, m.vrg, before.Metadata)...)
+			findings = append(findings, removal.withRemedy(j.remedyFor(m.vrg, before.Metadata).disable()))
 		}
 	}
 

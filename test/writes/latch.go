@@ -36,9 +36,11 @@ func (e Edit) Objects(inWork bool) (before, after Object, user string) {
 
 // Patches to a VRG.
 const (
-	Demote     = "spec: {replicationState: secondary}"
-	Promote    = "spec: {replicationState: primary}"
-	Disable    = "spec: {volSync: {disabled: true}}"
+	Demote  = "spec: {replicationState: secondary}"
+	Promote = "spec: {replicationState: primary}"
+	Disable = "spec: {volSync: {disabled: true}}"
+	// Delivered makes a VRG one that OCM's work agent has applied.
+	Delivered  = "metadata: {ownerReferences: [{apiVersion: work.open-cluster-management.io/v1, kind: AppliedManifestWork, name: a, uid: a}]}"
 	NoAsync    = "spec: {async: null}"
 	noList     = "spec: {async: {peerClasses: null}}"
 	withRDSpec = "spec: {volSync: {rdSpec: [{protectedPVC: {name: data}}]}}"

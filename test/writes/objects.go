@@ -20,6 +20,7 @@ import (
 const (
 	User  = "alice"
 	Hub   = "system:serviceaccount:ramen-system:ramen-hub-operator"
+	OLM   = "system:serviceaccount:openshift-operator-lifecycle-manager:olm-operator-serviceaccount"
 	Agent = "system:serviceaccount:open-cluster-management-agent:klusterlet-work-sa"
 )
 

@@ -155,6 +155,20 @@ func TestRoutineWritesCallNoHook(t *testing.T) {
 	}
 }
 
+func TestTheAgentUndoesAnUnusedClassWithTheWebhookDown(t *testing.T) {
+	r := newRouter(t)
+	hubs := writes.VRG(writes.Protecting)
+	edited := hubs.With(writes.Async(writes.FastNative, writes.FilesVolSync, "{storageClassName: new}"))
+
+	if closed, _ := r.route(t, edited, hubs, writes.Agent); closed {
+		t.Error("dropping the unused class fails closed")
+	}
+
+	if closed, _ := r.route(t, edited, hubs.With(writes.Flip), writes.Agent); !closed {
+		t.Error("changing a class in use does not fail closed")
+	}
+}
+
 func TestLargeObjectsStayWithinTheCostLimit(t *testing.T) {
 	r := newRouter(t)
 	list := func(n int) string { return writes.Async(writes.Classes(n)...) }
@@ -186,12 +200,15 @@ func TestLargeObjectsStayWithinTheCostLimit(t *testing.T) {
 		"a new class past the limit": {writes.VRG(list(1000)), writes.VRG(list(1001)), true},
 		"a role past the limit":      {both(1000), both(1000).With(writes.Demote), false},
 		"the roles of 500 VRGs":      {writes.Work(copies(500, writes.VRG())...), writes.Work(copies(500, writes.VRG(writes.Demote))...), false},
+		"a full list and 500 PVCs":   {both(100).With(writes.PVCs(500, 100)), reordered.With(writes.PVCs(500, 100)), false},
 		"a new class in a full work": {writes.Work(append(padding, both(99))...),
 			writes.Work(append(padding, both(99).With(list(100)))...), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if closed, _ := r.route(t, write.before, write.after, writes.User); closed != write.closed {
-				t.Errorf("fails closed: %t, want %t", closed, write.closed)
+			for _, user := range []string{writes.User, writes.Agent} {
+				if closed, _ := r.route(t, write.before, write.after, user); closed != write.closed {
+					t.Errorf("for %s, fails closed: %t, want %t", user, closed, write.closed)
+				}
 			}
 		})
 	}

@@ -35,10 +35,15 @@ func main() {
 func render() ([]byte, error) {
 	root := template.New("manifests.yaml.tmpl")
 	root.Funcs(template.FuncMap{
-		"orchestrators":        func() string { return strings.Join(rules.DefaultOrchestrators(), ",") },
-		"useVolSyncAnnotation": func() string { return wire.AnnotationUseVolSync },
-		"groupingAnnotation":   func() string { return wire.AnnotationConsistencyGroups },
-		"overrideAnnotation":   func() string { return wire.AnnotationOverride },
+		"orchestrators":          func() string { return strings.Join(rules.DefaultOrchestrators(), ",") },
+		"useVolSyncAnnotation":   func() string { return wire.AnnotationUseVolSync },
+		"groupingAnnotation":     func() string { return wire.AnnotationConsistencyGroups },
+		"overrideAnnotation":     func() string { return wire.AnnotationOverride },
+		"appNamespaceAnnotation": func() string { return wire.AnnotationAppNamespace },
+		"lastClusterAnnotation":  func() string { return wire.AnnotationLastCluster },
+		"schedulingAnnotation":   func() string { return wire.AnnotationSchedulingDisabled },
+		"drpcFinalizer":          func() string { return wire.FinalizerDRPC },
+		"s3Keys":                 func() string { return "['" + wire.KeyAccessKeyID + "', '" + wire.KeySecretAccessKey + "']" },
 		"indent": func(width int, text string) string {
 			return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", width))
 		},

@@ -5,6 +5,7 @@
 {{- $shipped := include "drlatch.shippedOrchestrators" . | quote }}
 {{- $orchestrators := include "drlatch.orchestrators" . | quote }}
 {{- $namespace := printf "namespace: %q" .Values.ramenNamespace }}
+{{- $selector := printf "kubernetes.io/metadata.name: %q" .Values.ramenNamespace }}
 {{- $folders := prepend .Values.components "common" }}
 {{- if .Values.monitoring.enabled }}
 {{- $folders = append $folders "monitoring" }}
@@ -12,6 +13,6 @@
 {{- range $folder := $folders }}
 {{- range $path, $_ := $.Files.Glob (printf "generated/%s/*.yaml" $folder) }}
 ---
-{{ $.Files.Get $path | replace "namespace: ramen-system" $namespace | replace $shipped $orchestrators }}
+{{ $.Files.Get $path | replace "namespace: ramen-system" $namespace | replace "kubernetes.io/metadata.name: ramen-system" $selector | replace $shipped $orchestrators }}
 {{- end }}
 {{- end }}

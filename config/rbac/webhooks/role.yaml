@@ -19,11 +19,14 @@ rules:
 - apiGroups: [apps.open-cluster-management.io]
   resources: [placementrules]
   verbs: [list, watch]
-# To let a namespace's teardown through.
+# To let the detaching of a cluster, and a namespace's teardown, through.
+- apiGroups: [cluster.open-cluster-management.io]
+  resources: [managedclusters]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]
-# To ask whether a user may override, and to record that they did.
+# To ask whether a user may override, and to record refused, unenforced and overridden writes.
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]

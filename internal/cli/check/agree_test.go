@@ -81,12 +81,12 @@ func TestAdmissionAndCheckAgree(t *testing.T) {
 		verdicts[allowed]++
 
 		// Each warning names its rule once, and a refusal has a bullet for each fault.
-		if allowed != (code == 0) || len(r.Findings) != strings.Count(said, "(drlatch docs/")+strings.Count(said, "\n* ") {
+		if allowed != (code == 0) || len(r.Findings) != strings.Count(said, "(drlatch explain ")+strings.Count(said, "\n* ") {
 			t.Fatalf("admission allows: %t, saying %s\ncheck exits with %d, finding %+v", allowed, said, code, r.Findings)
 		}
 
 		for _, f := range r.Findings {
-			if !strings.Contains(said, f.Message) || !strings.Contains(said, "#"+f.Rule) {
+			if !strings.Contains(said, f.Message) || !strings.Contains(said, "explain "+f.Rule) {
 				t.Fatalf("only check finds %+v\nadmission says %s", f, said)
 			}
 		}

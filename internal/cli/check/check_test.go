@@ -100,7 +100,7 @@ func TestTheShippedSamplesPass(t *testing.T) {
 
 func TestFilesAsPeopleSaveThemGiveOneVerdict(t *testing.T) {
 	objects := append(writes.SoundHub(), writes.DRPC("shop", "metadata: {name: again}",
-		"spec: {placementRef: {name: other}, failoverCluster: north}"))
+		"spec: {placementRef: {name: other}, failoverCluster: north}", writes.Annotate(wire.AnnotationAppNamespace, "again")))
 	clean := asYAML(objects...)
 
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))

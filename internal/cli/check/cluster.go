@@ -33,8 +33,8 @@ func readCluster(ctx context.Context, c client.Reader, ramenNamespace string) (*
 	live := newObjects()
 
 	for _, kind := range rules.Kinds() {
-		// Namespaces matter only to deletions, and there are none here.
-		if kind.FilesOnly || kind.Kind == rules.KindNamespace {
+		// Nothing is deleted here.
+		if kind.FilesOnly || kind.DeletionsOnly {
 			continue
 		}
 

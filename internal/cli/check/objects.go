@@ -26,6 +26,8 @@ var helmCall = regexp.MustCompile(`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(incl
 type object struct {
 	key  rules.Key
 	json []byte
+	// manifest is the file's own JSON, where json is what applying it to the live object gives.
+	manifest []byte
 
 	// file is empty for an object of the live cluster.
 	file     string

@@ -85,7 +85,7 @@ func writeText(out io.Writer, r *report) error {
 			continue
 		}
 
-		for line := range strings.Lines(f.Harm + "\n" + f.Docs + "\n" + f.Remedy) {
+		for line := range strings.Lines(f.Harm + "\nMore: drlatch explain " + f.Rule + "\n" + f.Remedy) {
 			fmt.Fprintln(text, "    "+strings.TrimSuffix(line, "\n"))
 		}
 	}

@@ -41,8 +41,11 @@ func (r *run) replace(old, proposed *objects) {
 	r.write(old, proposed)
 
 	for _, o := range old.list {
-		if rules.Judges(o.key) && proposed.byKey[o.key] == nil {
-			r.Summary.Deleted++
+		if rules.JudgesChangesTo(o.key) && proposed.byKey[o.key] == nil {
+			if rules.Judges(o.key) {
+				r.Summary.Deleted++
+			}
+
 			r.record(o, rules.Validate(rules.Request{Kind: o.key.Kind, Old: o.json, Now: r.now}, r.inventory))
 		}
 	}
@@ -57,7 +60,7 @@ func (r *run) apply(live, proposed *objects) error {
 				return inFile(o.file, fmt.Errorf("merging %s with the live one: %w", o.key, err))
 			}
 
-			o.json = merged
+			o.manifest, o.json = o.json, merged
 		}
 	}
 
@@ -90,7 +93,7 @@ func (r *run) audit(live *objects) {
 
 func (r *run) write(old, proposed *objects) {
 	writeOf := func(o *object) rules.Request {
-		write := rules.Request{Kind: o.key.Kind, New: o.json, Now: r.now}
+		write := rules.Request{Kind: o.key.Kind, New: o.json, Manifest: o.manifest, Now: r.now}
 		if before := old.byKey[o.key]; before != nil {
 			write.Old = before.json
 		}
@@ -98,7 +101,7 @@ func (r *run) write(old, proposed *objects) {
 		return write
 	}
 
-	judged := slices.DeleteFunc(slices.Clone(proposed.list), func(o *object) bool { return !rules.Judges(o.key) })
+	judged := slices.DeleteFunc(slices.Clone(proposed.list), func(o *object) bool { return !rules.JudgesChangesTo(o.key) })
 	defaults := map[*object][]rules.Finding{}
 
 	// A work's default is made of the DRClusters' profiles, so those get theirs first.
@@ -111,7 +114,9 @@ func (r *run) write(old, proposed *objects) {
 	}
 
 	for _, o := range judged {
-		r.Summary.Objects++
+		if rules.Judges(o.key) {
+			r.Summary.Objects++
+		}
 
 		if refused := r.record(o, defaults[o]); !refused {
 			r.record(o, rules.Validate(writeOf(o), r.inventory))

@@ -267,5 +267,5 @@ func refuse(t *testing.T, cluster *sandbox.Cluster, probe client.Object, message
 func lose(t *testing.T, object client.Object) {
 	t.Helper()
 	patch(t, sb.Hub, object, `{"metadata":{"finalizers":null}}`)
-	must(t, client.IgnoreNotFound(sb.Hub.Delete(t.Context(), object)))
+	must(t, client.IgnoreNotFound(sb.Hub.As("system:kube-controller-manager", "system:masters").Delete(t.Context(), object)))
 }

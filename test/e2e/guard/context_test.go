@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,11 +69,13 @@ func TestContextComesFromTheCluster(t *testing.T) {
 		{writes.DRCluster("east", "spec: {s3ProfileName: gone}"), "cluster-profile-missing", ""},
 		{writes.DRPolicy("metadata: {name: hourly}", "spec: {schedulingInterval: 60m}"), "", "interval-spelling"},
 		{writes.DRPC("shop", "spec: {action: Failover, failoverCluster: north}"), "target-outside-policy", ""},
-		{writes.DRPC("shop", "metadata: {name: again}"), "placement-taken", ""},
-		{writes.DRPC("shop", "metadata: {name: old}", "spec: {placementRef: {kind: PlacementRule, name: rule}}"), "", "scheduling-on"},
+		{writes.DRPC("shop", "metadata: {name: again}"), "placement-taken", "pvcs-shared"},
+		{writes.DRPC("shop", "metadata: {name: old}", "spec: {placementRef: {kind: PlacementRule, name: rule}}",
+			writes.Annotate(wire.AnnotationAppNamespace, "old")), "", "scheduling-on"},
 		{writes.VRG("spec: {replicationState: Primary, s3Profiles: [gone]}"), "replication-state", "vrg-profile-unknown"},
-		{writes.Work(writes.VRG("spec: {pvcSelector: 3}")), "malformed", ""},
+		{writes.Work(writes.VRG("spec: {pvcSelector: 3, s3Profiles: [sent]}")), "malformed", ""},
 		{writes.Work(), "vrg-removed", ""},
+		{writes.Placement("shop", writes.Annotate(wire.AnnotationSchedulingDisabled, "false")), "scheduling-resumed", ""},
 	} {
 		sandbox.Eventually(t, func() error { return admin.try(t.Context(), test.object).is(test.refused, test.warned) })
 
@@ -160,6 +163,15 @@ func TestRollingOut(t *testing.T) {
 	sandbox.Must(t, operator.Restart(t.Context(), "--enforcement=warn"))
 	given(t, writes.VRG(), writes.DRCluster("north", "spec: {s3ProfileName: east, cidrs: [10.0.0.1]}"))
 	sandbox.Must(t, as(t, writes.User).update(t.Context(), writes.VRG(writes.Flip)).is("", "scheme-changed"))
+
+	awaitEvent(t, "shop", wire.ReasonUnenforced, `"alice" made a write that scheme-changed would refuse: spec.async.peerClasses[1]`)
+	sandbox.Eventually(t, func() error {
+		if !regexp.MustCompile(`"msg":"Write unenforced".*"username":"alice","rules":"scheme-changed"`).MatchString(operator.Log()) {
+			return errors.New("the write is not logged")
+		}
+
+		return nil
+	})
 
 	var count float64
 

@@ -112,7 +112,7 @@ func (w *writer) remove(ctx context.Context, object writes.Object, options ...cl
 	return w.do(u, func() error { return w.Delete(ctx, u, options...) })
 }
 
-var ruleLink = regexp.MustCompile(`docs/rules\.md#([a-z-]+)`)
+var ruleLink = regexp.MustCompile(`(?m)(?:  More: |\()drlatch explain ([a-z-]+)`)
 
 func rulesIn(text string) string {
 	var ids []string
@@ -175,7 +175,7 @@ func given(t *testing.T, objects ...writes.Object) {
 		sandbox.Must(t, store(t.Context(), admin, object))
 		t.Cleanup(func() {
 			ctx := context.WithoutCancel(t.Context())
-			sandbox.Eventually(t, func() error { return client.IgnoreNotFound(admin.remove(ctx, object).err) })
+			sandbox.Eventually(t, func() error { return client.IgnoreNotFound(as(t, writes.Hub).remove(ctx, object).err) })
 		})
 	}
 }
@@ -185,8 +185,8 @@ func restartAfterwards(t *testing.T) {
 	t.Helper()
 	t.Cleanup(func() {
 		ctx := context.WithoutCancel(t.Context())
-		sandbox.Must(t, sb.Hub.DeleteAllOf(ctx, writes.VRG().Unstructured(), client.InNamespace("shop")))
-		sandbox.Must(t, sb.Hub.DeleteAllOf(ctx, writes.Work().Unstructured(), client.InNamespace("east")))
+		sandbox.Must(t, as(t, writes.Agent).DeleteAllOf(ctx, writes.VRG().Unstructured(), client.InNamespace("shop")))
+		sandbox.Must(t, as(t, writes.Hub).DeleteAllOf(ctx, writes.Work().Unstructured(), client.InNamespace("east")))
 		sandbox.Must(t, operator.Restart(ctx))
 	})
 }

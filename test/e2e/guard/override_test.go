@@ -49,10 +49,14 @@ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, update, delete]}]`))
 		}
 	})
 
+	t.Run("a refusal leaves an event", func(t *testing.T) {
+		awaitEvent(t, "shop", wire.ReasonWriteRefused, `"bob" was refused by scheme-changed: spec.async.peerClasses[1]`)
+	})
+
 	t.Run("counts once, and leaves an event", func(t *testing.T) {
 		sandbox.Eventually(t, func() error { return onCall.update(t.Context(), flipped).is("", "scheme-changed") })
 		sandbox.Must(t, onCall.update(t.Context(), writes.VRG(reason("ticket 42"))).is("scheme-changed", ""))
-		awaitEvent(t, "shop", `"carol" overrode scheme-changed: "ticket 42"`)
+		awaitEvent(t, "shop", wire.ReasonOverridden, `"carol" overrode scheme-changed: "ticket 42"`)
 	})
 
 	t.Run("is set beforehand for a delete", func(t *testing.T) {
@@ -60,7 +64,7 @@ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, update, delete]}]`))
 		sandbox.Must(t, editor.update(t.Context(), writes.DRPolicy(reason("decommissioned"))).err)
 		sandbox.Must(t, editor.remove(t.Context(), writes.DRPolicy()).is("policy-in-use", ""))
 		sandbox.Must(t, onCall.remove(t.Context(), writes.DRPolicy()).is("", "policy-in-use"))
-		awaitEvent(t, "default", `"carol" overrode policy-in-use: "decommissioned"`)
+		awaitEvent(t, "default", wire.ReasonOverridden, `"carol" overrode policy-in-use: "decommissioned"`)
 	})
 
 	t.Run("travels from a work to the managed cluster", func(t *testing.T) {
@@ -83,7 +87,7 @@ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, update, delete]}]`))
 		sandbox.Must(t, ramenHub.update(t.Context(), forced).is("mechanism-switched", ""))
 		sandbox.Must(t, onCall.update(t.Context(), writes.DRPC("shop", writes.Force, reason("ticket 44"))).err)
 		sandbox.Eventually(t, func() error { return ramenHub.update(t.Context(), forced).is("", "mechanism-switched") })
-		awaitEvent(t, "east", `"`+writes.Hub+`" overrode mechanism-switched: "ticket 44"`)
+		awaitEvent(t, "east", wire.ReasonOverridden, `"`+writes.Hub+`" overrode mechanism-switched: "ticket 44"`)
 	})
 
 	requests, err := sb.Hub.Requests(start)
@@ -97,7 +101,7 @@ rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, update, delete]}]`))
 	}
 }
 
-func awaitEvent(t *testing.T, namespace, note string) {
+func awaitEvent(t *testing.T, namespace, reason, note string) {
 	t.Helper()
 	sandbox.Eventually(t, func() error {
 		var events eventsv1.EventList
@@ -105,7 +109,7 @@ func awaitEvent(t *testing.T, namespace, note string) {
 		sandbox.Must(t, sb.Hub.List(t.Context(), &events, client.InNamespace(namespace)))
 
 		for _, event := range events.Items {
-			if event.Reason == wire.ReasonOverridden && event.Note == note {
+			if event.Reason == reason && strings.HasPrefix(event.Note, note) {
 				return nil
 			}
 		}

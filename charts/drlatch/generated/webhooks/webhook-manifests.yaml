@@ -49,7 +49,10 @@ webhooks:
           [[o.?spec.?sync.?peerClasses, o.?spec.?async.?peerClasses, n.?spec.?sync.?peerClasses, n.?spec.?async.?peerClasses]
             .map(l, (type(l.orValue(null)) == list ? l.value() : []))].exists(raw,
             raw.exists(l, size(l) > 100) ||
-            [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '', {
+            [(orchestrator && request.kind.kind == 'VolumeReplicationGroup' && size((type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : [])) <= 500 ?
+              (type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : []).map(p, p.?storageClassName.orValue('')) : [])].exists(inUse,
+            [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '' &&
+              (size(inUse) == 0 || c.storageClassName in inUse), {
               'class': dyn(c.storageClassName),
               'native': dyn((type(c.?replicationID.orValue(null)) == string ? c.?replicationID.value() : '') != ''),
               'offloaded': dyn(c.?offloaded.orValue(false) == true),
@@ -74,7 +77,7 @@ webhooks:
                       [lists[3].map(c, c.offloaded || c.native && !forced, c.class)].exists(native,
                       [lists[3].map(c, !(c.offloaded || c.native && !forced), c.class)].exists(volSync,
                         pvcs.exists(p, type(p) == map && p.?storageClassName.orValue('') in
-                          (p.?protectedByVolSync.orValue(false) == true ? native : volSync))))))))))))))))
+                          (p.?protectedByVolSync.orValue(false) == true ? native : volSync)))))))))))))))))
 - name: work.latch.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -130,7 +133,10 @@ webhooks:
                 [[o.?spec.?sync.?peerClasses, o.?spec.?async.?peerClasses, n.?spec.?sync.?peerClasses, n.?spec.?async.?peerClasses]
                   .map(l, (type(l.orValue(null)) == list ? l.value() : []))].exists(raw,
                   raw.exists(l, size(l) > 100) ||
-                  [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '', {
+                  [(orchestrator && request.kind.kind == 'VolumeReplicationGroup' && size((type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : [])) <= 500 ?
+                    (type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : []).map(p, p.?storageClassName.orValue('')) : [])].exists(inUse,
+                  [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '' &&
+                    (size(inUse) == 0 || c.storageClassName in inUse), {
                     'class': dyn(c.storageClassName),
                     'native': dyn((type(c.?replicationID.orValue(null)) == string ? c.?replicationID.value() : '') != ''),
                     'offloaded': dyn(c.?offloaded.orValue(false) == true),
@@ -155,7 +161,7 @@ webhooks:
                             [lists[3].map(c, c.offloaded || c.native && !forced, c.class)].exists(native,
                             [lists[3].map(c, !(c.offloaded || c.native && !forced), c.class)].exists(volSync,
                               pvcs.exists(p, type(p) == map && p.?storageClassName.orValue('') in
-                                (p.?protectedByVolSync.orValue(false) == true ? native : volSync))))))))))))))))))))
+                                (p.?protectedByVolSync.orValue(false) == true ? native : volSync)))))))))))))))))))))
 - name: vrg.rules.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -171,13 +177,15 @@ webhooks:
   - apiGroups: [ramendr.openshift.io]
     apiVersions: [v1alpha1]
     resources: [volumereplicationgroups]
-    operations: [CREATE, UPDATE]
+    operations: [CREATE, UPDATE, DELETE]
   matchConditions:
   - name: not-sent-to-the-latch
     expression: |-
       [request.userInfo.username in "system:serviceaccount:ramen-system:ramen-hub-operator,system:serviceaccount:openshift-operators:ramen-hub-operator,system:serviceaccount:open-cluster-management-agent:klusterlet-work-sa,system:serviceaccount:drlatch-system:drlatch".split(',')].exists(orchestrator,
+      request.operation == 'DELETE' ? !orchestrator :
       request.operation == 'CREATE' || (
         object.?spec.?s3Profiles != oldObject.?spec.?s3Profiles ||
+        !orchestrator && object.?spec.?pvcSelector != oldObject.?spec.?pvcSelector ||
         object.?spec.?replicationState != oldObject.?spec.?replicationState &&
           !(object.?spec.?replicationState.orValue('') in ['primary', 'secondary']) ||
         [object.?metadata.?namespace, object.?metadata.?name, object.?spec.?sync, object.?spec.?async, object.?spec.?volSync.?disabled,
@@ -205,7 +213,10 @@ webhooks:
             [[o.?spec.?sync.?peerClasses, o.?spec.?async.?peerClasses, n.?spec.?sync.?peerClasses, n.?spec.?async.?peerClasses]
               .map(l, (type(l.orValue(null)) == list ? l.value() : []))].exists(raw,
               raw.exists(l, size(l) > 100) ||
-              [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '', {
+              [(orchestrator && request.kind.kind == 'VolumeReplicationGroup' && size((type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : [])) <= 500 ?
+                (type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : []).map(p, p.?storageClassName.orValue('')) : [])].exists(inUse,
+              [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '' &&
+                (size(inUse) == 0 || c.storageClassName in inUse), {
                 'class': dyn(c.storageClassName),
                 'native': dyn((type(c.?replicationID.orValue(null)) == string ? c.?replicationID.value() : '') != ''),
                 'offloaded': dyn(c.?offloaded.orValue(false) == true),
@@ -230,7 +241,7 @@ webhooks:
                         [lists[3].map(c, c.offloaded || c.native && !forced, c.class)].exists(native,
                         [lists[3].map(c, !(c.offloaded || c.native && !forced), c.class)].exists(volSync,
                           pvcs.exists(p, type(p) == map && p.?storageClassName.orValue('') in
-                            (p.?protectedByVolSync.orValue(false) == true ? native : volSync)))))))))))))))))
+                            (p.?protectedByVolSync.orValue(false) == true ? native : volSync))))))))))))))))))
 - name: work.rules.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -246,11 +257,13 @@ webhooks:
   - apiGroups: [work.open-cluster-management.io]
     apiVersions: [v1]
     resources: [manifestworks]
-    operations: [CREATE, UPDATE]
+    operations: [CREATE, UPDATE, DELETE]
   matchConditions:
   - name: not-sent-to-the-latch
     expression: |-
       [request.userInfo.username in "system:serviceaccount:ramen-system:ramen-hub-operator,system:serviceaccount:openshift-operators:ramen-hub-operator,system:serviceaccount:open-cluster-management-agent:klusterlet-work-sa,system:serviceaccount:drlatch-system:drlatch".split(',')].exists(orchestrator,
+      request.operation == 'DELETE' ? !orchestrator && size(oldObject.?spec.?workload.?manifests.orValue([]).filter(m,
+          m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/'))) > 0 :
       object.?spec.?workload != oldObject.?spec.?workload &&
       [object.?spec.?workload.?manifests.orValue([]).filter(m,
         m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/'))].exists(news, size(news) > 0 && (
@@ -299,7 +312,10 @@ webhooks:
                   [[o.?spec.?sync.?peerClasses, o.?spec.?async.?peerClasses, n.?spec.?sync.?peerClasses, n.?spec.?async.?peerClasses]
                     .map(l, (type(l.orValue(null)) == list ? l.value() : []))].exists(raw,
                     raw.exists(l, size(l) > 100) ||
-                    [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '', {
+                    [(orchestrator && request.kind.kind == 'VolumeReplicationGroup' && size((type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : [])) <= 500 ?
+                      (type(o.?status.?protectedPVCs.orValue(null)) == list ? o.?status.?protectedPVCs.value() : []).map(p, p.?storageClassName.orValue('')) : [])].exists(inUse,
+                    [raw.map(l, l.map(c, type(c) == map && (type(c.?storageClassName.orValue(null)) == string ? c.?storageClassName.value() : '') != '' &&
+                      (size(inUse) == 0 || c.storageClassName in inUse), {
                       'class': dyn(c.storageClassName),
                       'native': dyn((type(c.?replicationID.orValue(null)) == string ? c.?replicationID.value() : '') != ''),
                       'offloaded': dyn(c.?offloaded.orValue(false) == true),
@@ -324,7 +340,7 @@ webhooks:
                               [lists[3].map(c, c.offloaded || c.native && !forced, c.class)].exists(native,
                               [lists[3].map(c, !(c.offloaded || c.native && !forced), c.class)].exists(volSync,
                                 pvcs.exists(p, type(p) == map && p.?storageClassName.orValue('') in
-                                  (p.?protectedByVolSync.orValue(false) == true ? native : volSync)))))))))))))))))))))
+                                  (p.?protectedByVolSync.orValue(false) == true ? native : volSync))))))))))))))))))))))
 - name: hub.rules.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -339,18 +355,70 @@ webhooks:
   rules:
   - apiGroups: [ramendr.openshift.io]
     apiVersions: [v1alpha1]
-    resources: [drclusters, drpolicies]
+    resources: [drclusters, drpolicies, drplacementcontrols]
     operations: [CREATE, UPDATE, DELETE]
-  - apiGroups: [ramendr.openshift.io]
-    apiVersions: [v1alpha1]
-    resources: [drplacementcontrols]
-    operations: [CREATE, UPDATE]
   matchConditions:
   - name: more-than-bookkeeping
     expression: |-
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
       object.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('') !=
-      oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('')
+      oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('') ||
+      !(object.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') ==
+          oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') ||
+        oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') == '' &&
+          oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/last-app-deployment-cluster'].orValue('') == '')
+- name: placement.rules.drlatch.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: drlatch-webhook
+      namespace: drlatch-system
+      path: /validate
+  matchPolicy: Equivalent
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [cluster.open-cluster-management.io]
+    apiVersions: [v1beta1]
+    resources: [placements]
+    operations: [UPDATE, DELETE]
+  - apiGroups: [apps.open-cluster-management.io]
+    apiVersions: [v1]
+    resources: [placementrules]
+    operations: [UPDATE, DELETE]
+  matchConditions:
+  - name: taken-from-the-hub
+    expression: |-
+      request.operation == 'DELETE' && 'drpc.ramendr.openshift.io/finalizer' in oldObject.?metadata.?finalizers.orValue([]) ||
+      (request.kind.kind == 'PlacementRule' ? oldObject.?spec.?schedulerName.orValue('') == 'ramen' :
+        oldObject.?metadata.?annotations[?'cluster.open-cluster-management.io/experimental-scheduling-disable'].orValue('') == 'true') &&
+      (request.operation == 'DELETE' || !(request.kind.kind == 'PlacementRule' ? object.?spec.?schedulerName.orValue('') == 'ramen' :
+        object.?metadata.?annotations[?'cluster.open-cluster-management.io/experimental-scheduling-disable'].orValue('') == 'true'))
+- name: secret.rules.drlatch.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: drlatch-webhook
+      namespace: drlatch-system
+      path: /validate
+  matchPolicy: Equivalent
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  # A request carries the Secret. Only those with S3 keys in Ramen's namespace, which drlatch may read anyway, are sent.
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: ramen-system
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [secrets]
+    operations: [DELETE]
+  matchConditions:
+  - name: holds-s3-keys
+    expression: |-
+      ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'].all(key, key in oldObject.?data.orValue({}))
 - name: config.rules.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -398,12 +466,35 @@ webhooks:
   - apiGroups: [ramendr.openshift.io]
     apiVersions: [v1alpha1]
     resources: [drclusters, volumereplicationgroups]
-    operations: [CREATE]
+    operations: [CREATE, UPDATE]
   matchConditions:
   - name: names-no-profile
     expression: |-
       (type(object.?spec.?s3ProfileName.orValue(null)) == string ? object.?spec.?s3ProfileName.value() : '') == '' &&
-      (type(object.?spec.?s3Profiles.orValue(null)) == list ? object.?spec.?s3Profiles.value() : []) == []
+      (type(object.?spec.?s3Profiles.orValue(null)) == list ? object.?spec.?s3Profiles.value() : []) == [] &&
+      (request.operation == 'CREATE' || !((type(oldObject.?spec.?s3ProfileName.orValue(null)) == string ? oldObject.?spec.?s3ProfileName.value() : '') == '' &&
+        (type(oldObject.?spec.?s3Profiles.orValue(null)) == list ? oldObject.?spec.?s3Profiles.value() : []) == []))
+- name: config.defaults.drlatch.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: drlatch-webhook
+      namespace: drlatch-system
+      path: /default
+  matchPolicy: Equivalent
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [UPDATE]
+  matchConditions:
+  - name: changes-a-ramen-config
+    expression: |-
+      object.metadata.name in ['ramen-hub-operator-config', 'ramen-dr-cluster-operator-config'] &&
+      object.?data != oldObject.?data
 - name: work.defaults.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -423,10 +514,10 @@ webhooks:
   matchConditions:
   - name: names-no-profile-or-needs-an-override
     expression: |-
-      request.operation == 'CREATE' ?
-        object.?spec.?workload.?manifests.orValue([]).filter(m,
-          m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/'))
-          .exists(v, (type(v.?spec.?s3Profiles.orValue(null)) == list ? v.?spec.?s3Profiles.value() : []) == []) :
+      object.?spec.?workload != oldObject.?spec.?workload && object.?spec.?workload.?manifests.orValue([]).filter(m,
+        m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/'))
+        .exists(v, (type(v.?spec.?s3Profiles.orValue(null)) == list ? v.?spec.?s3Profiles.value() : []) == []) ||
+      request.operation == 'UPDATE' && (
         !(object.?metadata.?annotations[?'drlatch.io/override'].orValue('') in
           ['', oldObject.?metadata.?annotations[?'drlatch.io/override'].orValue('')]) ||
         object.?spec.?workload.?manifests.orValue([]).filter(m,
@@ -436,4 +527,4 @@ webhooks:
         oldObject.?spec.?workload.?manifests.orValue([]).filter(m,
           m.?kind.orValue('') == 'VolumeReplicationGroup' && m.apiVersion.startsWith('ramendr.openshift.io/')).map(v, [
           v.?metadata.?annotations[?'drlatch.io/override'].orValue(''),
-          v.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('')])
+          v.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('')]))
