@@ -14,6 +14,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/check"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/doctor"
+	"github.com/drlatch/drlatch/internal/cli/explain"
 	"github.com/drlatch/drlatch/internal/cli/move"
 	"github.com/drlatch/drlatch/internal/cli/reprotect"
 	"github.com/drlatch/drlatch/internal/cli/serve"
@@ -70,6 +71,7 @@ func newRoot(program string, args []string) *cobra.Command {
 		reprotect.NewCommand(),
 		usage.NewCommand(),
 		check.NewCommand(),
+		explain.NewCommand(),
 		doctor.NewCommand(),
 		serve.NewCommand(),
 		version.NewCommand(),
