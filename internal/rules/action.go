@@ -28,8 +28,8 @@ func targetField(action ramen.DRAction) string {
 	return preferredField
 }
 
-// destinationOf returns the cluster that a DRPC's spec asks for, or nothing if the hub has yet to choose it.
-func destinationOf(drpc *ramen.DRPlacementControl) string {
+// DestinationOf returns the cluster that a DRPC's spec asks for, or nothing if the hub has yet to choose it.
+func DestinationOf(drpc *ramen.DRPlacementControl) string {
 	if drpc.Spec.Action == ramen.ActionFailover {
 		return cmp.Or(drpc.Spec.FailoverCluster, drpc.Annotations[wire.AnnotationSurvivor])
 	}
@@ -39,7 +39,7 @@ func destinationOf(drpc *ramen.DRPlacementControl) string {
 
 // actionWarnings says what an edit that starts an action will cost.
 func (j validator) actionWarnings(before, after *ramen.DRPlacementControl) []Finding {
-	sameFailover := before.Spec.Action == ramen.ActionFailover && destinationOf(before) == destinationOf(after)
+	sameFailover := before.Spec.Action == ramen.ActionFailover && DestinationOf(before) == DestinationOf(after)
 
 	switch {
 	case after.Spec.Action != ramen.ActionFailover:
@@ -61,7 +61,7 @@ func madeReal(drpc *ramen.DRPlacementControl) Finding {
 	}
 
 	return dryRunMadeReal.at("spec.dryRun", "dropping dryRun makes the failover real: what production wrote since the last sync before %s "+
-		"is lost, and what the test wrote on %s is kept", since, Quote(destinationOf(drpc)))
+		"is lost, and what the test wrote on %s is kept", since, Quote(DestinationOf(drpc)))
 }
 
 func (j validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {

@@ -2,16 +2,21 @@ package rules
 
 import (
 	"bytes"
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-var malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
+// Malformed is the rule for an object that Ramen cannot decode.
+var Malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
 
 // withoutStatus cuts an object short after its metadata and spec. The API server writes the status last, and a VRG's
 // takes longer to skip over than the rules take to run.
@@ -54,14 +59,45 @@ func decodeBoth[T any](write Request) (before, after *T, faults []Finding) {
 	}
 
 	if newErr != nil && oldErr == nil {
-		faults = []Finding{malformedBy(newErr)}
+		faults = []Finding{malformedBy[T](write.New, newErr)}
 	}
 
 	return before, after, faults
 }
 
-func malformedBy(err error) Finding {
-	return malformed.at("", "it does not decode: %s", plain(strings.TrimPrefix(err.Error(), "json: ")))
+// malformedBy takes the error with which an object failed to decode as a T.
+func malformedBy[T any](raw []byte, err error) Finding {
+	return Malformed.at(misfitField[T](raw), "it does not decode: %s", plain(strings.TrimPrefix(err.Error(), "json: ")))
+}
+
+// misfitField names the field that Kubernetes' decoder leaves out of its error, as it does for a duration.
+func misfitField[T any](raw []byte) string {
+	misfit, found := errors.AsType[*json.SemanticError](json.Unmarshal(raw, new(T), jsontext.AllowDuplicateNames(true)))
+	if !found {
+		return ""
+	}
+
+	var field strings.Builder
+
+	for step := range misfit.JSONPointer.Tokens() {
+		if plainKey.MatchString(step) {
+			field.WriteString("." + step)
+		} else {
+			field.WriteString("[" + step + "]")
+		}
+	}
+
+	return plain(strings.TrimPrefix(field.String(), "."))
+}
+
+var plainKey = regexp.MustCompile(`^[[:alpha:]]\w*$`)
+
+var asKubernetes = json.JoinOptions(
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv1.ReportErrorsWithLegacySemantics(true))
+
+// decodePart is wire.Decode for the parts of a VRG, with which BenchmarkAdmissionHandler takes 1.4 to 2.1 times the CPU.
+func decodePart(raw []byte, into any) error {
+	return json.Unmarshal(raw, into, asKubernetes)
 }
 
 // metadata is the part of an object's metadata that rules read. The rest, managedFields above all, is costly to decode.

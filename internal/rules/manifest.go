@@ -16,7 +16,7 @@ var manifestStale = define("manifest-stale", Refused,
 // staleManifest catches a manifest from Git that undoes an action which was ordered on the cluster. To the API server
 // that write is the same as an explicit edit, so the two are told apart by the object's managedFields.
 func (j validator) staleManifest(before, after *ramen.DRPlacementControl) []Finding {
-	from, to := destinationOf(before), destinationOf(after)
+	from, to := DestinationOf(before), DestinationOf(after)
 	if after.Spec.Action == "" || from == "" || to == "" || from == to {
 		return nil
 	}

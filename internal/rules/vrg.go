@@ -62,7 +62,7 @@ type block struct {
 
 func decodeVRG(raw []byte) *vrg {
 	v := &vrg{}
-	err := wire.Decode(withoutStatus(raw), v)
+	err := decodePart(withoutStatus(raw), v)
 	v.raw, v.err = raw, err
 	v.sync = v.decodeBlock(v.Spec.Sync, "spec.sync", true)
 	v.async = v.decodeBlock(v.Spec.Async, "spec.async", false)
@@ -74,7 +74,7 @@ func (v *vrg) decodeBlock(raw []byte, field string, sync bool) block {
 	var content ramen.VRGSyncSpec
 
 	if raw != nil {
-		if err := wire.Decode(raw, &content); v.err == nil {
+		if err := decodePart(raw, &content); v.err == nil {
 			v.err = err
 		}
 	}
@@ -212,7 +212,7 @@ func (v *vrg) faults() []Finding {
 	faults := slices.Concat(v.sync.ambiguities(), v.async.ambiguities())
 
 	if v.err != nil {
-		faults = append(faults, malformedBy(v.err))
+		faults = append(faults, malformedBy[ramen.VolumeReplicationGroup](v.raw, v.err))
 	}
 
 	state := v.Spec.ReplicationState

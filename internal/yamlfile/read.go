@@ -45,12 +45,17 @@ func (d Document) Within(path string, object []byte) Document {
 	return Document{JSON: object, source: d.source, path: d.path + "." + path}
 }
 
+// Nested reports whether the document is only a part of its Source.
+func (d Document) Nested() bool {
+	return d.path != ""
+}
+
 // Source returns the text that holds the document, and the line of the file on which that text starts.
 func (d Document) Source() (text []byte, line int) {
 	return d.source.text, d.source.line
 }
 
-// Documents yields the documents in data that are not empty, and stops at the first *Error. A list yields its items.
+// Documents yields the documents in data that are not empty, and stops at the first *Error. A list yields its items, if it has any.
 func Documents(data []byte) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		if err := read(data, func(document Document) bool { return yield(document, nil) }); err != nil {
@@ -122,7 +127,7 @@ func (d Document) flatten(yield func(Document) bool) bool {
 		Items []json.RawMessage `json:"items"`
 	}
 
-	if kubejson.Unmarshal(d.JSON, &list) != nil || !isList(list.Kind) || list.Items == nil {
+	if kubejson.Unmarshal(d.JSON, &list) != nil || !isList(list.Kind) || len(list.Items) == 0 {
 		return yield(d)
 	}
 

@@ -80,6 +80,17 @@ func TestAdmissionAndCheckAgree(t *testing.T) {
 		r, code := reportOf(t, asYAML(proposed...), "-", "--against", "old.yaml")
 		verdicts[allowed]++
 
+		// The schema is the API server's own business, and no webhook's.
+		if found := len(r.Findings); found > 0 {
+			r.Findings = slices.DeleteFunc(r.Findings, func(f finding) bool {
+				return f.Rule == rules.SchemaInvalid.ID || f.Rule == rules.UnknownField.ID
+			})
+
+			if len(r.Findings) < found && !slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Outcome == rules.Refused }) {
+				code = 0
+			}
+		}
+
 		// Each warning names its rule once, and a refusal has a bullet for each fault.
 		if allowed != (code == 0) || len(r.Findings) != strings.Count(said, "(drlatch explain ")+strings.Count(said, "\n* ") {
 			t.Fatalf("admission allows: %t, saying %s\ncheck exits with %d, finding %+v", allowed, said, code, r.Findings)

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
@@ -37,6 +39,7 @@ func unreadable(err error) error {
 
 type options struct {
 	against        []string
+	crds           []string
 	cluster        bool
 	output         string
 	ramenNamespace string
@@ -47,12 +50,13 @@ func NewCommand() *cobra.Command {
 	o := &options{}
 	command := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Apply the guard's rules to files or to a cluster",
-		Long: `Apply the guard's rules to files, folders or standard input (-), with no webhook.
-The other objects given are the context of each.
+		Short: "Apply Ramen's CRDs and the guard's rules to files or to a cluster",
+		Long: `Apply Ramen's CRDs and the guard's rules to files, folders or standard input (-),
+with no webhook. The other objects given are the context of each. With --against
+or --cluster, also say what the change will do.
 
 Exits with 0 if nothing is refused, 1 if something is, and 2 for input that
-cannot be read.`,
+cannot be read or holds no document.`,
 		Example: `  drlatch check dr/ --against ../main/dr/   # a pull request
   drlatch check drpc.yaml --cluster         # what kubectl apply would meet
   drlatch check --cluster                   # audit all that is there`,
@@ -61,7 +65,8 @@ cannot be read.`,
 	// Ours come first: kubectl's flags have a --cluster too.
 	flags := command.Flags()
 	flags.StringArrayVar(&o.against, "against", nil, "file or folder with the objects as they were; those missing from PATH count as deleted")
-	flags.BoolVar(&o.cluster, "cluster", false, "take the old objects and the context from the live cluster")
+	flags.StringArrayVar(&o.crds, "crds", nil, "file or folder with CRDs to use in place of the built-in or the live ones")
+	flags.BoolVar(&o.cluster, "cluster", false, "take the old objects, the context and the CRDs from the live cluster")
 	flags.StringVarP(&o.output, "output", "o", "text", "text, json or sarif")
 	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace, "namespace of Ramen's ConfigMap and S3 secrets")
 	console.CompleteFlag(command, "output", cobra.FixedCompletions([]string{"text", "json", "sarif"}, cobra.ShellCompDirectiveNoFileComp))
@@ -113,28 +118,50 @@ func (o *options) reader(command *cobra.Command, contextNamespace string) *reade
 	return r
 }
 
-func (o *options) checkFiles(command *cobra.Command, paths []string) error {
-	files := o.reader(command, "default")
-	proposed, newErr := files.read(paths)
-	old, oldErr := files.read(o.against)
+// readProposed refuses input with no document, which is what a failed command before it leaves.
+func readProposed(files *reader, paths []string) (*objects, error) {
+	proposed, err := files.read(paths)
+	if err == nil && len(paths) > 0 && proposed.documents == 0 {
+		return nil, errors.New("there is no YAML or JSON document in " + strings.Join(paths, ", "))
+	}
 
-	if err := errors.Join(newErr, oldErr); err != nil {
+	return proposed, err
+}
+
+func (o *options) checkFiles(command *cobra.Command, paths []string) error {
+	run, err := newRun(o.ramenNamespace, time.Now())
+	if err != nil {
 		return err
 	}
 
-	run := newRun(o.ramenNamespace, time.Now())
-	run.replace(old, proposed)
+	files := o.reader(command, "default")
+	proposed, newErr := readProposed(files, paths)
+	old, oldErr := files.read(o.against)
+
+	if err := errors.Join(newErr, oldErr, files.readCRDs(o.crds, run.crds)); err != nil {
+		return err
+	}
+
+	deleted := run.replace(command.Context(), old, proposed)
+	if len(o.against) > 0 {
+		run.describeEffects(old, proposed, deleted)
+	}
 
 	return o.print(command, run)
 }
 
 func (o *options) checkCluster(ctx context.Context, command *cobra.Command, session *console.Session, paths []string) error {
-	proposed, err := o.reader(command, session.Namespace).read(paths)
+	run, err := newRun(o.ramenNamespace, time.Now())
 	if err != nil {
 		return err
 	}
 
-	run := newRun(o.ramenNamespace, time.Now())
+	files := o.reader(command, session.Namespace)
+
+	proposed, err := readProposed(files, paths)
+	if err != nil {
+		return err
+	}
 
 	live, err := readCluster(ctx, session.Client, o.ramenNamespace)
 	if errors.Is(err, errSecretsHidden) {
@@ -145,9 +172,19 @@ func (o *options) checkCluster(ctx context.Context, command *cobra.Command, sess
 		return err
 	}
 
+	if err := readLiveCRDs(ctx, session.Client, run.crds); apierrors.IsForbidden(err) {
+		fmt.Fprintln(command.ErrOrStderr(), "drlatch: you may not read the cluster's CRDs, so the built-in ones are used")
+	} else if err != nil {
+		return err
+	}
+
+	if err := files.readCRDs(o.crds, run.crds); err != nil {
+		return err
+	}
+
 	if len(paths) == 0 {
-		run.audit(live)
-	} else if err := run.apply(live, proposed); err != nil {
+		run.audit(ctx, live)
+	} else if err := run.apply(ctx, live, proposed); err != nil {
 		return err
 	}
 

@@ -114,7 +114,7 @@ func TestFilesAsPeopleSaveThemGiveOneVerdict(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "BOM": "\uFEFF" + clean, "PowerShell": wide, "JSON": list, "List": asYAML([]byte(list)),
 		"comments and empty documents": "# DR\n---\n" + strings.ReplaceAll(clean, "---\n", "---\n\n--- # next\n"),
-		"anchors":                      strings.ReplaceAll(clean, "  failoverCluster: north\n", "  x: &to north\n  <<: {failoverCluster: *to}\n"),
+		"anchors":                      strings.ReplaceAll(clean, "  failoverCluster: north\n", "  <<: [&to {failoverCluster: north}, *to]\n"),
 		"unrelated": clean + "---\napiVersion: apps/v1\nkind: Deployment\n---\nreplicas: 3\n---\n[a]\n---\ntext\n---\n" +
 			"apiVersion: example.com/v1\nkind: DRPolicy\nspec: {drClusters: [a, a]}\n",
 		"an object twice": clean + "---\n" + asYAML(writes.DRPolicy()),

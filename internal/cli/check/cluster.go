@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
@@ -62,12 +63,12 @@ func readKind(ctx context.Context, c client.Reader, kind rules.Kind, ramenNamesp
 	}
 
 	for {
-		// Unstructured, so that one object that does not decode is a finding and not the end of the audit.
+		// Unstructured and as stored, so that an object that Ramen cannot decode is a finding.
 		var page unstructured.UnstructuredList
 
 		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 
-		if err := c.List(ctx, &page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
+		if err := c.List(kube.AsStored(ctx), &page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
 			return err
 		}
 
@@ -79,7 +80,8 @@ func readKind(ctx context.Context, c client.Reader, kind rules.Kind, ramenNamesp
 				return err
 			}
 
-			live.put(&object{key: rules.Key{Kind: kind.Kind, Namespace: item.GetNamespace(), Name: item.GetName()}, json: raw})
+			key := rules.Key{Kind: kind.Kind, Namespace: item.GetNamespace(), Name: item.GetName()}
+			live.put(&object{key: key, gvk: kind.GroupVersionKind, json: raw})
 		}
 
 		if token = page.GetContinue(); token == "" {

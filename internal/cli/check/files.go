@@ -25,13 +25,22 @@ type reader struct {
 	stdin io.Reader
 	// The namespaces of objects that name none.
 	namespace, ramenNamespace string
+	locator                   yamlfile.Locator
 }
 
-// read reports on every file that cannot be read, not only the first.
 func (r *reader) read(paths []string) (*objects, error) {
-	var faults []error
-
 	found := newObjects()
+
+	return found, r.eachDocument(paths, func(o *object) error {
+		found.documents++
+
+		return r.add(found, o)
+	})
+}
+
+// eachDocument reports on every file that cannot be read, not only the first.
+func (r *reader) eachDocument(paths []string, visit func(*object) error) error {
+	var faults []error
 
 	for _, path := range paths {
 		files, err := filesIn(path)
@@ -40,17 +49,17 @@ func (r *reader) read(paths []string) (*objects, error) {
 		}
 
 		for _, file := range files {
-			if err := r.readFile(file, found); err != nil {
+			if err := r.readFile(file, visit); err != nil {
 				faults = append(faults, inFile(file, err))
 			}
 
 			if len(faults) >= mostErrors {
-				return nil, errors.Join(append(faults, errors.New("too many errors"))...)
+				return errors.Join(append(faults, errors.New("too many errors"))...)
 			}
 		}
 	}
 
-	return found, errors.Join(faults...)
+	return errors.Join(faults...)
 }
 
 // filesIn lists a folder's YAML and JSON files, less hidden ones. Any other path is read whatever it is called.
@@ -93,20 +102,28 @@ func filesIn(root string) ([]string, error) {
 	return files, err
 }
 
-func (r *reader) readFile(file string, found *objects) error {
+func (r *reader) readFile(file string, visit func(*object) error) error {
 	data, err := r.contents(file)
 	if err != nil {
 		return err
 	}
+
+	empty := true
 
 	for document, err := range yamlfile.Documents(data) {
 		if err != nil {
 			return err
 		}
 
-		if err := r.add(found, &object{file: file, document: document, json: document.JSON}); err != nil {
+		if err := visit(&object{file: file, document: document, json: document.JSON}); err != nil {
 			return err
 		}
+
+		empty = false
+	}
+
+	if empty && file == stdinName {
+		return errors.New("it holds no document: did the command before the pipe fail?")
 	}
 
 	return nil

@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -22,9 +25,10 @@ import (
 // helmCall is a template inside a string, where YAML has no quarrel with it.
 var helmCall = regexp.MustCompile(`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(include|template|tpl|required|toYaml) )`)
 
-// object is one that the rules read.
+// object is one that the rules read, or that otherwise concerns Ramen.
 type object struct {
 	key  rules.Key
+	gvk  schema.GroupVersionKind
 	json []byte
 	// manifest is the file's own JSON, where json is what applying it to the live object gives.
 	manifest []byte
@@ -32,14 +36,24 @@ type object struct {
 	// file is empty for an object of the live cluster.
 	file     string
 	document yamlfile.Document
+	delivery delivery
 	// bareConfig says that the document is a RamenConfig, and json the ConfigMap made from it.
 	bareConfig bool
+
+	// inWork are a work's objects of Ramen's kinds.
+	inWork []*object
+	// notes are the findings that were made while it was read.
+	notes []rules.Finding
 }
 
 // objects keeps the order in which they were read.
 type objects struct {
 	list  []*object
 	byKey map[rules.Key]*object
+	// others are of kinds that the rules do not read.
+	others []*object
+	// documents counts those that were passed over, too.
+	documents int
 }
 
 func newObjects() *objects {
@@ -49,6 +63,29 @@ func newObjects() *objects {
 func (s *objects) put(o *object) {
 	s.list = append(s.list, o)
 	s.byKey[o.key] = o
+}
+
+// putOnce passes over a copy of an object that it has, and fails for another object of the same name.
+func (s *objects) putOnce(o *object) error {
+	twin := s.byKey[o.key]
+
+	switch {
+	case twin == nil:
+		s.put(o)
+	case sameJSON(twin.json, o.json) && twin.delivery == o.delivery:
+	case o.delivery == byPolicy:
+		// Policies may give each cluster its own version.
+		s.list = append(s.list, o)
+	case twin.delivery == byPolicy:
+		s.put(o)
+	case rules.Judges(o.key):
+		return o.fault("", "%s is also at %s:%d, and differs: check each cluster's or overlay's files apart",
+			o.key, twin.file, new(yamlfile.Locator).Line(twin.document, "", 0))
+	default:
+		s.list = append(s.list, o)
+	}
+
+	return nil
 }
 
 // header is what identifies a document.
@@ -67,8 +104,8 @@ func (o *object) fault(path, format string, args ...any) error {
 	return &yamlfile.Error{Line: new(yamlfile.Locator).Line(o.document, path, 0), Cause: fmt.Sprintf(format, args...)}
 }
 
-// add keeps a document if the rules read its kind. Anything that might be one of theirs, but is not readable as one,
-// is an error: passing over it would report it as sound.
+// add keeps a document if the rules read its kind, or it concerns Ramen. Anything that might be one of theirs, but is not
+// readable as one, is an error or a warning: passing over it would report it as sound.
 func (r *reader) add(found *objects, o *object) error {
 	var head header
 
@@ -80,13 +117,11 @@ func (r *reader) add(found *objects, o *object) error {
 		}
 	}
 
-	kind, known := rules.KindNamed(head.Kind)
+	o.gvk = head.GroupVersionKind()
 
-	switch {
-	case !known:
-		return o.stray(head)
-	case head.APIVersion != "" && head.GroupVersionKind().Group != kind.Group:
-		return nil
+	kind, known := rules.KindNamed(head.Kind)
+	if !known || head.APIVersion != "" && o.gvk.Group != kind.Group {
+		return r.addOther(found, o, head)
 	}
 
 	o.key = r.keyOf(o, kind, head)
@@ -97,17 +132,44 @@ func (r *reader) add(found *objects, o *object) error {
 		}
 	}
 
-	if o.key.Namespace != "" && head.Metadata.Namespace == "" {
-		if err := o.setNamespace(); err != nil {
+	if o.key.Namespace != head.Metadata.Namespace || o.key.Name != head.Metadata.Name {
+		if err := o.setKey(); err != nil {
 			return err
 		}
 	}
 
-	if twin := found.byKey[o.key]; twin == nil {
-		found.put(o)
-	} else if rules.Judges(o.key) && !sameJSON(twin.json, o.json) {
-		return o.fault("", "%s is also at %s:%d, and differs: check each cluster's or overlay's files apart",
-			o.key, twin.file, new(yamlfile.Locator).Line(twin.document, "", 0))
+	if o.key.Kind == rules.KindWork {
+		if err := r.addNested(found, o); err != nil {
+			return err
+		}
+	}
+
+	return found.putOnce(o)
+}
+
+// addOther takes a document of no kind that the rules read.
+func (r *reader) addOther(found *objects, o *object, head header) error {
+	if err := o.checkStray(head); err != nil {
+		return err
+	}
+
+	o.key = rules.Key{Kind: head.Kind, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name}
+	ofRamen := o.gvk.Group == ramen.GroupVersion.Group
+
+	if !ofRamen && strings.Contains(strings.ToLower(head.APIVersion), "ramendr") {
+		o.notes = append(o.notes, rules.NotChecked.Finding("apiVersion", "%s is not Ramen's: did you mean %s?",
+			rules.Quote(head.APIVersion), ramen.GroupVersion))
+	}
+
+	if !ofRamen && head.Kind != "" {
+		if err := r.addNested(found, o); err != nil {
+			return err
+		}
+	}
+
+	// It stays out of byKey, where a kind of the same name from another group would be taken for Ramen's.
+	if ofRamen || len(o.notes) > 0 {
+		found.others = append(found.others, o)
 	}
 
 	return nil
@@ -123,8 +185,9 @@ func (r *reader) keyOf(o *object, kind rules.Kind, head header) rules.Key {
 	key := rules.Key{Kind: head.Kind, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name}
 
 	if key.Name == "" && head.Metadata.GenerateName != "" {
-		_, line := o.document.Source()
-		key.Name = fmt.Sprintf("%s(%s:%d)", head.Metadata.GenerateName, o.file, line)
+		// The API server's suffix is random. This one need only differ from object to object.
+		place := fmt.Sprintf("%s:%d", o.file, r.locator.Line(o.document, "", 0))
+		key.Name = fmt.Sprintf("%s%08x", head.Metadata.GenerateName, crc32.ChecksumIEEE([]byte(place)))
 	}
 
 	switch {
@@ -161,8 +224,7 @@ func (o *object) checkHeader(head header, decodeErr error) error {
 	return &yamlfile.Error{Line: line, Cause: yamlfile.UnrenderedTemplate}
 }
 
-// stray looks at a document of no kind that the rules read.
-func (o *object) stray(head header) error {
+func (o *object) checkStray(head header) error {
 	if head.Kind == "" && head.GroupVersionKind().Group == ramen.GroupVersion.Group {
 		return o.fault("", "the object has no kind")
 	}
@@ -179,8 +241,9 @@ func (o *object) stray(head header) error {
 	return nil
 }
 
-func (o *object) setNamespace() error {
-	patch, err := json.Marshal(map[string]map[string]string{"metadata": {"namespace": o.key.Namespace}})
+// setKey writes the name and the namespace that kubectl and the API server would give the object.
+func (o *object) setKey() error {
+	patch, err := json.Marshal(map[string]map[string]string{"metadata": {"namespace": o.key.Namespace, "name": o.key.Name}})
 	if err == nil {
 		o.json, err = jsonpatch.MergePatch(o.json, patch)
 	}
@@ -191,6 +254,10 @@ func (o *object) setNamespace() error {
 // wrapConfig takes a RamenConfig in a file of its own for the ConfigMap that kustomize would generate from it.
 func (r *reader) wrapConfig(o *object, head *header) (err error) {
 	text, _ := o.document.Source()
+	if o.document.Nested() {
+		text = o.json
+	}
+
 	configMap := corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rules.KindConfigMap},
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.ramenNamespace, Name: wire.HubConfigMap},
@@ -202,7 +269,7 @@ func (r *reader) wrapConfig(o *object, head *header) (err error) {
 	}
 
 	head.TypeMeta, head.Metadata.Name, head.Metadata.Namespace = configMap.TypeMeta, configMap.Name, configMap.Namespace
-	o.bareConfig = true
+	o.bareConfig = !o.document.Nested()
 	o.json, err = json.Marshal(configMap)
 
 	return err

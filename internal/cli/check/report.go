@@ -20,27 +20,47 @@ var formats = map[string]func(io.Writer, *report) error{
 // report is the output, in the shape of its JSON form.
 type report struct {
 	Findings []finding `json:"findings"`
+	Effects  []effect  `json:"effects"`
 	Summary  struct {
-		Objects int `json:"objects"`
-		Deleted int `json:"deleted"`
-		Refused int `json:"refused"`
-		Warned  int `json:"warned"`
+		// Documents counts all that was read from PATH, and Objects what was checked.
+		Documents int `json:"documents"`
+		Objects   int `json:"objects"`
+		Deleted   int `json:"deleted"`
+		Refused   int `json:"refused"`
+		Warned    int `json:"warned"`
 	} `json:"summary"`
 }
 
+// place is an object, and a line of the file that holds it.
+type place struct {
+	File      string `json:"file,omitempty"`
+	Line      int    `json:"line,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func placeOf(o *object, line int) place {
+	return place{File: o.file, Line: line, Kind: o.key.Kind, Namespace: o.key.Namespace, Name: o.key.Name}
+}
+
+// effect is something that a change will do.
+type effect struct {
+	place
+
+	Message string `json:"message"`
+}
+
 type finding struct {
-	File      string        `json:"file,omitempty"`
-	Line      int           `json:"line,omitempty"`
-	Kind      string        `json:"kind"`
-	Namespace string        `json:"namespace,omitempty"`
-	Name      string        `json:"name"`
-	Rule      string        `json:"rule"`
-	Outcome   rules.Outcome `json:"outcome"`
-	Field     string        `json:"field,omitempty"`
-	Message   string        `json:"message"`
-	Harm      string        `json:"harm"`
-	Remedy    string        `json:"remedy,omitempty"`
-	Docs      string        `json:"docs"`
+	place
+
+	Rule    string        `json:"rule"`
+	Outcome rules.Outcome `json:"outcome"`
+	Field   string        `json:"field,omitempty"`
+	Message string        `json:"message"`
+	Harm    string        `json:"harm"`
+	Remedy  string        `json:"remedy,omitempty"`
+	Docs    string        `json:"docs"`
 }
 
 func (r *report) add(o *object, line int, f rules.Finding) {
@@ -56,13 +76,22 @@ func (r *report) add(o *object, line int, f rules.Finding) {
 	}
 
 	r.Findings = append(r.Findings, finding{
-		File: o.file, Line: line, Kind: o.key.Kind, Namespace: o.key.Namespace, Name: o.key.Name,
-		Rule: f.Rule.ID, Outcome: f.Outcome, Field: f.Field, Message: f.Message, Harm: f.Rule.Harm, Remedy: f.Remedy, Docs: f.Rule.URL(),
+		place: placeOf(o, line),
+		Rule:  f.Rule.ID, Outcome: f.Outcome, Field: f.Field, Message: f.Message, Harm: f.Rule.Harm, Remedy: f.Remedy, Docs: f.Rule.URL(),
 	})
 }
 
-func (f finding) object() string {
-	return rules.Key{Kind: f.Kind, Namespace: f.Namespace, Name: f.Name}.String()
+func (p place) object() string {
+	return rules.Key{Kind: rules.Plain(p.Kind), Namespace: p.Namespace, Name: p.Name}.String()
+}
+
+// prefix has the FILE:LINE form that editors and CI systems link to.
+func (p place) prefix() string {
+	if p.File == "" {
+		return ""
+	}
+
+	return fmt.Sprintf("%s:%d: ", console.Escape(p.File), p.Line)
 }
 
 func (f finding) fault() string {
@@ -73,11 +102,7 @@ func writeText(out io.Writer, r *report) error {
 	text := bufio.NewWriter(out)
 
 	for i, f := range r.Findings {
-		if f.File != "" {
-			fmt.Fprintf(text, "%s:%d: ", console.Escape(f.File), f.Line)
-		}
-
-		fmt.Fprintf(text, "%s: %s: %s [%s]\n", f.Outcome, f.object(), f.fault(), f.Rule)
+		fmt.Fprintf(text, "%s%s: %s: %s [%s]\n", f.prefix(), f.Outcome, f.object(), f.fault(), f.Rule)
 
 		// Of several alike, the last one explains.
 		if next := r.Findings[min(i+1, len(r.Findings)-1)]; f.Outcome != rules.Refused ||
@@ -88,6 +113,14 @@ func writeText(out io.Writer, r *report) error {
 		for line := range strings.Lines(f.Harm + "\nMore: drlatch explain " + f.Rule + "\n" + f.Remedy) {
 			fmt.Fprintln(text, "    "+strings.TrimSuffix(line, "\n"))
 		}
+	}
+
+	for _, e := range r.Effects {
+		fmt.Fprintf(text, "%seffect: %s: %s\n", e.prefix(), e.object(), e.Message)
+	}
+
+	if r.Summary.Documents > 0 && r.Summary.Objects == 0 {
+		fmt.Fprintf(text, "found nothing that drlatch guards in %s\n", console.Count(r.Summary.Documents, "document"))
 	}
 
 	checked := console.Count(r.Summary.Objects, "object")

@@ -2,57 +2,75 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
+	"github.com/drlatch/drlatch/internal/crdschema"
 	"github.com/drlatch/drlatch/internal/rules"
 	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
-// run plays writes against the rules as the API server would: the defaults first, then the checks.
+// run plays writes against the rules as the API server would: the defaults first, then the schema, then the rules.
 type run struct {
 	report
 
 	inventory     *rules.Inventory
+	crds          crdschema.Set
 	now           time.Time
 	secretsHidden bool
 	locator       yamlfile.Locator
 }
 
-func newRun(ramenNamespace string, now time.Time) *run {
-	return &run{report: report{Findings: []finding{}}, inventory: rules.NewInventory(ramenNamespace), now: now}
+func newRun(ramenNamespace string, now time.Time) (*run, error) {
+	crds, err := crdschema.Embedded()
+
+	return &run{
+		report: report{Findings: []finding{}, Effects: []effect{}}, inventory: rules.NewInventory(ramenNamespace), crds: crds, now: now,
+	}, err
 }
 
 // know makes objects the context. In the order of their keys, each goes to the end of the inventory's indexes.
 func (r *run) know(all *objects) {
-	sorted := slices.SortedFunc(slices.Values(all.list), func(a, b *object) int { return a.key.Compare(b.key) })
+	sorted := slices.SortedFunc(maps.Values(all.byKey), func(a, b *object) int { return a.key.Compare(b.key) })
 	for _, o := range sorted {
 		r.inventory.Put(o.key, o.json)
 	}
 }
 
-// replace judges the step from one set of files to another.
-func (r *run) replace(old, proposed *objects) {
+// replace judges the step from one set of files to another, and returns the objects that it deletes.
+func (r *run) replace(ctx context.Context, old, proposed *objects) (deleted []*object) {
 	r.know(proposed)
-	r.write(old, proposed)
+	r.write(ctx, old, proposed)
 
 	for _, o := range old.list {
-		if rules.JudgesChangesTo(o.key) && proposed.byKey[o.key] == nil {
-			if rules.Judges(o.key) {
-				r.Summary.Deleted++
-			}
+		// What leaves a Policy stays on its clusters.
+		if proposed.byKey[o.key] != nil || old.byKey[o.key] != o || o.delivery == byPolicy {
+			continue
+		}
 
+		deleted = append(deleted, o)
+
+		if rules.Judges(o.key) {
+			r.Summary.Deleted++
+		}
+
+		if rules.JudgesChangesTo(o.key) {
 			r.record(o, rules.Validate(rules.Request{Kind: o.key.Kind, Old: o.json, Now: r.now}, r.inventory))
 		}
 	}
+
+	return deleted
 }
 
 // apply judges `kubectl apply` of files to a cluster.
-func (r *run) apply(live, proposed *objects) error {
+func (r *run) apply(ctx context.Context, live, proposed *objects) error {
 	for _, o := range proposed.list {
 		if current := live.byKey[o.key]; current != nil {
 			merged, err := afterApply(current.json, o.json)
@@ -66,16 +84,19 @@ func (r *run) apply(live, proposed *objects) error {
 
 	r.know(live)
 	r.know(proposed)
-	r.write(live, proposed)
+	r.write(ctx, live, proposed)
+	r.describeEffects(live, proposed, nil)
 
 	return nil
 }
 
 // audit judges each live object as if it were new, so that the faults it already has show.
-func (r *run) audit(live *objects) {
+func (r *run) audit(ctx context.Context, live *objects) {
 	r.know(live)
 
 	for _, o := range live.list {
+		r.record(o, r.schemaFindings(ctx, o, nil))
+
 		if rules.Judges(o.key) {
 			r.Summary.Objects++
 
@@ -91,7 +112,7 @@ func (r *run) audit(live *objects) {
 	}
 }
 
-func (r *run) write(old, proposed *objects) {
+func (r *run) write(ctx context.Context, old, proposed *objects) {
 	writeOf := func(o *object) rules.Request {
 		write := rules.Request{Kind: o.key.Kind, New: o.json, Manifest: o.manifest, Now: r.now}
 		if before := old.byKey[o.key]; before != nil {
@@ -113,14 +134,60 @@ func (r *run) write(old, proposed *objects) {
 		}
 	}
 
-	for _, o := range judged {
+	r.Summary.Documents = proposed.documents
+
+	for _, o := range proposed.list {
 		if rules.Judges(o.key) {
 			r.Summary.Objects++
 		}
 
 		if refused := r.record(o, defaults[o]); !refused {
-			r.record(o, rules.Validate(writeOf(o), r.inventory))
+			r.validate(ctx, o, old.byKey[o.key], writeOf(o))
 		}
+	}
+
+	r.writeOthers(ctx, old, proposed)
+}
+
+// validate asks the rules too where the API server would stop at the schema, so that one run shows every fault.
+func (r *run) validate(ctx context.Context, o, old *object, write rules.Request) {
+	var ofRules []rules.Finding
+	if rules.JudgesChangesTo(o.key) {
+		ofRules = rules.Validate(write, r.inventory)
+	}
+
+	ofSchema := r.schemaFindings(ctx, o, old)
+
+	// Both may refuse one field, as for a value of the wrong type.
+	ofRules = slices.DeleteFunc(ofRules, func(f rules.Finding) bool {
+		return f.Rule == rules.Malformed && slices.ContainsFunc(ofSchema, func(f rules.Finding) bool { return f.Rule == rules.SchemaInvalid })
+	})
+
+	r.record(o, append(ofSchema, ofRules...))
+
+	for _, manifest := range o.inWork {
+		findings := r.schemaFindings(ctx, manifest, nil)
+		for i := range findings {
+			findings[i] = asWarning(findings[i], "the hub admits the work, and the fault shows on the managed cluster")
+		}
+
+		r.record(manifest, findings)
+	}
+}
+
+// writeOthers judges the objects that no rule reads: by their CRDs if they are Ramen's.
+func (r *run) writeOthers(ctx context.Context, old, proposed *objects) {
+	before := map[rules.Key]*object{}
+	for _, o := range old.others {
+		before[o.key] = o
+	}
+
+	for _, o := range proposed.others {
+		if o.gvk.Group == ramen.GroupVersion.Group {
+			r.Summary.Objects++
+		}
+
+		r.record(o, append(o.notes, r.schemaFindings(ctx, o, before[o.key])...))
 	}
 }
 

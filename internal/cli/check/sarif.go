@@ -72,20 +72,25 @@ func writeSARIF(out io.Writer, r *report) error {
 	levels := map[rules.Outcome]string{rules.Refused: "error", rules.Warned: "warning", rules.Overridden: "warning", rules.Defaulted: "note"}
 
 	for _, f := range r.Findings {
-		location := sarifLocation{Logical: []sarifObject{{f.object()}}}
-		if f.File != "" {
-			location.Physical.Artifact.URI, location.Physical.Region.StartLine = fileURI(f.File), f.Line
-		}
+		run.Results = append(run.Results, f.sarifResult(f.Rule, levels[f.Outcome], f.fault()))
+	}
 
-		run.Results = append(run.Results, sarifResult{
-			RuleID:    f.Rule,
-			Level:     levels[f.Outcome],
-			Message:   sarifText{sarifEscaper.Replace(f.object() + ": " + f.fault())},
-			Locations: []sarifLocation{location},
-		})
+	for _, e := range r.Effects {
+		run.Results = append(run.Results, e.sarifResult("effect", "note", e.Message))
 	}
 
 	return writeJSON(out, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+func (p place) sarifResult(rule, level, message string) sarifResult {
+	location := sarifLocation{Logical: []sarifObject{{p.object()}}}
+	if p.File != "" {
+		location.Physical.Artifact.URI, location.Physical.Region.StartLine = fileURI(p.File), p.Line
+	}
+
+	return sarifResult{
+		RuleID: rule, Level: level, Message: sarifText{sarifEscaper.Replace(p.object() + ": " + message)}, Locations: []sarifLocation{location},
+	}
 }
 
 func fileURI(path string) string {

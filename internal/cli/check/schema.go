@@ -1,0 +1,137 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/json"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/crdschema"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/rules"
+)
+
+// mostFaults bounds what is said about one object.
+const mostFaults = 100
+
+// schemaFindings says what the API server would, before any validating webhook is asked. The old object may be nil.
+func (r *run) schemaFindings(ctx context.Context, o, old *object) []rules.Finding {
+	versions, defined := r.crds[o.gvk.GroupKind()]
+	schema := versions[o.gvk.Version]
+
+	switch {
+	case o.gvk.Group == "" && o.gvk.Kind == rules.KindConfigMap:
+		return configMapFaults(o)
+	case !defined && o.gvk.Group == ramen.GroupVersion.Group:
+		return []rules.Finding{r.undefinedKind(o)}
+	case !defined:
+		return nil
+	case schema == nil && o.file == "":
+		return nil
+	case schema == nil:
+		return []rules.Finding{rules.UnknownKind.Finding("apiVersion", "%s has no version %s: write %s",
+			o.gvk.Kind, rules.Quote(o.gvk.Version), strings.Join(slices.Sorted(maps.Keys(versions)), " or "))}
+	case old == nil:
+		return o.findingsOf(schema.Validate(ctx, o.json, nil), crdschema.Verdict{})
+	}
+
+	verdict := schema.Validate(ctx, o.json, old.json)
+	if len(verdict.Invalid) == 0 {
+		return o.findingsOf(verdict, crdschema.Verdict{})
+	}
+
+	return o.findingsOf(verdict, schema.Validate(ctx, old.json, nil))
+}
+
+// findingsOf only warns of a wrong value that the object had before: the API server lets a stored one stay.
+func (o *object) findingsOf(verdict, before crdschema.Verdict) []rules.Finding {
+	var findings []rules.Finding
+
+	for _, path := range verdict.Unknown[:min(len(verdict.Unknown), mostFaults)] {
+		findings = append(findings, unknownField(path))
+	}
+
+	for _, fault := range verdict.Invalid[:min(len(verdict.Invalid), mostFaults)] {
+		finding := rules.SchemaInvalid.Finding(rules.Plain(fault.Field), "%s", rules.Plain(describe(fault)))
+		same := func(old *field.Error) bool { return old.Field == fault.Field && describe(old) == describe(fault) }
+
+		switch {
+		case o.delivery == byPolicy && fault.Type == field.ErrorTypeRequired:
+			finding = asWarning(finding, "the Policy can patch an object with this, and cannot create one")
+		case slices.ContainsFunc(before.Invalid, same):
+			finding = asWarning(finding, "it was so before, and is refused only when the object is created")
+		}
+
+		findings = append(findings, finding)
+	}
+
+	return findings
+}
+
+// describe leaves out the field, which the API server's text repeats.
+func describe(fault *field.Error) string {
+	return strings.Replace(fault.ErrorBody(), fault.Field+" in body ", "", 1)
+}
+
+func unknownField(path string) rules.Finding {
+	return rules.UnknownField.Finding(rules.Plain(path), "unknown field: check its spelling, its case and its indentation")
+}
+
+func asWarning(finding rules.Finding, because string) rules.Finding {
+	finding.Outcome = rules.Warned
+	finding.Message += "; " + because
+
+	return finding
+}
+
+var knownTypes = sync.OnceValue(kube.NewScheme)
+
+func (r *run) undefinedKind(o *object) rules.Finding {
+	if knownTypes().Recognizes(o.gvk) {
+		return rules.NotChecked.Finding("kind", "drlatch holds no CRD for %s: give Ramen's with --crds", o.gvk.Kind)
+	}
+
+	advice := fmt.Sprintf("people write %s, and a newer Ramen's CRDs can be given with --crds", strings.Join(r.crds.Kinds(o.gvk.Group), ", "))
+	if kind := strings.ToLower(o.gvk.Kind); strings.Contains(kind, "s3") || strings.Contains(kind, "profile") {
+		advice = "S3 profiles go under s3StoreProfiles in the ConfigMap " + wire.HubConfigMap
+	}
+
+	return rules.UnknownKind.Finding("kind", "%s has no kind %s: %s", o.gvk.Group, rules.Quote(o.gvk.Kind), advice)
+}
+
+// configMapFaults looks at the ConfigMaps that Ramen reads, and at those that were probably meant for it.
+func configMapFaults(o *object) []rules.Finding {
+	var (
+		configMap corev1.ConfigMap
+		findings  []rules.Finding
+	)
+
+	// The rules report one of Ramen's that does not decode.
+	unknown, _ := json.UnmarshalStrict(o.json, &configMap, json.DisallowUnknownFields)
+
+	if !rules.Judges(o.key) {
+		if _, hasKey := configMap.Data[wire.ConfigKey]; !hasKey {
+			return nil
+		}
+
+		return []rules.Finding{rules.ConfigMisnamed.Finding("metadata.name", "it has the key %s, but Ramen will not read it: name it %s "+
+			"on a hub, or %s on a managed cluster", wire.ConfigKey, wire.HubConfigMap, wire.ClusterConfigMap)}
+	}
+
+	for _, err := range unknown {
+		if fault, ok := errors.AsType[json.FieldError](err); ok {
+			findings = append(findings, unknownField(fault.FieldPath()))
+		}
+	}
+
+	return findings
+}
