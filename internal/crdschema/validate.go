@@ -3,6 +3,7 @@ package crdschema
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -124,4 +125,21 @@ func (s *Schema) validateMetadata(metadata *metav1.ObjectMeta) field.ErrorList {
 	}
 
 	return metavalidation.ValidateObjectMeta(metadata, s.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+}
+
+// Siblings returns, sorted, the fields that the schema has beside the one at a path such as "spec.cidrs[0].name".
+func (s *Schema) Siblings(path string) []string {
+	parent := *s.structure
+	steps := strings.Split(path, ".")
+
+	for _, step := range steps[:len(steps)-1] {
+		name, _, indexed := strings.Cut(step, "[")
+
+		parent = parent.Properties[name]
+		if indexed && parent.Items != nil {
+			parent = *parent.Items
+		}
+	}
+
+	return slices.Sorted(maps.Keys(parent.Properties))
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/yaml"
 
@@ -81,7 +80,7 @@ func (w *keyWalk) members(members map[string]any, known map[string]reflect.Type,
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		match := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
 		if match < 0 {
-			w.add(KeyUnknown, path, key, "unknown key %.100q%s", key, didYouMean(key, names))
+			w.add(KeyUnknown, path, key, "unknown key %.100q%s", key, yamlfile.DidYouMean(key, names))
 
 			continue
 		}
@@ -107,14 +106,6 @@ func (w *keyWalk) add(kind FaultKind, parent, key, format string, args ...any) {
 	w.faults = append(w.faults, fault)
 }
 
-func didYouMean(key string, names []string) string {
-	if near := nearestKey(key, names); near != "" {
-		return fmt.Sprintf(": did you mean %q?", near)
-	}
-
-	return ""
-}
-
 func knownKeys(object reflect.Type) map[string]reflect.Type {
 	keys := map[string]reflect.Type{}
 
@@ -125,34 +116,6 @@ func knownKeys(object reflect.Type) map[string]reflect.Type {
 	}
 
 	return keys
-}
-
-// nearestKey prefers a slip of the fingers, and then a key that holds the given one, as s3Bucket holds "bucket".
-func nearestKey(key string, names []string) string {
-	const longestKey, shortestPart = 64, 4
-
-	if len(key) > longestKey {
-		return ""
-	}
-
-	key = strings.ToLower(key)
-	nearest, least := "", max(2, len(key)/4)+1
-
-	for _, name := range names {
-		if distance := levenshtein.ComputeDistance(key, strings.ToLower(name)); distance < least {
-			nearest, least = name, distance
-		}
-	}
-
-	part := strings.TrimPrefix(key, "s3")
-
-	for _, name := range names {
-		if nearest == "" && len(part) >= shortestPart && strings.Contains(strings.ToLower(name), part) {
-			nearest = name
-		}
-	}
-
-	return nearest
 }
 
 func describeType(target reflect.Type, decodesItself bool) string {

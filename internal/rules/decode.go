@@ -67,7 +67,12 @@ func decodeBoth[T any](write Request) (before, after *T, faults []Finding) {
 
 // malformedBy takes the error with which an object failed to decode as a T.
 func malformedBy[T any](raw []byte, err error) Finding {
-	return Malformed.at(misfitField[T](raw), "it does not decode: %s", plain(strings.TrimPrefix(err.Error(), "json: ")))
+	cause := plain(strings.TrimPrefix(err.Error(), "json: "))
+	if strings.HasPrefix(cause, "time: ") {
+		cause += ": write it in hours, minutes and seconds, such as 24h"
+	}
+
+	return Malformed.at(misfitField[T](raw), "it does not decode: %s", cause)
 }
 
 // misfitField names the field that Kubernetes' decoder leaves out of its error, as it does for a duration.
@@ -95,7 +100,8 @@ var plainKey = regexp.MustCompile(`^[[:alpha:]]\w*$`)
 var asKubernetes = json.JoinOptions(
 	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv1.ReportErrorsWithLegacySemantics(true))
 
-// decodePart is wire.Decode for the parts of a VRG, with which BenchmarkAdmissionHandler takes 1.4 to 2.1 times the CPU.
+// decodePart reads a part of a VRG as wire.Decode would. With wire.Decode itself, BenchmarkAdmissionHandler takes 1.4 to
+// 2.1 times the CPU.
 func decodePart(raw []byte, into any) error {
 	return json.Unmarshal(raw, into, asKubernetes)
 }

@@ -170,10 +170,14 @@ type vrgStatus struct {
 }
 
 func (v *vrg) status() vrgStatus {
-	status := decodeLenient[struct {
+	var object struct {
 		Status vrgStatus `json:"status"`
-	}](v.raw).Status
+	}
 
+	// As much as decodes is better than nothing.
+	_ = decodePart(v.raw, &object)
+
+	status := object.Status
 	status.reported = status.ObservedGeneration > 0 || len(status.ProtectedPVCs) > 0
 	status.ProtectedPVCs = slices.DeleteFunc(status.ProtectedPVCs, func(pvc protectedPVC) bool { return bool(pvc.Classless) })
 

@@ -119,7 +119,7 @@ func writeText(out io.Writer, r *report) error {
 		fmt.Fprintf(text, "%seffect: %s: %s\n", e.prefix(), e.object(), e.Message)
 	}
 
-	if r.Summary.Documents > 0 && r.Summary.Objects == 0 {
+	if r.Summary.Documents > 0 && r.Summary.Objects+r.Summary.Deleted+len(r.Findings) == 0 {
 		fmt.Fprintf(text, "found nothing that drlatch guards in %s\n", console.Count(r.Summary.Documents, "document"))
 	}
 

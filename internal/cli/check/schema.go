@@ -15,9 +15,12 @@ import (
 	"sigs.k8s.io/json"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/bounded"
+	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/crdschema"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/rules"
+	"github.com/drlatch/drlatch/internal/yamlfile"
 )
 
 // mostFaults bounds what is said about one object.
@@ -41,27 +44,27 @@ func (r *run) schemaFindings(ctx context.Context, o, old *object) []rules.Findin
 		return []rules.Finding{rules.UnknownKind.Finding("apiVersion", "%s has no version %s: write %s",
 			o.gvk.Kind, rules.Quote(o.gvk.Version), strings.Join(slices.Sorted(maps.Keys(versions)), " or "))}
 	case old == nil:
-		return o.findingsOf(schema.Validate(ctx, o.json, nil), crdschema.Verdict{})
+		return o.findingsOf(schema, schema.Validate(ctx, o.json, nil), crdschema.Verdict{})
 	}
 
 	verdict := schema.Validate(ctx, o.json, old.json)
 	if len(verdict.Invalid) == 0 {
-		return o.findingsOf(verdict, crdschema.Verdict{})
+		return o.findingsOf(schema, verdict, crdschema.Verdict{})
 	}
 
-	return o.findingsOf(verdict, schema.Validate(ctx, old.json, nil))
+	return o.findingsOf(schema, verdict, schema.Validate(ctx, old.json, nil))
 }
 
 // findingsOf only warns of a wrong value that the object had before: the API server lets a stored one stay.
-func (o *object) findingsOf(verdict, before crdschema.Verdict) []rules.Finding {
+func (o *object) findingsOf(schema *crdschema.Schema, verdict, before crdschema.Verdict) []rules.Finding {
 	var findings []rules.Finding
 
 	for _, path := range verdict.Unknown[:min(len(verdict.Unknown), mostFaults)] {
-		findings = append(findings, unknownField(path))
+		findings = append(findings, unknownField(path, schema.Siblings(path)))
 	}
 
 	for _, fault := range verdict.Invalid[:min(len(verdict.Invalid), mostFaults)] {
-		finding := rules.SchemaInvalid.Finding(rules.Plain(fault.Field), "%s", rules.Plain(describe(fault)))
+		finding := rules.SchemaInvalid.Finding(rules.Plain(fault.Field), "%s", describe(fault))
 		same := func(old *field.Error) bool { return old.Field == fault.Field && describe(old) == describe(fault) }
 
 		switch {
@@ -79,11 +82,21 @@ func (o *object) findingsOf(verdict, before crdschema.Verdict) []rules.Finding {
 
 // describe leaves out the field, which the API server's text repeats.
 func describe(fault *field.Error) string {
-	return strings.Replace(fault.ErrorBody(), fault.Field+" in body ", "", 1)
+	const mostBytes = 400
+
+	text := fault.ErrorBody()
+	if fault.Type == field.ErrorTypeTypeInvalid {
+		// Its value is only the name of the wrong type, which the detail has too.
+		text = fault.Detail
+	}
+
+	return console.Escape(bounded.Text(mostBytes, strings.Replace(text, fault.Field+" in body ", "", 1)))
 }
 
-func unknownField(path string) rules.Finding {
-	return rules.UnknownField.Finding(rules.Plain(path), "unknown field: check its spelling, its case and its indentation")
+func unknownField(path string, siblings []string) rules.Finding {
+	name := path[strings.LastIndex(path, ".")+1:]
+
+	return rules.UnknownField.Finding(rules.Plain(path), "unknown field%s", yamlfile.DidYouMean(name, siblings))
 }
 
 func asWarning(finding rules.Finding, because string) rules.Finding {
@@ -100,7 +113,7 @@ func (r *run) undefinedKind(o *object) rules.Finding {
 		return rules.NotChecked.Finding("kind", "drlatch holds no CRD for %s: give Ramen's with --crds", o.gvk.Kind)
 	}
 
-	advice := fmt.Sprintf("people write %s, and a newer Ramen's CRDs can be given with --crds", strings.Join(r.crds.Kinds(o.gvk.Group), ", "))
+	advice := fmt.Sprintf("write one of %s, or give a newer Ramen's CRDs with --crds", strings.Join(r.crds.Kinds(o.gvk.Group), ", "))
 	if kind := strings.ToLower(o.gvk.Kind); strings.Contains(kind, "s3") || strings.Contains(kind, "profile") {
 		advice = "S3 profiles go under s3StoreProfiles in the ConfigMap " + wire.HubConfigMap
 	}
@@ -129,7 +142,7 @@ func configMapFaults(o *object) []rules.Finding {
 
 	for _, err := range unknown {
 		if fault, ok := errors.AsType[json.FieldError](err); ok {
-			findings = append(findings, unknownField(fault.FieldPath()))
+			findings = append(findings, unknownField(fault.FieldPath(), nil))
 		}
 	}
 

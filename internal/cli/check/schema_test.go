@@ -75,7 +75,7 @@ func TestWhatTheAPIServerRefuses(t *testing.T) {
 			strings.Replace(app, "  pvcSelector: {}\n", "", 1), "Required", []string{"6 refused schema-invalid spec.pvcSelector"},
 		},
 		"a misspelt dryRun": {
-			app + "  action: Failover\n  failoverCluster: west\n  dryrun: true\n", "unknown field", []string{"12 refused unknown-field spec.dryrun"},
+			app + "  action: Failover\n  failoverCluster: west\n  dryrun: true\n", `did you mean "dryRun"?`, []string{"12 refused unknown-field spec.dryrun"},
 		},
 		"a misspelt key of metadata": {
 			strings.Replace(app, "spec:", "  anotations: {}\nspec:", 1), "", []string{"6 refused unknown-field metadata.anotations"},
@@ -88,7 +88,7 @@ func TestWhatTheAPIServerRefuses(t *testing.T) {
 			[]string{"5 refused schema-invalid spec.drClusters", "6 refused schema-invalid spec.schedulingInterval"},
 		},
 		"a duration that only the API server reads": {
-			app + "  kubeObjectProtection:\n    captureInterval: 2d\n", `"2d"`,
+			app + "  kubeObjectProtection:\n    captureInterval: 2d\n", `"2d": write it in hours`,
 			[]string{"11 refused malformed spec.kubeObjectProtection.captureInterval"},
 		},
 		"a version": {strings.Replace(app, "v1alpha1", "v1", 1), "write v1alpha1", []string{"1 refused unknown-kind apiVersion"}},
