@@ -25,8 +25,9 @@ export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Ve
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
+# kubectl's flags import kustomize. Where cgo is on, its support for Go plugins makes the linker keep 20 MB of unused code.
 build: ## Build bin/drlatch
-	go build -ldflags '$(GO_LDFLAGS)' -o bin/drlatch ./cmd/drlatch
+	go build -tags kustomize_disable_go_plugin_support -ldflags '$(GO_LDFLAGS)' -o bin/drlatch ./cmd/drlatch
 
 demo sandbox: %:
 	@go build -buildvcs=false -ldflags '-s -w' -o bin/tour ./test/sandbox/tour

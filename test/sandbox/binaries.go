@@ -163,7 +163,8 @@ func Binary(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return path, locked(ctx, path+".lock", func() error {
-		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/drlatch")
+		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags=kustomize_disable_go_plugin_support",
+			"-ldflags=-s -w", "-o", path, "./cmd/drlatch")
 		build.Dir = root
 		_, err := output(build)
 		return err
