@@ -76,6 +76,8 @@ linters:
           - {pkg: github.com/drlatch/drlatch/internal/objectstore, desc: admission never calls S3}
         pure:
           files:
+          - "**/internal/clusterplan/**"
+          - "**/internal/conditions/**"
           - "**/internal/peerclass/**"
           - "**/internal/plan/**"
           - "**/internal/ramenconfig/**"
@@ -88,6 +90,7 @@ linters:
           - {pkg: k8s.io/client-go, desc: *pure}
           - {pkg: sigs.k8s.io/controller-runtime, desc: *pure}
           - {pkg: github.com/minio, desc: *pure}
+          - {pkg: github.com/drlatch/drlatch/internal/background, desc: *pure}
           - {pkg: github.com/drlatch/drlatch/internal/hub, desc: *pure}
           - {pkg: github.com/drlatch/drlatch/internal/kube, desc: *pure}
           - {pkg: github.com/drlatch/drlatch/internal/objectstore, desc: *pure}

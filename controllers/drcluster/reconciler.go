@@ -1,41 +1,26 @@
-// Package drcluster validates DRClusters, ships their DRClusterConfig, keeps views of their classes open, fences them,
-// puts their storage into maintenance modes, and retires them.
+// Package drcluster reconciles DRClusters: it gathers an observation, asks package clusterplan about fences, maintenance
+// modes and validation, and makes the writes. It also keeps the views of each cluster's classes open, and retires clusters.
 package drcluster
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	workv1 "open-cluster-management.io/api/work/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
 )
 
 type reconciler struct {
 	client client.Client
-}
-
-// scope is what every step of a reconcile starts from.
-type scope struct {
-	// cluster is as it was read. It is nil once the DRCluster is gone.
-	cluster  *ramen.DRCluster
-	site     *hub.ManagedClusterInfo
-	policies []ramen.DRPolicy
-	// works and views are those with the DRCluster's annotation.
-	works []workv1.ManifestWork
-	views []view.ManagedClusterView
-	// status is the next status, which each step adds its part to.
-	status *ramen.DRClusterStatus
 }
 
 // Reconcile brings one cluster's works, views and status up to date.
@@ -44,66 +29,95 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	leaving := s.cluster == nil || kube.Deleting(s.cluster)
-	switch {
-	case leaving && len(s.policies) == 0:
+
+	switch leaving := s.DRCluster == nil || kube.Deleting(s.DRCluster); {
+	case leaving && len(s.Policies) == 0:
 		err = r.retire(ctx, s)
-	case s.cluster != nil:
-		err = r.maintain(ctx, s)
+	case s.DRCluster != nil:
+		err = r.update(ctx, s)
 	}
+
 	return kube.Retry(err)
 }
 
-func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
-	cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
-	if err != nil {
-		return nil, fmt.Errorf("reading DRCluster %s: %w", name, err)
-	}
-	s := &scope{cluster: cluster}
-	if cluster != nil {
-		s.status = cluster.Status.DeepCopy()
-	}
-	if s.policies, err = hub.PoliciesOf(ctx, r.client, name); err != nil {
-		return nil, err
-	}
-	if s.works, s.views, err = owned(ctx, r.client, name); err != nil {
-		return nil, err
-	}
-	s.site, err = hub.ReadClusterInfo(ctx, r.client, name)
-	return s, err
-}
-
-// maintain runs every step whatever became of the one before: a site that is dead, misconfigured or being deleted must
-// still be fenced.
-func (r *reconciler) maintain(ctx context.Context, s *scope) error {
-	if !kube.Deleting(s.cluster) {
-		if err := hub.EnsureFinalizer(ctx, r.client, s.cluster, wire.FinalizerDRCluster); err != nil {
+// update goes on after a write that fails, so that no other fault can hold up a fence.
+func (r *reconciler) update(ctx context.Context, s *scope) error {
+	if !kube.Deleting(s.DRCluster) {
+		if err := hub.EnsureFinalizer(ctx, r.client, s.DRCluster, wire.FinalizerDRCluster); err != nil {
 			return err
 		}
 	}
-	var errs []error
-	for _, step := range []func(context.Context, *scope) error{
-		r.fence, r.maintenanceModes, r.shipConfig, r.openViews, r.validate, r.holdDeletion, r.writeStatus,
-	} {
-		errs = append(errs, step(ctx, s))
+
+	viewErr := r.gatherViewedWorks(ctx, s)
+	if err := errors.Join(r.gatherPeer(ctx, s), r.gatherFailovers(ctx, s)); err != nil {
+		return err
 	}
+
+	next := s.Next()
+	errs := []error{viewErr, deleteAll(ctx, r.client, next.Delete)}
+
+	for _, work := range next.Send {
+		err := r.send(ctx, work)
+		errs = append(errs, err)
+
+		if err != nil && !kube.IsStaleWrite(err) {
+			s.WriteErrors[work.Key] = err
+		}
+	}
+
+	if len(s.WriteErrors) > 0 {
+		next = s.Next()
+	}
+
+	if kube.Deleting(s.DRCluster) {
+		errs = append(errs, r.abandonWorksOfLostCluster(ctx, s))
+	}
+
+	return errors.Join(append(errs, r.openClassViews(ctx, s), r.writeStatus(ctx, s.DRCluster, next.Status))...)
+}
+
+func (r *reconciler) send(ctx context.Context, desired clusterplan.DesiredWork) error {
+	work, err := ocm.NewWork(desired.Key.Namespace, desired.Key.Name, desired.Annotations, desired.Object)
+	if err != nil {
+		return err
+	}
+
+	maps.Copy(work.Labels, desired.Labels)
+	_, err = ocm.EnsureWork(ctx, r.client, work)
+
+	return err
+}
+
+// openClassViews is the only writer of these views, so that the policies that share a cluster never race over them.
+func (r *reconciler) openClassViews(ctx context.Context, s *scope) error {
+	// A cluster that has not joined the hub has no namespace to write to.
+	if s.IDError != nil {
+		return nil
+	}
+
+	open, prune := s.info.ViewChanges()
+	errs := []error{deleteAll(ctx, r.client, prune)}
+
+	for _, v := range open {
+		_, err := ocm.EnsureView(ctx, r.client, v)
+		errs = append(errs, err)
+	}
+
 	return errors.Join(errs...)
 }
 
-func (r *reconciler) writeStatus(ctx context.Context, s *scope) error {
-	return client.IgnoreNotFound(kube.PatchStatus(ctx, r.client, s.cluster, func() { s.cluster.Status = *s.status }))
+func (r *reconciler) writeStatus(ctx context.Context, cluster *ramen.DRCluster, status ramen.DRClusterStatus) error {
+	return client.IgnoreNotFound(kube.PatchStatus(ctx, r.client, cluster, func() { cluster.Status = status }))
 }
 
-// report sets a condition. A settled one that Ramen's hub worded differently is not rewritten.
-func (s *scope) report(conditionType string, report kube.Report) {
-	old := meta.FindStatusCondition(s.status.Conditions, conditionType)
-	settled := slices.Contains([]string{wire.ReasonSucceeded, wire.ReasonClean, wire.ReasonFenced}, report.Reason)
-	if settled && old != nil && old.Reason == report.Reason && old.ObservedGeneration == s.cluster.Generation {
-		report.Message = old.Message
+func deleteAll[T client.Object](ctx context.Context, c client.Client, objects []T) error {
+	var errs []error
+
+	for _, object := range objects {
+		if err := kube.Delete(ctx, c, object); err != nil {
+			errs = append(errs, fmt.Errorf("deleting %s: %w", client.ObjectKeyFromObject(object), err))
+		}
 	}
-	report.Set(&s.status.Conditions, conditionType, s.cluster.Generation)
-}
 
-func says(status metav1.ConditionStatus, reason, message string) kube.Report {
-	return kube.Report{Status: status, Reason: reason, Message: message}
+	return errors.Join(errs...)
 }

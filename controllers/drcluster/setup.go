@@ -2,7 +2,6 @@ package drcluster
 
 import (
 	"context"
-	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
 )
 
@@ -27,8 +27,10 @@ const workers = 4
 const (
 	// byModeCluster finds DRPCs by the clusters on which they ask for a maintenance mode.
 	byModeCluster = "modeCluster"
-	// byFailoverTarget finds DRPCs by failoverTargets.
-	byFailoverTarget = "failoverTarget"
+	// byFailoverCluster finds the DRPCs that are failing over by their target. Those that name no target may go to either
+	// cluster, and byFailoverPolicy finds them by their DRPolicy.
+	byFailoverCluster = "failoverCluster"
+	byFailoverPolicy  = "failoverPolicy"
 	// byAwaitedAgent finds terminating works by the cluster whose agent they wait for.
 	byAwaitedAgent = "awaitedAgent"
 )
@@ -36,9 +38,31 @@ const (
 func indexes() []hub.Index {
 	return []hub.Index{
 		hub.NewIndex(&ramen.DRPlacementControl{}, byModeCluster, modeClusters),
-		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverTarget, failoverTargets),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverCluster, func(drpc *ramen.DRPlacementControl) []string {
+			return onlyIf(clusterplan.FailingOver(drpc), drpc.Spec.FailoverCluster)
+		}),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverPolicy, func(drpc *ramen.DRPlacementControl) []string {
+			return onlyIf(clusterplan.FailingOver(drpc) && drpc.Spec.FailoverCluster == "", drpc.Spec.DRPolicyRef.Name)
+		}),
 		hub.NewIndex(&workv1.ManifestWork{}, byAwaitedAgent, awaitedAgent),
 	}
+}
+
+func onlyIf(indexed bool, value string) []string {
+	if !indexed {
+		return nil
+	}
+
+	return []string{value}
+}
+
+func modeClusters(drpc *ramen.DRPlacementControl) []string {
+	var clusters []string
+	for _, request := range clusterplan.ModeRequests(drpc) {
+		clusters = append(clusters, request.Cluster)
+	}
+
+	return clusters
 }
 
 // Setup adds the reconciler to a manager that has hub.ClusterInfoIndex, hub.PolicyIndexes and hub.OwnerIndexes.
@@ -74,7 +98,7 @@ func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Objec
 		return object.Spec.DRClusters
 	case *ramen.DRPlacementControl:
 		clusters := modeClusters(object)
-		if failingOver(object) {
+		if clusterplan.FailingOver(object) {
 			clusters = append(clusters, r.policyClusters(ctx, object.Spec.DRPolicyRef.Name)...)
 		}
 		return clusters
@@ -100,8 +124,8 @@ func (r *reconciler) withPeers(ctx context.Context, cluster string) []string {
 		policies ramen.DRPolicyList
 		fences   workv1.ManifestWorkList
 	)
-	r.peek(ctx, &policies, client.MatchingFields{hub.ByCluster: cluster})
-	r.peek(ctx, &fences, client.InNamespace(cluster), client.MatchingLabels{wire.LabelFence: wire.LabelFenceValue})
+	r.listNow(ctx, &policies, client.MatchingFields{hub.ByCluster: cluster})
+	r.listNow(ctx, &fences, client.InNamespace(cluster), client.MatchingLabels{wire.LabelFence: wire.LabelFenceValue})
 
 	names := []string{cluster}
 	for i := range policies.Items {
@@ -122,8 +146,8 @@ func (r *reconciler) policyClusters(ctx context.Context, name string) []string {
 	return policy.Spec.DRClusters
 }
 
-// peek lists for an event handler, which must neither wait nor fail.
-func (r *reconciler) peek(ctx context.Context, list client.ObjectList, options ...client.ListOption) {
+// listNow lists for an event handler, which must not wait for our own writes to reach the cache, and cannot return an error.
+func (r *reconciler) listNow(ctx context.Context, list client.ObjectList, options ...client.ListOption) {
 	options = append(options, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
 	if err := r.client.List(ctx, list, options...); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Listing from the cache to route an event")
@@ -136,6 +160,6 @@ func failoverChanged() predicate.Predicate {
 		before, _ := e.ObjectOld.(*ramen.DRPlacementControl)
 		after, _ := e.ObjectNew.(*ramen.DRPlacementControl)
 		return before.Annotations[wire.AnnotationMaintenanceModes] != after.Annotations[wire.AnnotationMaintenanceModes] ||
-			!slices.Equal(failoverTargets(before), failoverTargets(after))
+			clusterplan.FailingOver(before) != clusterplan.FailingOver(after) || before.Spec.FailoverCluster != after.Spec.FailoverCluster
 	}}
 }

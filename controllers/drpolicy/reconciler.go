@@ -3,10 +3,11 @@ package drpolicy
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 )
@@ -77,63 +79,51 @@ func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Objec
 // Reconcile brings one policy's metadata and status up to date.
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, r.client, "", request.Name)
-	switch {
-	case policy == nil:
-	case kube.Deleting(policy):
-		err = r.release(ctx, policy)
-	default:
+	if policy != nil {
 		err = r.update(ctx, policy)
 	}
+
 	return kube.Retry(client.IgnoreNotFound(err))
 }
 
 func (r *reconciler) update(ctx context.Context, policy *ramen.DRPolicy) error {
-	if err := hub.EnsureFinalizer(ctx, r.client, policy, wire.FinalizerDRPolicy); err != nil {
+	if kube.Deleting(policy) {
+		drpcs, err := hub.DRPCsOf(ctx, r.client, policy.Name)
+		if err != nil {
+			return err
+		}
+
+		if len(drpcs) == 0 {
+			return kube.Patch(ctx, r.client, policy, func() { controllerutil.RemoveFinalizer(policy, wire.FinalizerDRPolicy) })
+		}
+	} else if err := hub.EnsureFinalizer(ctx, r.client, policy, wire.FinalizerDRPolicy); err != nil {
 		return err
 	}
+
 	seen, err := r.gather(ctx, policy)
 	if err != nil {
 		return err
 	}
-	return kube.PatchStatus(ctx, r.client, policy, func() { setStatus(policy, seen) })
+
+	return kube.PatchStatus(ctx, r.client, policy, func() { policy.Status = seen.NextStatus() })
 }
 
-func (r *reconciler) gather(ctx context.Context, policy *ramen.DRPolicy) (observation, error) {
-	var seen observation
+func (r *reconciler) gather(ctx context.Context, policy *ramen.DRPolicy) (*clusterplan.Policy, error) {
+	seen := &clusterplan.Policy{Now: time.Now(), DRPolicy: policy}
+
 	for _, name := range policy.Spec.DRClusters {
-		cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
-		if err != nil {
-			return seen, fmt.Errorf("reading DRCluster %s: %w", name, err)
-		}
-		neighbors, err := hub.PoliciesOf(ctx, r.client, name)
-		if err != nil {
-			return seen, err
-		}
-		s, err := hub.ReadClusterInfo(ctx, r.client, name)
-		if err != nil {
-			return seen, err
-		}
-		inventory, unknown := s.Inventory(policy.Spec.SchedulingInterval)
-		seen.members = append(seen.members, member{name: name, cluster: cluster, inventory: inventory, unknown: unknown})
-		seen.neighbors = append(seen.neighbors, neighbors...)
-	}
-	return seen, nil
-}
+		cluster, clusterErr := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
+		neighbors, neighborsErr := hub.PoliciesOf(ctx, r.client, name)
+		info, infoErr := hub.ReadClusterInfo(ctx, r.client, name)
 
-// release lets a deleted policy go with its last DRPC. Until then its status stays, for those DRPCs to fail over by.
-func (r *reconciler) release(ctx context.Context, policy *ramen.DRPolicy) error {
-	drpcs, err := hub.DRPCsOf(ctx, r.client, policy.Name)
-	if err != nil {
-		return err
+		if err := errors.Join(clusterErr, neighborsErr, infoErr); err != nil {
+			return nil, fmt.Errorf("reading the objects of DRCluster %s: %w", name, err)
+		}
+
+		member := clusterplan.Member{Name: name, DRCluster: cluster}
+		member.Inventory, member.InventoryError = info.Inventory(policy.Spec.SchedulingInterval)
+		seen.Members, seen.Neighbors = append(seen.Members, member), append(seen.Neighbors, neighbors...)
 	}
-	if len(drpcs) == 0 {
-		return kube.Patch(ctx, r.client, policy, func() { controllerutil.RemoveFinalizer(policy, wire.FinalizerDRPolicy) })
-	}
-	held := kube.Report{
-		Status: metav1.ConditionTrue, Reason: wire.ReasonInUse,
-		Message: "DRPlacementControls still name this policy in spec.drPolicyRef; it goes with the last of them",
-	}
-	return kube.PatchStatus(ctx, r.client, policy, func() {
-		held.Set(&policy.Status.Conditions, wire.ConditionDeletionHeld, policy.Generation)
-	})
+
+	return seen, nil
 }
