@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
@@ -23,6 +24,8 @@ type Options struct {
 	RamenNamespace     string
 	RefreshIdentifiers bool
 	Courier            *secrets.Distributor
+	// Config is the cache to share with other controllers, if any.
+	Config *hub.ConfigCache
 }
 
 type reconciler struct {
@@ -30,7 +33,6 @@ type reconciler struct {
 
 	client client.Client
 	events recorder.EventRecorder
-	config *configReader
 	s3VRGs *s3VRGJobs
 
 	servesRules, servesApplicationSets bool

@@ -1,6 +1,7 @@
 package drpc
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,12 +44,12 @@ const (
 
 // Setup adds the reconciler to a manager that has package hub's indexes.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	options.Config = cmp.Or(options.Config, &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: options.RamenNamespace})
 	r := &reconciler{
 		Options: options,
 		client:  mgr.GetClient(),
 		events:  mgr.GetEventRecorder("drlatch"),
-		config:  &configReader{client: mgr.GetClient(), namespace: options.RamenNamespace},
-		s3VRGs:  newS3VRGJobs(objectstore.Opener{Reader: mgr.GetClient(), Namespace: options.RamenNamespace}),
+		s3VRGs:  newS3VRGJobs(objectstore.Opener{Config: options.Config}),
 	}
 
 	var err error

@@ -3,14 +3,10 @@ package drpc
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/rules"
@@ -18,13 +14,13 @@ import (
 
 // validate checks the spec against Ramen's configuration and the other DRPCs, as the webhook may have been down.
 func (p *scope) validate(ctx context.Context) error {
-	config, err := p.config.read(ctx)
+	config, err := p.Config.Get(ctx)
 	if err != nil {
 		p.seen.Config, p.seen.SpecError = ramenconfig.Defaults(), err.Error()
 	} else {
-		p.seen.Config = config
+		p.seen.Config = config.RamenConfig
 
-		if err := rules.CheckOpsNamespace(p.drpc, config); err != nil {
+		if err := rules.CheckOpsNamespace(p.drpc, config.RamenConfig); err != nil {
 			p.seen.SpecError = err.Error()
 		}
 	}
@@ -61,35 +57,4 @@ func (p *scope) findOverlap(ctx context.Context) error {
 	}
 
 	return nil
-}
-
-// configReader parses Ramen's configuration once for each version of it, rather than once for each reconcile.
-type configReader struct {
-	client    client.Reader
-	namespace string
-
-	mutex   sync.Mutex
-	version string
-	config  *ramen.RamenConfig
-}
-
-func (r *configReader) read(ctx context.Context) (*ramen.RamenConfig, error) {
-	configMap, err := kube.GetOrNil[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return nil, err
-	}
-
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-
-	if configMap == nil || configMap.ResourceVersion != r.version {
-		config, err := hub.Config(ctx, r.client, r.namespace)
-		if err != nil || configMap == nil {
-			return config, err
-		}
-
-		r.config, r.version = config, configMap.ResourceVersion
-	}
-
-	return r.config, nil
 }

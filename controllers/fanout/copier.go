@@ -8,24 +8,24 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/drlatch/drlatch/internal/background"
 	"github.com/drlatch/drlatch/internal/objectstore"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 const (
 	copiesPerStore = 4
-	// copyTimeout ends an attempt that stalls in the middle of an object. The next goes on from there.
+	// copyTimeout ends an attempt that stalls in the middle of an object. The next attempt copies what is still missing.
 	copyTimeout  = 10 * time.Minute
 	longestRetry = time.Minute
 	// hangMemory is how long a store that hangs is skipped, so that a thousand applications do not each wait for it.
 	hangMemory = 30 * time.Second
 )
 
-// task is one step's copying for one application.
-type task struct {
+// copyTask is one step's copying for one application. The UID keeps a new DRPC from taking the result of its namesake.
+type copyTask struct {
 	uid    types.UID
 	prefix string
 	step   ramenconfig.Step
@@ -35,8 +35,8 @@ type task struct {
 type copier struct {
 	open func(ctx context.Context, profile string) (*objectstore.Store, error)
 
-	mu    sync.Mutex
-	lanes map[string]*storeLimiter
+	mu       sync.Mutex
+	limiters map[string]*storeLimiter
 }
 
 // storeLimiter is what the copies to and from one store share.
@@ -46,17 +46,21 @@ type storeLimiter struct {
 	hangUntil time.Time
 }
 
-// newCopies tries each application's task until it succeeds or is no longer wanted.
-func newCopies(opener objectstore.Opener, wake func(drpc client.ObjectKey)) *jobs[task] {
-	c := &copier{open: opener.Open, lanes: map[string]*storeLimiter{}}
-	return &jobs[task]{wake: wake, longestRetry: longestRetry, attempt: c.attempt}
+type copyJobs = background.Jobs[copyTask, struct{}]
+
+// newCopyJobs tries each application's task until it succeeds or is no longer wanted.
+func newCopyJobs(opener objectstore.Opener) *copyJobs {
+	c := &copier{open: opener.Open, limiters: map[string]*storeLimiter{}}
+
+	return &copyJobs{LongestRetry: longestRetry, Attempt: c.attempt}
 }
 
-func (c *copier) attempt(ctx context.Context, t task) (err error) {
-	for _, target := range t.step.Targets {
-		err = errors.Join(err, c.fill(ctx, t.prefix, target, t.step.Sources))
+func (c *copier) attempt(ctx context.Context, task copyTask) (_ struct{}, err error) {
+	for _, target := range task.step.Targets {
+		err = errors.Join(err, c.fill(ctx, task.prefix, target, task.step.Sources))
 	}
-	return err
+
+	return struct{}{}, err
 }
 
 // fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
@@ -128,8 +132,8 @@ func (c *copier) storeLimiter(profile string) *storeLimiter {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	if c.lanes[profile] == nil {
-		c.lanes[profile] = &storeLimiter{slots: make(chan struct{}, copiesPerStore)}
+	if c.limiters[profile] == nil {
+		c.limiters[profile] = &storeLimiter{slots: make(chan struct{}, copiesPerStore)}
 	}
-	return c.lanes[profile]
+	return c.limiters[profile]
 }

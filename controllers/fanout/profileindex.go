@@ -23,9 +23,21 @@ type profileIndex struct {
 }
 
 type refCounts struct {
-	entries map[string][]ramenconfig.VRGProfiles
+	entries map[source][]ramenconfig.VRGProfiles
 	// uses counts the entries that name each profile.
 	uses map[string]int
+}
+
+// source is a work or a view in a cluster's namespace.
+type source struct {
+	view bool
+	name string
+}
+
+func sourceOf(object client.Object) source {
+	_, isView := object.(*view.ManagedClusterView)
+
+	return source{view: isView, name: object.GetName()}
 }
 
 func newProfileIndex() *profileIndex {
@@ -33,13 +45,13 @@ func newProfileIndex() *profileIndex {
 }
 
 // record replaces what one work or view says, and reports whether the cluster's set of profiles changed.
-func (l *profileIndex) record(cluster, source string, vrgs []ramenconfig.VRGProfiles) bool {
+func (l *profileIndex) record(cluster string, from source, vrgs []ramenconfig.VRGProfiles) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
 	a := l.clusters[cluster]
 	if a == nil {
-		a = &refCounts{entries: map[string][]ramenconfig.VRGProfiles{}, uses: map[string]int{}}
+		a = &refCounts{entries: map[source][]ramenconfig.VRGProfiles{}, uses: map[string]int{}}
 		l.clusters[cluster] = a
 	}
 
@@ -49,16 +61,16 @@ func (l *profileIndex) record(cluster, source string, vrgs []ramenconfig.VRGProf
 		a.uses[profile]++
 		changed = changed || a.uses[profile] == 1
 	}
-	for _, profile := range profilesIn(a.entries[source]) {
+	for _, profile := range profilesIn(a.entries[from]) {
 		if a.uses[profile]--; a.uses[profile] == 0 {
 			delete(a.uses, profile)
 			changed = true
 		}
 	}
 
-	a.entries[source] = vrgs
+	a.entries[from] = vrgs
 	if len(vrgs) == 0 {
-		delete(a.entries, source)
+		delete(a.entries, from)
 	}
 	if len(a.entries) == 0 {
 		delete(l.clusters, cluster)

@@ -21,15 +21,15 @@ func TestTheLedgerWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
 		l, model := newProfileIndex(), map[string][]string{}
 		inUse := func() []string { return ramenconfig.Union(slices.Collect(maps.Values(model))...) }
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
-			source := rapid.SampledFrom([]string{"work/a", "view/a", "work/b"}).Draw(t, "source")
+			name := rapid.SampledFrom([]string{"work/a", "view/a", "work/b"}).Draw(t, "source")
 			before := inUse()
-			model[source] = rapid.SliceOfN(rapid.SampledFrom([]string{"x", "y", "z"}), 0, 3).Draw(t, "profiles")
+			model[name] = rapid.SliceOfN(rapid.SampledFrom([]string{"x", "y", "z"}), 0, 3).Draw(t, "profiles")
 			var vrgs []ramenconfig.VRGProfiles
-			if len(model[source]) > 0 {
-				vrgs = []ramenconfig.VRGProfiles{{VRG: source, Profiles: model[source]}}
+			if len(model[name]) > 0 {
+				vrgs = []ramenconfig.VRGProfiles{{VRG: name, Profiles: model[name]}}
 			}
 
-			if woken := l.record("east", source, vrgs); woken == slices.Equal(before, inUse()) {
+			if woken := l.record("east", source{name: name}, vrgs); woken == slices.Equal(before, inUse()) {
 				t.Fatalf("from %q to %q, woken is %t", before, inUse(), woken)
 			}
 			if got := ramenconfig.Union(profilesIn(l.vrgs("east"))); !slices.Equal(got, inUse()) || len(l.vrgs("west")) > 0 {
@@ -70,10 +70,10 @@ func BenchmarkLedger(b *testing.B) {
 		b.Run(fmt.Sprint(vrgs), func(b *testing.B) {
 			l, event := newProfileIndex(), viewAnswering(metav1.ConditionTrue, "")
 			for i := range vrgs {
-				l.record("east", fmt.Sprint(i), vrgsOf(event))
+				l.record("east", source{name: fmt.Sprint(i)}, vrgsOf(event))
 			}
 			for b.Loop() {
-				l.record("east", "0", vrgsOf(event))
+				l.record("east", source{name: "0"}, vrgsOf(event))
 			}
 		})
 	}

@@ -1,6 +1,6 @@
-// Package fanout gives each managed cluster what Ramen needs there, and no more: the work agent's roles, the
-// dr-cluster operator, the S3 profiles in use and their secrets. It proves that each cluster's store works, and
-// moves applications to a new store when a cluster's profile changes.
+// Package fanout gives each managed cluster what Ramen needs there, and no more: the work agent's roles, the dr-cluster
+// operator, the S3 profiles in use and their secrets. It checks that each cluster's store works, and moves applications to a
+// new store when a cluster's profile changes. Package clusterplan makes the decisions.
 //
 // The work queue's key is a cluster's name. Calls to S3 run in the background and report back through the queue.
 package fanout
@@ -9,168 +9,180 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
-	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/bounded"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
-	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/secrets"
 )
 
-// retryDelay is when to look again if no event will say so: after another cluster has won the race for a shared rule, say.
-const retryDelay = 200 * time.Millisecond
+const (
+	// retryDelay is when to reconcile again if no event will say so, as after losing the race for a shared PlacementRule.
+	retryDelay   = 200 * time.Millisecond
+	volSyncAddOn = "volsync"
+)
 
 type reconciler struct {
-	client    client.Client
-	events    events.EventRecorder
-	namespace string
-	// addOns is whether the hub serves ManagedClusterAddOn.
-	addOns bool
+	client client.Client
+	events events.EventRecorder
+	// servesAddOns is whether the hub has the kind ManagedClusterAddOn.
+	servesAddOns bool
 
 	distributor  *secrets.Distributor
 	opener       objectstore.Opener
 	profileIndex *profileIndex
-	prober       *jobs[probeTarget]
+	probes       *probeJobs
 	progress     *progress
-	// lastConfig spares each of a hundred clusters the parsing of a hundred profiles.
-	lastConfig atomic.Pointer[parsedConfig]
-}
-
-type parsedConfig struct {
-	text     string
-	document *ramenconfig.Config
-}
-
-// scope is what a reconcile knows about one cluster.
-type scope struct {
-	name string
-	// drCluster and work are nil if there is none.
-	drCluster *ramen.DRCluster
-	work      *workv1.ManifestWork
-	inPolicy  bool
-	needs     []ramenconfig.Need
-
-	// config is the hub's, or nil with the reason in configErr. shipped is the one in work, if any.
-	config       *ramenconfig.Config
-	configErr    error
-	shipped      *ramenconfig.Config
-	hubConfigMap *corev1.ConfigMap
-}
-
-func (s *scope) key() client.ObjectKey { return client.ObjectKey{Name: s.name} }
-
-func (s *scope) neededProfiles() []string {
-	names := make([]string, len(s.needs))
-	for i, need := range s.needs {
-		names[i] = need.Profile
-	}
-	return names
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	s, err := r.gather(ctx, request.Name)
+	seen, err := r.gather(ctx, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if s.drCluster == nil || kube.Deleting(s.drCluster) && !s.inPolicy {
-		return kube.Retry(r.retire(ctx, s))
+
+	if seen.Retiring() {
+		return kube.Retry(r.retire(ctx, seen))
 	}
 
-	delivery, err := r.deliver(ctx, s)
-	if kube.OnlyStale(err) {
+	_, removalErr := r.distributor.ReconcileRemovals(ctx, seen.Name, false)
+	seen.WriteError = errors.Join(removalErr, r.sendSecrets(ctx, seen))
+	seen.Probe, seen.Migrations = r.probe(ctx, seen), r.progress.migrationsOn(seen.Name)
+
+	next, err := seen.Next()
+	if err == nil {
+		err = r.deliver(ctx, seen, next)
+	}
+
+	if err != nil {
+		// Planning again puts the failure in the status.
+		seen.WriteError = errors.Join(seen.WriteError, err)
+		next, _ = seen.Next()
+	}
+
+	if kube.OnlyStale(seen.WriteError) {
 		return reconcile.Result{RequeueAfter: retryDelay}, nil
 	}
-	r.progress.setDelivered(s.name, delivery.confirmed)
-	return kube.Retry(errors.Join(err, r.report(ctx, s, delivery, err), r.ensureAddOn(ctx, s), r.labelForBackup(ctx, s)))
+
+	r.progress.setUsable(seen.Name, next.Usable)
+
+	return kube.Retry(errors.Join(seen.WriteError, r.writeStatus(ctx, seen, next), r.ensureAddOn(ctx, seen, next), r.labelForBackup(ctx, seen)))
 }
 
-func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
-	s := &scope{name: name}
-	var err error
-	if s.drCluster, err = kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name); err != nil {
-		return nil, err
-	}
-	if s.work, err = kube.GetOrNil[workv1.ManifestWork](ctx, r.client, name, wire.ClusterWork); err != nil {
-		return nil, err
-	}
-	if s.hubConfigMap, err = kube.GetOrNil[corev1.ConfigMap](ctx, r.client, r.namespace, wire.HubConfigMap); err != nil {
-		return nil, err
-	}
-	s.shipped = ramenconfig.Shipped(s.work)
-	s.config, s.configErr = r.readConfig(s.hubConfigMap)
+// sendSecrets records the cluster's answer to each secret. A secret that fails does not hold up the others.
+func (r *reconciler) sendSecrets(ctx context.Context, seen *clusterplan.Delivery) error {
+	var errs []error
 
-	policies, err := hub.PoliciesOf(ctx, r.client, name)
-	if err != nil {
-		return nil, err
+	send := func(payload secrets.Payload) {
+		// Profiles may share a secret.
+		if _, sent := seen.Sent[payload.Target]; !sent {
+			confirmed, err := r.distributor.Deliver(ctx, payload, seen.Name)
+			seen.Sent[payload.Target], errs = confirmed, append(errs, err)
+		}
 	}
-	members, err := findClusters(ctx, r.client, membersOf(policies))
-	if err != nil {
-		return nil, err
+
+	for _, wanted := range seen.Secrets() {
+		secret, keys, err := r.opener.Secret(ctx, wanted.Profile)
+
+		switch fault := faultOf(err); {
+		case fault != nil:
+			seen.SecretFaults[wanted.Profile.S3ProfileName] = *fault
+		case err != nil:
+			errs = append(errs, err)
+		default:
+			payload := secrets.S3Payload(secret, keys, wanted.Operator.Namespace)
+			send(payload)
+
+			if wanted.Velero.Namespace != "" {
+				send(payload.Velero(wanted.Velero.Namespace))
+			}
+		}
 	}
-	s.inPolicy = len(policies) > 0
-	s.needs = ramenconfig.Needs(name, policies, members, r.profileIndex.vrgs(name))
-	return s, nil
+
+	return errors.Join(errs...)
 }
 
-func (r *reconciler) readConfig(configMap *corev1.ConfigMap) (*ramenconfig.Config, error) {
-	if configMap == nil {
-		return nil, fmt.Errorf("ConfigMap %s/%s does not exist", r.namespace, wire.HubConfigMap)
+func (r *reconciler) deliver(ctx context.Context, seen *clusterplan.Delivery, next clusterplan.DeliveryPlan) error {
+	if err := r.writeWork(ctx, seen, next.Work); err != nil {
+		return err
 	}
-	text := configMap.Data[wire.ConfigKey]
-	if last := r.lastConfig.Load(); last != nil && last.text == text {
-		return last.document, nil
-	}
-	config, err := ramenconfig.Parse(text)
+
+	return r.withdraw(ctx, seen.Name, next.Withdraw)
+}
+
+func (r *reconciler) writeWork(ctx context.Context, seen *clusterplan.Delivery, spec workv1.ManifestWorkSpec) error {
+	want, err := ocm.NewWork(seen.Name, wire.ClusterWork, ocm.DRClusterAnnotations(seen.Name))
 	if err == nil {
-		err = ramenconfig.Refusal(config.NamespaceFaults())
+		want.Spec = spec
+		_, err = ocm.WriteWork(ctx, r.client, seen.Work.ManifestWork, want)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("ConfigMap %s/%s: %w", r.namespace, wire.HubConfigMap, err)
-	}
-	r.lastConfig.Store(&parsedConfig{text: text, document: config})
-	return config, nil
+
+	return err
 }
 
-func membersOf(policies []ramen.DRPolicy) []string {
-	var members []string
-	for i := range policies {
-		members = append(members, policies[i].Spec.DRClusters...)
-	}
-	return ramenconfig.Union(members)
-}
-
-// findClusters returns those of the named DRClusters that exist.
-func findClusters(ctx context.Context, reader client.Reader, names []string) ([]ramen.DRCluster, error) {
-	var clusters []ramen.DRCluster
-	for _, name := range names {
-		cluster, err := kube.GetOrNil[ramen.DRCluster](ctx, reader, "", name, client.UnsafeDisableDeepCopy)
-		if err != nil {
-			return nil, err
-		}
-		if cluster != nil {
-			clusters = append(clusters, *cluster)
+func (r *reconciler) withdraw(ctx context.Context, cluster string, targets []client.ObjectKey) error {
+	for _, target := range targets {
+		if err := r.distributor.Withdraw(ctx, cluster, target); err != nil {
+			return fmt.Errorf("withdrawing secret %s from cluster %s: %w", target, cluster, err)
 		}
 	}
-	return clusters, nil
+
+	return nil
 }
 
-// labelForBackup has the hub's config restored with the hub.
-func (r *reconciler) labelForBackup(ctx context.Context, s *scope) error {
-	if s.hubConfigMap == nil || metav1.HasLabel(s.hubConfigMap.ObjectMeta, wire.LabelBackup) {
+func (r *reconciler) writeStatus(ctx context.Context, seen *clusterplan.Delivery, next clusterplan.DeliveryPlan) error {
+	cluster := seen.DRCluster
+	if err := kube.PatchStatus(ctx, r.client, cluster, func() { cluster.Status.Conditions = next.Conditions }); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+
+	for _, fault := range next.Warnings {
+		r.events.Eventf(cluster, nil, corev1.EventTypeWarning, fault.Reason, fault.Type, "%s", bounded.Text(bounded.EventNote, fault.Message))
+	}
+
+	return nil
+}
+
+// ensureAddOn asks OCM to install VolSync. An add-on that exists is the administrator's to tune, and is never changed.
+func (r *reconciler) ensureAddOn(ctx context.Context, seen *clusterplan.Delivery, next clusterplan.DeliveryPlan) error {
+	if !r.servesAddOns || !next.VolSyncAddOn {
 		return nil
 	}
-	return kube.Patch(ctx, r.client, s.hubConfigMap, func() {
-		metav1.SetMetaDataLabel(&s.hubConfigMap.ObjectMeta, wire.LabelBackup, wire.LabelBackupValue)
+
+	if addOn, err := kube.GetOrNil[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, seen.Name, volSyncAddOn); addOn != nil || err != nil {
+		return err
+	}
+
+	err := r.client.Create(ctx, &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{
+		Namespace: seen.Name, Name: volSyncAddOn, Labels: map[string]string{wire.LabelCreatedByRamen: wire.True},
+	}})
+	if err != nil {
+		return fmt.Errorf("adding VolSync to cluster %s: %w", seen.Name, err)
+	}
+
+	return nil
+}
+
+// labelForBackup puts the hub's config in the hub's backups.
+func (r *reconciler) labelForBackup(ctx context.Context, seen *clusterplan.Delivery) error {
+	configMap, err := kube.GetOrNil[corev1.ConfigMap](ctx, r.client, seen.RamenNamespace, wire.HubConfigMap)
+	if configMap == nil || metav1.HasLabel(configMap.ObjectMeta, wire.LabelBackup) {
+		return err
+	}
+
+	return kube.Patch(ctx, r.client, configMap, func() {
+		metav1.SetMetaDataLabel(&configMap.ObjectMeta, wire.LabelBackup, wire.LabelBackupValue)
 	})
 }

@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
 	"github.com/drlatch/drlatch/internal/secrets"
@@ -28,6 +30,8 @@ const workers = 4
 type Options struct {
 	RamenNamespace string
 	Courier        *secrets.Distributor
+	// Config is the cache to share with other controllers, if any.
+	Config *hub.ConfigCache
 	// ProbeInterval is the time between two probes of a store that works.
 	ProbeInterval time.Duration
 }
@@ -43,22 +47,20 @@ func Setup(mgr ctrl.Manager, options Options) error {
 	}
 
 	progress := newProgress()
-	opener := objectstore.Opener{Reader: mgr.GetCache(), Namespace: options.RamenNamespace}
+	options.Config = cmp.Or(options.Config, &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: options.RamenNamespace})
+	opener := objectstore.Opener{Config: options.Config}
 	events := mgr.GetEventRecorder("drlatch")
 
 	r := &reconciler{
-		client: mgr.GetClient(), events: events, namespace: options.RamenNamespace, addOns: addOns,
-		distributor: options.Courier, opener: opener, profileIndex: newProfileIndex(), progress: progress,
-		prober: newProber(options.ProbeInterval, probeTimeout, progress.clusters.wake),
+		client: mgr.GetClient(), events: events, servesAddOns: addOns, distributor: options.Courier, opener: opener,
+		profileIndex: newProfileIndex(), probes: newProbeJobs(options.ProbeInterval, probeTimeout), progress: progress,
 	}
-	m := &profileMigrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopies(opener, progress.drpcs.wake)}
+	m := &migrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopyJobs(opener)}
 	w := &watcher{cache: mgr.GetCache(), profileIndex: r.profileIndex, progress: progress}
 
 	return errors.Join(
-		mgr.Add(r.prober),
-		mgr.Add(m.copies),
 		setupClusters(mgr, r, w),
-		setupMover(mgr, m, w),
+		setupMigrations(mgr, m, w),
 		ctrl.NewControllerManagedBy(mgr).Named("s3-secret-finalizers").
 			For(&corev1.Secret{}, builder.WithPredicates(predicate.NewPredicateFuncs(isDeleting))).
 			Complete(reconcile.Func(r.releaseSecret)),
@@ -76,28 +78,30 @@ func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 		Watches(&corev1.Secret{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(mayHoldS3Keys))).
 		Watches(&clusterv1.ManagedCluster{}, toClusters(w.managedCluster), builder.WithPredicates(availabilityChanged)).
 		Watches(&workv1.ManifestWork{}, toClusters(w.workOwner)).
-		Watches(&workv1.ManifestWork{}, w.indexHandler("work/"), onSpec).
-		Watches(&view.ManagedClusterView{}, w.indexHandler("view/")).
-		WatchesRawSource(&w.progress.clusters)
+		Watches(&workv1.ManifestWork{}, w.indexHandler(), onSpec).
+		Watches(&view.ManagedClusterView{}, w.indexHandler()).
+		WatchesRawSource(&w.progress.clusters).
+		WatchesRawSource(r.probes)
 	for _, kind := range r.distributor.Kinds() {
 		b = b.Watches(kind, toClusters(r.distributor.ClustersFor))
 	}
-	if r.addOns {
+	if r.servesAddOns {
 		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)
 	}
 	return b.Complete(r)
 }
 
-func setupMover(mgr ctrl.Manager, m *profileMigrationReconciler, w *watcher) error {
+func setupMigrations(mgr ctrl.Manager, m *migrationReconciler, w *watcher) error {
 	onSpec := builder.WithPredicates(specChanged)
 	return ctrl.NewControllerManagedBy(mgr).Named("s3-profile-change").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		For(&ramen.DRPlacementControl{}, builder.WithPredicates(predicate.NewPredicateFuncs(w.mayBeMoving))).
+		For(&ramen.DRPlacementControl{}, builder.WithPredicates(predicate.NewPredicateFuncs(w.mayBeMigrating))).
 		Watches(&ramen.DRCluster{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfCluster), onSpec).
 		Watches(&ramen.DRPolicy{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfPolicy), onSpec).
 		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC), builder.WithPredicates(w.vrgChanged())).
 		Watches(&view.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC),
-			builder.WithPredicates(predicate.NewPredicateFuncs(w.ownerIsMoving))).
+			builder.WithPredicates(predicate.NewPredicateFuncs(w.ownerIsMigrating))).
 		WatchesRawSource(&w.progress.drpcs).
+		WatchesRawSource(m.copies).
 		Complete(m)
 }

@@ -63,7 +63,7 @@ func members(_ context.Context, object client.Object) ([]string, error) {
 }
 
 func (w *watcher) managedCluster(_ context.Context, cluster client.Object) ([]string, error) {
-	w.progress.wakeMovesOn(cluster.GetName())
+	w.progress.wakeMigrationsOn(cluster.GetName())
 	return []string{cluster.GetName()}, nil
 }
 
@@ -91,9 +91,9 @@ func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, 
 }
 
 // indexHandler keeps the ledger for works or for views.
-func (w *watcher) indexHandler(kind string) handler.EventHandler {
+func (w *watcher) indexHandler() handler.EventHandler {
 	record := func(q queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
-		if w.profileIndex.record(object.GetNamespace(), kind+object.GetName(), vrgs) {
+		if w.profileIndex.record(object.GetNamespace(), sourceOf(object), vrgs) {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}})
 		}
 	}
@@ -126,19 +126,19 @@ func mayHoldS3Keys(object client.Object) bool {
 	return secret.Type == corev1.SecretTypeOpaque || len(secret.Data[wire.KeyAccessKeyID]) > 0
 }
 
-func (w *watcher) mayBeMoving(drpc client.Object) bool {
-	return drpc.GetAnnotations()[wire.AnnotationS3Filling] != "" || w.progress.isMoving(client.ObjectKeyFromObject(drpc))
+func (w *watcher) mayBeMigrating(drpc client.Object) bool {
+	return drpc.GetAnnotations()[wire.AnnotationS3Filling] != "" || w.progress.isMigrating(client.ObjectKeyFromObject(drpc))
 }
 
-func (w *watcher) ownerIsMoving(object client.Object) bool {
+func (w *watcher) ownerIsMigrating(object client.Object) bool {
 	drpc, ok := ocm.DRPCOf(object)
-	return ok && w.progress.isMoving(drpc)
+	return ok && w.progress.isMigrating(drpc)
 }
 
-// vrgChanged passes a work that is new, that names other profiles than it did, or whose application is moving.
+// vrgChanged passes a work that is new, that names other profiles than it did, or whose application is migrating.
 func (w *watcher) vrgChanged() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return w.ownerIsMoving(e.ObjectNew) ||
+		return w.ownerIsMigrating(e.ObjectNew) ||
 			specChanged.Update(e) && !slices.Equal(profilesIn(vrgsOf(e.ObjectOld)), profilesIn(vrgsOf(e.ObjectNew)))
 	}}
 }

@@ -5,29 +5,8 @@ import (
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
-
-// Config reads the hub's RamenConfig. The error for a missing ConfigMap satisfies apierrors.IsNotFound.
-func Config(ctx context.Context, c client.Reader, ramenNamespace string) (*ramen.RamenConfig, error) {
-	key := client.ObjectKey{Namespace: ramenNamespace, Name: wire.HubConfigMap}
-
-	var configMap corev1.ConfigMap
-	if err := c.Get(ctx, key, &configMap); err != nil {
-		return nil, fmt.Errorf("reading ConfigMap %s: %w", key, err)
-	}
-
-	config, err := ramenconfig.Parse(configMap.Data[wire.ConfigKey])
-	if err != nil {
-		return nil, fmt.Errorf("reading ConfigMap %s: %w", key, err)
-	}
-
-	return config.RamenConfig, nil
-}
 
 // PoliciesOf returns the DRPolicies that list the cluster, deleting ones included.
 func PoliciesOf(ctx context.Context, c client.Reader, cluster string) ([]ramen.DRPolicy, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
@@ -128,24 +129,17 @@ func (c *Distributor) Deliver(ctx context.Context, payload Payload, clusters ...
 	return delivered, nil
 }
 
-// Delivery is a secret that some carrier delivers to a cluster.
-type Delivery struct {
-	Target client.ObjectKey
-	// Confirmed is whether the cluster has said that it has it.
-	Confirmed bool
-}
-
 // Held returns the S3 secrets that are being sent to a cluster, by us or by upstream's hub before us. During a move
 // between transports a secret is there twice.
-func (c *Distributor) Held(ctx context.Context, cluster string) ([]Delivery, error) {
+func (c *Distributor) Held(ctx context.Context, cluster string) ([]clusterplan.HeldSecret, error) {
 	var works workv1.ManifestWorkList
 	if err := c.reader.List(ctx, &works, client.InNamespace(cluster), client.MatchingFields{hub.ByDRCluster: cluster}); err != nil {
 		return nil, fmt.Errorf("listing the works of cluster %s: %w", cluster, err)
 	}
-	var held []Delivery
+	var held []clusterplan.HeldSecret
 	for i := range works.Items {
 		if target, ok := parseTarget(works.Items[i].Annotations[wire.AnnotationSecret]); ok {
-			held = append(held, Delivery{Target: target, Confirmed: ocm.Applied(&works.Items[i])})
+			held = append(held, clusterplan.HeldSecret{Target: target, Confirmed: ocm.Applied(&works.Items[i])})
 		}
 	}
 	byPolicy, err := c.heldByPolicy(ctx, cluster)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
@@ -96,7 +97,7 @@ func (p Payload) mark(policy *metav1.ObjectMeta) {
 	}
 }
 
-func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]Delivery, error) {
+func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]clusterplan.HeldSecret, error) {
 	if !c.governed {
 		return nil, nil
 	}
@@ -104,7 +105,7 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]Deliv
 	if err := c.reader.List(ctx, &rules, client.InNamespace(c.namespace), client.MatchingFields{byCluster: cluster}); err != nil {
 		return nil, fmt.Errorf("listing the PlacementRules of cluster %s: %w", cluster, err)
 	}
-	var held []Delivery
+	var held []clusterplan.HeldSecret
 	for i := range rules.Items {
 		policy, err := kube.GetOrNil[governance.Policy](ctx, c.reader, c.namespace, strings.TrimPrefix(rules.Items[i].Name, rulePrefix))
 		if err != nil {
@@ -114,7 +115,7 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]Deliv
 			continue
 		}
 		if r := (boundPolicy{order: secretPolicyOf(policy), policy: policy}); r.order.compliance == mustHave && !r.order.forVolSync() {
-			held = append(held, Delivery{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
+			held = append(held, clusterplan.HeldSecret{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
 		}
 	}
 	return held, nil

@@ -34,13 +34,16 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 
-	distributor, err := o.setupFanout(ctx, mgr)
+	config := &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: o.ramenNamespace}
+
+	distributor, err := o.setupFanout(ctx, mgr, config)
 	if err != nil {
 		return err
 	}
 
 	return drpc.Setup(ctx, mgr, drpc.Options{
 		RamenNamespace:     o.ramenNamespace,
+		Config:             config,
 		RefreshIdentifiers: o.dr.refreshPeerClassIDs,
 		Courier:            distributor,
 	})

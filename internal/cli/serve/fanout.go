@@ -9,6 +9,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/drlatch/drlatch/controllers/fanout"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/secrets"
 )
 
@@ -25,7 +26,7 @@ func (o *fanoutOptions) addFlags(flags *pflag.FlagSet) {
 }
 
 // setupFanout returns the distributor, which the DRPC's reconciler shares for VolSync's keys.
-func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.Distributor, error) {
+func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager, config *hub.ConfigCache) (*secrets.Distributor, error) {
 	if o.fanout.probeInterval < time.Second {
 		return nil, errors.New("--s3-probe-interval must be at least 1s")
 	}
@@ -36,6 +37,6 @@ func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager) (*secrets.D
 	mgr.GetLogger().Info("Delivering secrets", "transport", distributor.Transport())
 
 	return distributor, fanout.Setup(mgr, fanout.Options{
-		RamenNamespace: o.ramenNamespace, Courier: distributor, ProbeInterval: o.fanout.probeInterval,
+		RamenNamespace: o.ramenNamespace, Courier: distributor, Config: config, ProbeInterval: o.fanout.probeInterval,
 	})
 }

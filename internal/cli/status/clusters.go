@@ -46,7 +46,7 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 }
 
 func (o *options) readSources(ctx context.Context, c client.Client) (readiness.Sources, error) {
-	config, err := hub.Config(ctx, c, o.ramenNamespace)
+	config, err := (&hub.ConfigCache{Reader: c, Namespace: o.ramenNamespace}).Get(ctx)
 	if apierrors.IsNotFound(err) {
 		return readiness.Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
 	} else if err != nil {
@@ -58,7 +58,7 @@ func (o *options) readSources(ctx context.Context, c client.Client) (readiness.S
 		return readiness.Sources{}, err
 	}
 
-	return readiness.Sources{Namespace: o.ramenNamespace, Config: config, Policies: policies.Items}, nil
+	return readiness.Sources{Namespace: o.ramenNamespace, Config: config.RamenConfig, Policies: policies.Items}, nil
 }
 
 // checkClusters names each cluster that could not take a failover.

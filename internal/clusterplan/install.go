@@ -1,26 +1,20 @@
-package fanout
+package clusterplan
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 const (
-	olmGroup     = "operators.coreos.com"
-	olmRole      = "olm"
-	volSyncAddOn = "volsync"
+	olmGroup = "operators.coreos.com"
+	olmRole  = "olm"
 )
 
 // agentRoles let OCM's work agent write the custom resources that the hub sends.
@@ -35,15 +29,18 @@ func agentRoles() []any {
 	}
 }
 
-func agentRoleName(name string) string {
-	return "open-cluster-management:klusterlet-work-sa:agent:" + name + "-edit"
+func agentRoleIdentity(name string) identity {
+	return identity{
+		kind: schema.GroupKind{Group: rbacv1.GroupName, Kind: "ClusterRole"},
+		name: "open-cluster-management:klusterlet-work-sa:agent:" + name + "-edit",
+	}
 }
 
 func agentRole(name, group, resource string) *rbacv1.ClusterRole {
 	return &rbacv1.ClusterRole{
 		TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name:   agentRoleName(name),
+			Name:   agentRoleIdentity(name).name,
 			Labels: map[string]string{wire.LabelAggregateToWork: wire.True},
 		},
 		Rules: []rbacv1.PolicyRule{{
@@ -75,21 +72,23 @@ type subscriptionSource struct {
 }
 
 func sourceOf(manifest workv1.Manifest) subscriptionSource {
-	var decoded subscription
-	_ = json.Unmarshal(manifest.Raw, &decoded) // A malformed one differs from ours, and is replaced.
-	return decoded.Spec.subscriptionSource
+	return decode[subscription](manifest).Spec.subscriptionSource
 }
 
-// operatorInstall has OLM install the dr-cluster operator, with upstream's names and defaults.
-func operatorInstall(config *ramen.RamenConfig, ramenNamespace string) []any {
-	namespace, settings := ramenconfig.OperatorNamespace(config, ramenNamespace), config.DrClusterOperator
+func (d *Delivery) installsOperator() bool {
+	return d.Config != nil && d.Config.DrClusterOperator.DeploymentAutomationEnabled
+}
+
+// operatorInstall has OLM install the dr-cluster operator, with the names and defaults of Ramen's hub.
+func (d *Delivery) operatorInstall() []any {
+	namespace, settings := d.operatorNamespace(), d.Config.DrClusterOperator
 
 	operator := subscription{PartialObjectMetadata: named(olmGroup+"/v1alpha1", "Subscription", namespace, "ramen-dr-cluster-subscription")}
 	operator.Spec.subscriptionSource = subscriptionSource{
 		Package:          cmp.Or(settings.PackageName, "ramen-dr-cluster-operator"),
 		Channel:          cmp.Or(settings.ChannelName, "alpha"),
 		Catalog:          cmp.Or(settings.CatalogSourceName, "ramen-catalog"),
-		CatalogNamespace: cmp.Or(settings.CatalogSourceNamespaceName, ramenNamespace),
+		CatalogNamespace: cmp.Or(settings.CatalogSourceNamespaceName, d.RamenNamespace),
 	}
 	operator.Spec.StartingCSV = cmp.Or(settings.ClusterServiceVersionName, "ramen-dr-cluster-operator.v0.0.1")
 	operator.Spec.InstallPlanApproval = "Automatic"
@@ -100,8 +99,8 @@ func operatorInstall(config *ramen.RamenConfig, ramenNamespace string) []any {
 		named(olmGroup+"/v1", "OperatorGroup", namespace, "ramen-operator-group"),
 		operator,
 	}
-	if config.RamenOpsNamespace != "" {
-		objects = append(objects, named("v1", "Namespace", "", config.RamenOpsNamespace))
+	if d.Config.RamenOpsNamespace != "" {
+		objects = append(objects, named("v1", "Namespace", "", d.Config.RamenOpsNamespace))
 	}
 	return objects
 }
@@ -111,21 +110,4 @@ func named(apiVersion, kind, namespace, name string) metav1.PartialObjectMetadat
 		TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 	}
-}
-
-// ensureAddOn asks OCM to install VolSync. An add-on that exists is the administrator's to tune, and is never changed.
-func (r *reconciler) ensureAddOn(ctx context.Context, s *scope) error {
-	if !r.addOns || s.config == nil || !s.config.DrClusterOperator.DeploymentAutomationEnabled || kube.Deleting(s.drCluster) {
-		return nil
-	}
-	if addOn, err := kube.GetOrNil[addonv1alpha1.ManagedClusterAddOn](ctx, r.client, s.name, volSyncAddOn); addOn != nil || err != nil {
-		return err
-	}
-	err := r.client.Create(ctx, &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: metav1.ObjectMeta{
-		Namespace: s.name, Name: volSyncAddOn, Labels: map[string]string{wire.LabelCreatedByRamen: wire.True},
-	}})
-	if err != nil {
-		return fmt.Errorf("adding VolSync to cluster %s: %w", s.name, err)
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package fanout
+package clusterplan
 
 import (
 	"slices"
@@ -10,12 +10,10 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
+func must(t failer, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,10 +25,8 @@ func merged(t *testing.T, stored *workv1.ManifestWork, settings string) *workv1.
 	text := "drClusterOperator: {" + settings + "}"
 	config, err := ramenconfig.Parse(text)
 	must(t, err)
-	r := &reconciler{namespace: wire.DefaultRamenNamespace}
-	work, err := r.desiredWork(&scope{name: "east", config: config, work: stored}, text)
-	must(t, err)
-	return work
+	seen := &Delivery{Name: "east", RamenNamespace: wire.DefaultRamenNamespace, Config: config, Work: Work{ManifestWork: stored}}
+	return &workv1.ManifestWork{Spec: seen.clusterWork(text)}
 }
 
 func TestTheSubscriptionFollowsItsSourceButNotItsVersion(t *testing.T) {
@@ -64,7 +60,7 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 	for _, rule := range work.Spec.DeleteOption.SelectivelyOrphan.OrphaningRules {
 		orphans = append(orphans, rule.Resource+" "+rule.Namespace+"/"+rule.Name)
 	}
-	want := []string{"namespaces /ramen-ops", "clusterroles /" + agentRoleName(olmRole)}
+	want := []string{"namespaces /ramen-ops", "clusterroles /" + agentRoleIdentity(olmRole).name}
 	for _, namespace := range []string{"first", "second"} {
 		want = append(want, "namespaces /"+namespace, "configmaps "+namespace+"/"+wire.ClusterConfigMap,
 			"operatorgroups "+namespace+"/ramen-operator-group", "subscriptions "+namespace+"/ramen-dr-cluster-subscription")
@@ -77,8 +73,8 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 }
 
 func TestAWorkOfUpstreamsIsMadeToOrphanBeforeItGoes(t *testing.T) {
-	work, err := ocm.NewWork("east", wire.ClusterWork, nil, named("v1", "Namespace", "", "apps"), agentRole("mmode", "g", "r"))
-	must(t, err)
+	work := &workv1.ManifestWork{}
+	work.Spec.Workload.Manifests = encode(named("v1", "Namespace", "", "apps"), agentRole("mmode", "g", "r"))
 	want := &workv1.DeleteOption{
 		PropagationPolicy: workv1.DeletePropagationPolicyTypeSelectivelyOrphan,
 		SelectivelyOrphan: &workv1.SelectivelyOrphan{OrphaningRules: []workv1.OrphaningRule{{Resource: "namespaces", Name: "apps"}}},
@@ -95,7 +91,6 @@ func TestAWorkThatIsPartlyApplied(t *testing.T) {
 			Conditions:   []metav1.Condition{{Type: workv1.ManifestApplied, Status: applied}, {Type: workv1.ManifestAvailable, Status: exists}},
 		}
 	}
-	const yes, no = metav1.ConditionTrue, metav1.ConditionFalse
 	config, refused := attempt("", "ConfigMap", wire.ClusterConfigMap, yes, yes), attempt("", "ConfigMap", wire.ClusterConfigMap, no, yes)
 	noOLM := attempt(olmGroup, "Subscription", "operator", no, no)
 
@@ -108,11 +103,13 @@ func TestAWorkThatIsPartlyApplied(t *testing.T) {
 		"an earlier generation": {1, []workv1.ManifestCondition{noOLM, config}, false},
 		"a refused config":      {2, []workv1.ManifestCondition{refused}, false},
 	} {
-		work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
+		work := merged(t, nil, "")
+		work.Generation = 2
 		work.Status.Conditions = []metav1.Condition{{Type: workv1.WorkApplied, Status: no, ObservedGeneration: test.generation}}
 		work.Status.ResourceStatus.Manifests = test.attempts
-		if configApplied(work) != test.want || orphaned(work) != test.want {
-			t.Errorf("%s: config applied is %t and orphaned is %t, want %t", name, configApplied(work), orphaned(work), test.want)
+		seen := &Delivery{RamenNamespace: wire.DefaultRamenNamespace, Config: ramenconfig.Shipped(work), Work: Work{ManifestWork: work}}
+		if confirmed := seen.configConfirmed("drClusterOperator: {}"); confirmed != test.want || orphaned(seen.Work) != test.want {
+			t.Errorf("%s: config confirmed is %t and orphaned is %t, want %t", name, confirmed, orphaned(seen.Work), test.want)
 		}
 	}
 }

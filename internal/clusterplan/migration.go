@@ -1,0 +1,128 @@
+package clusterplan
+
+import (
+	"fmt"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/drlatch/drlatch/internal/ramenconfig"
+)
+
+// Migration is everything that one application's change of S3 profiles follows from. The migration changes the primary
+// VRG, and the DRPC's reconciler makes the secondary follow.
+type Migration struct {
+	// Clusters are those of the application's policy.
+	Clusters []MigrationCluster
+	// Filling are the profiles in the DRPC's annotation wire.AnnotationS3Filling.
+	Filling []string
+}
+
+// MigrationCluster is an application on one cluster.
+type MigrationCluster struct {
+	DRCluster *ramen.DRCluster
+	// DesiredVRG is the VRG in Work, or nil if there is none.
+	Work       Work
+	DesiredVRG *ramen.VolumeReplicationGroup
+
+	// Next reads the fields below, and Done does not.
+
+	Available bool
+	// Usable are the profiles that the cluster has confirmed, with their secrets.
+	Usable []string
+	// Uploading are the profiles of the VRG that the dr-cluster operator is known to have reconciled.
+	Uploading []string
+}
+
+// MigrationPlan is the next step of a migration, or else what the migration is waiting for.
+type MigrationPlan struct {
+	Waiting string
+
+	ramenconfig.Step
+
+	// Primary is the cluster whose VRG takes the step.
+	Primary string
+	// Last is whether the migration is complete after the step.
+	Last bool
+}
+
+// MigrationStatus is what a DRCluster's status says about an application whose profiles are changing.
+type MigrationStatus struct {
+	DRPC    types.NamespacedName
+	Message string
+	Failing bool
+}
+
+// Active returns the clusters that are not being retired.
+func (m *Migration) Active() []MigrationCluster {
+	return slices.DeleteFunc(slices.Clone(m.Clusters), func(c MigrationCluster) bool { return c.DRCluster.DeletionTimestamp != nil })
+}
+
+// Done reports whether every VRG has the profiles of the policy's clusters, and every store is complete.
+func (m *Migration) Done() bool {
+	return !slices.ContainsFunc(m.Active(), func(c MigrationCluster) bool { return c.DesiredVRG != nil && !m.changeOn(c).Done() })
+}
+
+// Next returns the next step of a migration that is not Done.
+func (m *Migration) Next() MigrationPlan {
+	primary, found := m.primary()
+	if !found {
+		return MigrationPlan{Waiting: "waiting for its failover or relocation to leave one primary"}
+	}
+
+	change, name := m.changeOn(primary), primary.DRCluster.Name
+	if change.Done() {
+		return MigrationPlan{Waiting: "waiting for its secondary to follow"}
+	}
+
+	step := change.Next()
+
+	for _, cluster := range m.Active() {
+		// A peer that is away gets the profile when it returns, together with the VRG that names the profile.
+		if (cluster.Available || cluster.DRCluster.Name == name) && !containsAll(cluster.Usable, step.Targets) {
+			return MigrationPlan{Waiting: fmt.Sprintf("waiting for cluster %s to confirm profiles %q", cluster.DRCluster.Name, step.Targets)}
+		}
+	}
+
+	// A view can be half a minute old, and so show the same profile from before an earlier change dropped it.
+	if step.AwaitUploads && (!containsAll(primary.Uploading, step.Targets) || !primary.Work.Applied) {
+		return MigrationPlan{Waiting: fmt.Sprintf("waiting for its VRG on cluster %s to take up profiles %q", name, step.Targets)}
+	}
+
+	change.Current, change.Filling = step.Profiles, step.Filling
+
+	return MigrationPlan{Step: step, Primary: name, Last: change.Done()}
+}
+
+func (m *Migration) changeOn(cluster MigrationCluster) ramenconfig.Change {
+	change := ramenconfig.Change{Current: cluster.DesiredVRG.Spec.S3Profiles, Filling: m.Filling}
+
+	for _, member := range m.Clusters {
+		if profile := member.DRCluster.Spec.S3ProfileName; member.DRCluster.DeletionTimestamp != nil {
+			change.Retired = append(change.Retired, profile)
+		} else {
+			change.Wanted = append(change.Wanted, profile)
+		}
+	}
+
+	return change
+}
+
+// primary finds none in the middle of a failover or a relocation, which a change of profile must not slow.
+func (m *Migration) primary() (MigrationCluster, bool) {
+	primaries := slices.DeleteFunc(m.Active(), func(c MigrationCluster) bool {
+		return c.DesiredVRG == nil || c.DesiredVRG.Spec.ReplicationState != ramen.Primary
+	})
+	if len(primaries) != 1 {
+		return MigrationCluster{}, false
+	}
+
+	spec := primaries[0].DesiredVRG.Spec
+
+	return primaries[0], primaries[0].Work.live() && !spec.PrepareForFinalSync && !spec.RunFinalSync
+}
+
+func containsAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(list, name) })
+}
