@@ -122,7 +122,7 @@ func (v vrgOutline) profiles() []ramenconfig.VRGProfiles {
 	return []ramenconfig.VRGProfiles{{VRG: v.Metadata.Namespace + "/" + v.Metadata.Name, Profiles: v.Spec.S3Profiles}}
 }
 
-// vrgsOf returns the VRGs in a work, or the one that a view last showed: until it shows it absent, it may be there.
+// vrgsOf returns the VRGs in a work, or the VRG that a view last showed, which may exist until the view shows it absent.
 func vrgsOf(object client.Object) []ramenconfig.VRGProfiles {
 	var raws [][]byte
 	switch object := object.(type) {

@@ -16,7 +16,7 @@ import (
 	"github.com/drlatch/drlatch/test/seeded"
 )
 
-func TestTheLedgerWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
+func TestTheIndexWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		l, model := newProfileIndex(), map[string][]string{}
 		inUse := func() []string { return ramenconfig.Union(slices.Collect(maps.Values(model))...) }
@@ -33,7 +33,7 @@ func TestTheLedgerWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
 				t.Fatalf("from %q to %q, woken is %t", before, inUse(), woken)
 			}
 			if got := ramenconfig.Union(profilesIn(l.vrgs("east"))); !slices.Equal(got, inUse()) || len(l.vrgs("west")) > 0 {
-				t.Fatalf("the ledger has %q, want %q on east alone", got, inUse())
+				t.Fatalf("the index has %q, want %q on east alone", got, inUse())
 			}
 		}})
 	})
@@ -64,8 +64,8 @@ func TestAViewHoldsAProfileUntilItShowsTheVRGAbsent(t *testing.T) {
 	}
 }
 
-// BenchmarkLedger shows that one VRG's event costs the same however many VRGs the cluster has.
-func BenchmarkLedger(b *testing.B) {
+// BenchmarkProfileIndex shows that one VRG's event costs the same however many VRGs the cluster has.
+func BenchmarkProfileIndex(b *testing.B) {
 	for _, vrgs := range []int{10, 1000, 100_000} {
 		b.Run(fmt.Sprint(vrgs), func(b *testing.B) {
 			l, event := newProfileIndex(), viewAnswering(metav1.ConditionTrue, "")

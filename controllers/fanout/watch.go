@@ -28,9 +28,9 @@ type watcher struct {
 	progress     *progress
 }
 
-func toClusters(concerned func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
+func toClusters(clustersFor func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		clusters, err := concerned(ctx, object)
+		clusters, err := clustersFor(ctx, object)
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Finding the clusters that an object concerns", "object", client.ObjectKeyFromObject(object))
 		}
@@ -62,6 +62,7 @@ func members(_ context.Context, object client.Object) ([]string, error) {
 	return policy.Spec.DRClusters, nil
 }
 
+// managedCluster also wakes the migrations on the cluster, which wait for it only while it is available.
 func (w *watcher) managedCluster(_ context.Context, cluster client.Object) ([]string, error) {
 	w.progress.wakeMigrationsOn(cluster.GetName())
 	return []string{cluster.GetName()}, nil
@@ -90,7 +91,7 @@ func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, 
 	return []string{cluster}, nil
 }
 
-// indexHandler keeps the ledger for works or for views.
+// indexHandler keeps the profile index up to date with works or with views.
 func (w *watcher) indexHandler() handler.EventHandler {
 	record := func(q queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
 		if w.profileIndex.record(object.GetNamespace(), sourceOf(object), vrgs) {

@@ -37,7 +37,7 @@ func (s *ManagedClusterInfo) Inventory(interval string) (peerclass.Inventory, er
 	if err != nil {
 		return peerclass.Inventory{}, err
 	}
-	if !current(config, id, interval) {
+	if !processedFor(config, id, interval) {
 		return peerclass.Inventory{}, fmt.Errorf("the dr-cluster operator on %s has not processed its latest DRClusterConfig", s.Name)
 	}
 
@@ -59,7 +59,8 @@ func (s *ManagedClusterInfo) Inventory(interval string) (peerclass.Inventory, er
 	return inventory, nil
 }
 
-func current(config *ramen.DRClusterConfig, id, interval string) bool {
+// processedFor reports whether the dr-cluster operator has processed a config with this identity and this interval.
+func processedFor(config *ramen.DRClusterConfig, id, interval string) bool {
 	processed := meta.FindStatusCondition(config.Status.Conditions, ramen.DRClusterConfigConfigurationProcessed)
 	return config.Spec.ClusterID == id &&
 		(interval == "" || slices.Contains(config.Spec.ReplicationSchedules, interval)) &&
@@ -86,8 +87,8 @@ func (s *ManagedClusterInfo) classes(l list) ([]peerclass.Class, error) {
 	return classes, nil
 }
 
-// FenceClasses returns the NetworkFenceClasses that cover one of the cluster's StorageClasses. It reads no view that it
-// can do without, since a failover is waiting.
+// FenceClasses returns the NetworkFenceClasses that cover one of the cluster's StorageClasses. It reads only the views that
+// it needs, so that a silent view of another class cannot hold up a failover.
 func (s *ManagedClusterInfo) FenceClasses() ([]string, error) {
 	config, err := s.Config()
 	if err != nil || len(config.Status.NetworkFenceClasses) == 0 {

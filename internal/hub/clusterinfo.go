@@ -18,7 +18,7 @@ import (
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
-const bySite = "site"
+const byClusterInfo = "clusterInfo"
 
 // ManagedClusterInfo is a managed cluster as the hub's cache has it. Where a method returns an error, the answer is unknown, and the
 // error says what it waits for.
@@ -32,7 +32,7 @@ type ManagedClusterInfo struct {
 
 // ClusterInfoIndex is the cache index that ReadClusterInfo needs.
 func ClusterInfoIndex() Index {
-	return NewIndex(&view.ManagedClusterView{}, bySite, func(v *view.ManagedClusterView) []string {
+	return NewIndex(&view.ManagedClusterView{}, byClusterInfo, func(v *view.ManagedClusterView) []string {
 		if !IsClusterInfoView(v) {
 			return nil
 		}
@@ -40,14 +40,14 @@ func ClusterInfoIndex() Index {
 	})
 }
 
-// ReadClusterInfo gathers a site from the cache.
+// ReadClusterInfo reads a cluster's ManagedCluster and views from the cache.
 func ReadClusterInfo(ctx context.Context, c client.Reader, name string) (*ManagedClusterInfo, error) {
 	cluster, err := kube.GetOrNil[clusterv1.ManagedCluster](ctx, c, "", name)
 	if err != nil {
 		return nil, fmt.Errorf("reading ManagedCluster %s: %w", name, err)
 	}
 	var views view.ManagedClusterViewList
-	if err := c.List(ctx, &views, client.MatchingFields{bySite: name}); err != nil {
+	if err := c.List(ctx, &views, client.MatchingFields{byClusterInfo: name}); err != nil {
 		return nil, fmt.Errorf("listing the views of cluster %s: %w", name, err)
 	}
 	return &ManagedClusterInfo{Name: name, Cluster: cluster, Views: views.Items}, nil
@@ -103,8 +103,8 @@ func (s *ManagedClusterInfo) Config() (*ramen.DRClusterConfig, error) {
 	}
 }
 
-// viewed returns an object that the cluster is expected to have. One that is absent is unknown too: the view that lists
-// it, or its own, is behind.
+// viewed returns an object that the cluster is expected to have. An absent object counts as unknown too: either its own
+// view or the view of the DRClusterConfig that lists it is out of date.
 func viewed[T any](s *ManagedClusterInfo, k kind, name string) (*T, error) {
 	if !ocm.Available(s.Cluster) {
 		return nil, fmt.Errorf("cluster %s is not available", s.Name)

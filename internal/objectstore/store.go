@@ -1,5 +1,5 @@
 // Package objectstore talks to the S3 stores that RamenConfig's profiles name. It proves that a store works,
-// reads the copy of a VRG kept there, and copies an application's objects to a new store.
+// reads the VRG that a primary keeps there, and copies an application's objects to a new store.
 //
 // Every call here can take seconds, so none belongs in admission or on a reconcile worker. Every error is a
 // *Error in our own words, because a server's answer may quote the access key.
@@ -130,7 +130,7 @@ func Prefix(namespace, name string) string {
 	return namespace + "/" + name + "/"
 }
 
-// ReadVRG returns the copy of itself, status included, that a primary VRG last stored, or ErrNotFound.
+// ReadVRG returns the VRG, status included, that a primary last uploaded, or ErrNotFound.
 func (s *Store) ReadVRG(ctx context.Context, namespace, name string) (*ramen.VolumeReplicationGroup, error) {
 	key := Prefix(namespace, name) + "v1alpha1.VolumeReplicationGroup/a"
 	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, key, minio.GetObjectOptions{})

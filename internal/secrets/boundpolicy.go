@@ -15,24 +15,24 @@ import (
 )
 
 // boundPolicy is a Policy with the rule and binding that place it. The rule and the binding are nil while they are
-// missing. Clusters share a route, and each adds and removes only itself, under the rule's optimistic lock.
+// missing. Clusters share a Policy, and each adds and removes only itself, under the rule's optimistic lock.
 type boundPolicy struct {
-	order   secretPolicy
+	content secretPolicy
 	policy  *governance.Policy
 	rule    *governance.PlacementRule
 	binding *governance.PlacementBinding
 }
 
-// findRoute returns the route that delivers target from a namespace of the hub, or nil.
-func (c *Distributor) findRoute(ctx context.Context, namespace string, target client.ObjectKey) (*boundPolicy, error) {
-	routes, err := c.findRoutes(ctx, namespace, byDelivery, target.String())
-	if len(routes) == 0 {
+// findDelivery returns the Policy that delivers target from a namespace of the hub, or nil.
+func (c *Distributor) findDelivery(ctx context.Context, namespace string, target client.ObjectKey) (*boundPolicy, error) {
+	bound, err := c.listPolicies(ctx, namespace, byDelivery, target.String())
+	if len(bound) == 0 {
 		return nil, err
 	}
-	return routes[0], nil
+	return bound[0], nil
 }
 
-func (c *Distributor) findRoutes(ctx context.Context, namespace, index, value string) ([]*boundPolicy, error) {
+func (c *Distributor) listPolicies(ctx context.Context, namespace, index, value string) ([]*boundPolicy, error) {
 	if !c.governed {
 		return nil, nil
 	}
@@ -40,18 +40,18 @@ func (c *Distributor) findRoutes(ctx context.Context, namespace, index, value st
 	if err := c.reader.List(ctx, &policies, client.InNamespace(namespace), client.MatchingFields{index: value}); err != nil {
 		return nil, fmt.Errorf("listing policies: %w", err)
 	}
-	routes := make([]*boundPolicy, len(policies.Items))
+	bound := make([]*boundPolicy, len(policies.Items))
 	for i := range policies.Items {
 		var err error
-		if routes[i], err = c.routeOf(ctx, &policies.Items[i]); err != nil {
+		if bound[i], err = c.withBindings(ctx, &policies.Items[i]); err != nil {
 			return nil, err
 		}
 	}
-	return routes, nil
+	return bound, nil
 }
 
-func (c *Distributor) routeOf(ctx context.Context, policy *governance.Policy) (*boundPolicy, error) {
-	r := &boundPolicy{order: secretPolicyOf(policy), policy: policy}
+func (c *Distributor) withBindings(ctx context.Context, policy *governance.Policy) (*boundPolicy, error) {
+	r := &boundPolicy{content: secretPolicyOf(policy), policy: policy}
 	var err error
 	if r.rule, err = kube.GetOrNil[governance.PlacementRule](ctx, c.reader, policy.Namespace, r.name(rulePrefix)); err != nil {
 		return nil, err
@@ -60,15 +60,15 @@ func (c *Distributor) routeOf(ctx context.Context, policy *governance.Policy) (*
 	return r, err
 }
 
-// name is upstream's for the rule or the binding. Those of a VolSync key share the Policy's.
+// name returns the name that Ramen's hub gives the rule or the binding. Those of a VolSync key have the Policy's name.
 func (r *boundPolicy) name(prefix string) string {
-	if r.order.forVolSync() {
+	if r.content.volSync {
 		return r.policy.Name
 	}
 	return prefix + r.policy.Name
 }
 
-// clusters returns the clusters that the route is meant for.
+// clusters returns the clusters that the PlacementRule lists.
 func (r *boundPolicy) clusters() []string {
 	if r == nil || r.rule == nil {
 		return nil
@@ -76,7 +76,7 @@ func (r *boundPolicy) clusters() []string {
 	return clustersOf(r.rule)
 }
 
-// halfDeleted reports whether only the Policy is left, as after a crash in deleteRoute.
+// halfDeleted reports whether only the Policy is left, as after a crash in deletePolicy.
 func (r *boundPolicy) halfDeleted() bool { return r != nil && r.rule == nil }
 
 // verdict returns a cluster's compliance, and whether OCM has placed the Policy there.
@@ -102,7 +102,7 @@ func clustersOf(rule *governance.PlacementRule) []string {
 	return names
 }
 
-// place adds clusters to the route, and creates what it lacks.
+// place adds clusters to the PlacementRule, and creates the rule and the binding if they are missing.
 func (c *Distributor) place(ctx context.Context, r *boundPolicy, clusters ...string) error {
 	var missing []governance.ClusterReference
 	for _, cluster := range clusters {
@@ -142,7 +142,8 @@ func (r *boundPolicy) childMeta(prefix string) metav1.ObjectMeta {
 	return meta
 }
 
-// newMeta keeps an object out of backups. A restored hub derives it again, and its owner's UID would be stale.
+// newMeta keeps an object out of backups. A restored hub creates the object again, and a restored one would have an owner
+// reference with a stale UID.
 func newMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: namespace,
@@ -151,11 +152,11 @@ func newMeta(namespace, name string) metav1.ObjectMeta {
 	}
 }
 
-// unplace takes a cluster off the route, which may be nil, and leaves the secret there. The last cluster deletes
-// the route, since a rule that names no cluster selects them all.
+// unplace takes a cluster off the Policy, which may be nil, and leaves the secret on the cluster. The last cluster
+// deletes the Policy, since a rule that names no cluster selects them all.
 func (c *Distributor) unplace(ctx context.Context, r *boundPolicy, cluster string) error {
 	if r.halfDeleted() {
-		return c.deleteRoute(ctx, r)
+		return c.deletePolicy(ctx, r)
 	}
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
@@ -164,14 +165,14 @@ func (c *Distributor) unplace(ctx context.Context, r *boundPolicy, cluster strin
 		return other.Name == cluster
 	})
 	if len(others) == 0 {
-		return c.deleteRoute(ctx, r)
+		return c.deletePolicy(ctx, r)
 	}
 	return kube.Patch(ctx, c.client, r.rule, func() { r.rule.Spec.Clusters = others })
 }
 
-// deleteRoute takes the Policy last, since that is what a route is found by. It may race with a cluster that joins.
-// That cluster sees the deletion and builds the route again, and no secret is touched meanwhile.
-func (c *Distributor) deleteRoute(ctx context.Context, r *boundPolicy) error {
+// deletePolicy deletes the Policy last, since the rule and the binding are found through it. It may race with a cluster that
+// joins. That cluster's reconcile sees the deletion and creates all three again, and no secret is touched meanwhile.
+func (c *Distributor) deletePolicy(ctx context.Context, r *boundPolicy) error {
 	if r.binding != nil {
 		if err := kube.Delete(ctx, c.client, r.binding); err != nil {
 			return err

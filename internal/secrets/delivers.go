@@ -6,7 +6,7 @@ import (
 	"github.com/drlatch/drlatch/api/governance"
 )
 
-// Delivers reports whether a Policy, of ours or of upstream's hub, puts that secret on the clusters it is placed on.
+// Delivers reports whether a Policy, of ours or of Ramen's hub, puts that secret on the clusters it is placed on.
 func Delivers(policy *governance.Policy, secret client.ObjectKey) bool {
 	found := secretPolicyOf(policy)
 

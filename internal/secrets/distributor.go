@@ -1,7 +1,7 @@
 // Package secrets delivers S3 keys and VolSync keys to managed clusters, and takes them back.
 //
-// A secret travels in a ManifestWork, or by an OCM Policy whose hub template names it without holding it. Either
-// carrier is found by the secret that it delivers, so what a cluster holds can be read from the hub at any time.
+// A secret travels in a ManifestWork, or by an OCM Policy whose hub template names it without holding it. The work
+// or the Policy is found by the secret that it delivers, so what a cluster holds can be read from the hub at any time.
 package secrets
 
 import (
@@ -49,17 +49,17 @@ func (t *Transport) Set(value string) error {
 // Distributor delivers and withdraws secrets.
 type Distributor struct {
 	client client.Client
-	// reader is client, whose reads wait for its writes, and cache is the same data without the wait.
+	// Reads from reader wait until our own writes have reached the cache. Reads from cache do not.
 	reader, cache client.Reader
 	// direct bypasses the cache, which holds no Secret outside Ramen's namespace.
 	direct    client.Client
 	namespace string
 	transport Transport
-	// governed is whether policies are served. They may be left over from the other transport.
+	// governed is whether the hub serves Policies. Some may be left from an earlier run, even if the transport is ByWork.
 	governed bool
 }
 
-// NewDistributor settles the transport and adds the indexes that it needs to the manager's cache.
+// NewDistributor resolves the transport Auto, and adds the indexes that it needs to the manager's cache.
 func NewDistributor(ctx context.Context, mgr manager.Manager, ramenNamespace string, transport Transport) (*Distributor, error) {
 	if err := governance.AddToScheme(mgr.GetScheme()); err != nil {
 		return nil, err
@@ -110,8 +110,8 @@ func (c *Distributor) Kinds() []client.Object {
 	return governanceKinds()
 }
 
-// Deliver sends a payload to clusters, and reports whether all have confirmed it. The other transport's carrier goes
-// only after that, and in a way that leaves the secret in place.
+// Deliver sends a payload to clusters, and reports whether all have confirmed it. The other transport's work or Policy
+// goes only after that, and in a way that leaves the secret in place.
 func (c *Distributor) Deliver(ctx context.Context, payload Payload, clusters ...string) (bool, error) {
 	send := c.deliverByWork
 	if c.transport == ByPolicy {
@@ -129,7 +129,7 @@ func (c *Distributor) Deliver(ctx context.Context, payload Payload, clusters ...
 	return delivered, nil
 }
 
-// Held returns the S3 secrets that are being sent to a cluster, by us or by upstream's hub before us. During a move
+// Held returns the S3 secrets that are being sent to a cluster, by us or by Ramen's hub before us. During a move
 // between transports a secret is there twice.
 func (c *Distributor) Held(ctx context.Context, cluster string) ([]clusterplan.HeldSecret, error) {
 	var works workv1.ManifestWorkList
@@ -148,11 +148,11 @@ func (c *Distributor) Held(ctx context.Context, cluster string) ([]clusterplan.H
 
 // Withdraw removes an S3 secret from a cluster. ReconcileRemovals finishes what a Policy had delivered.
 func (c *Distributor) Withdraw(ctx context.Context, cluster string, target client.ObjectKey) error {
-	route, err := c.findRoute(ctx, c.namespace, target)
+	bound, err := c.findDelivery(ctx, c.namespace, target)
 	if err != nil {
 		return err
 	}
-	if err := c.removeFromCluster(ctx, route, cluster); err != nil {
+	if err := c.removeFromCluster(ctx, bound, cluster); err != nil {
 		return err
 	}
 	work, err := c.findWork(ctx, cluster, target)

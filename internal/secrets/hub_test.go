@@ -117,7 +117,7 @@ func (h *testHub) confirm() {
 		must(h.t, h.Update(ctx, &work))
 	}
 	for _, policy := range h.policies() {
-		r, err := h.distributor(ByPolicy).routeOf(ctx, &policy)
+		r, err := h.distributor(ByPolicy).withBindings(ctx, &policy)
 		must(h.t, err)
 		policy.Status.Clusters = nil
 		for _, cluster := range r.clusters() {
@@ -132,8 +132,8 @@ func (h *testHub) confirm() {
 // orders reports whether a cluster is under a Policy that delivers, or removes, the secret.
 func (h *testHub) orders(compliance, cluster string, target client.ObjectKey) bool {
 	return slices.ContainsFunc(h.policies(), func(policy governance.Policy) bool {
-		r := boundPolicy{order: secretPolicyOf(&policy), policy: &policy}
-		return r.order.compliance == compliance && r.order.target == target && r.confirmedBy(cluster)
+		r := boundPolicy{content: secretPolicyOf(&policy), policy: &policy}
+		return r.content.compliance == compliance && r.content.target == target && r.confirmedBy(cluster)
 	})
 }
 

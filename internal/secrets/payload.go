@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// Upstream's prefixes for the objects around the Policy of an S3 secret.
+	// The prefixes that Ramen's hub gives the objects around the Policy of an S3 secret.
 	configPrefix  = "cfg-policy-"
 	rulePrefix    = "plrule-"
 	bindingPrefix = "plbinding-"
-	// volSyncConfigPrefix is upstream's for the ConfigurationPolicy of a VolSync key.
+	// volSyncConfigPrefix is the one that it gives the ConfigurationPolicy of a VolSync key.
 	volSyncConfigPrefix = "rmn-"
 
 	// maxPolicyName bounds a Policy's name and namespace together: joined by a dot, they become a label's value.
@@ -39,7 +39,7 @@ type Payload struct {
 	templates map[string]string
 	// revision changes with the hub's secret, which makes OCM resolve the templates again.
 	revision string
-	// policy is the name that upstream gives the Policy.
+	// policy is the name that Ramen's hub gives the Policy.
 	policy client.ObjectKey
 	// owner is the DRPC of a VolSync key. An S3 secret has none.
 	owner metav1.Object
@@ -87,9 +87,13 @@ func hubTemplate(secret *corev1.Secret, key string) string {
 // configName names the ConfigurationPolicy inside the payload's Policy.
 func (p Payload) configName(policy string) string {
 	if p.owner != nil {
-		return volSyncConfigPrefix + p.Target.Namespace + "-" + p.Target.Name
+		return volSyncConfigName(p.Target)
 	}
 	return configPrefix + policy
+}
+
+func volSyncConfigName(target client.ObjectKey) string {
+	return volSyncConfigPrefix + target.Namespace + "-" + target.Name
 }
 
 // hashedPolicyName is a name of our own, cut to what fits beside the namespace.

@@ -37,7 +37,7 @@ func (c *Distributor) deliverByPolicy(ctx context.Context, payload Payload, clus
 }
 
 func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*boundPolicy, error) {
-	r, err := c.findRoute(ctx, payload.policy.Namespace, payload.Target)
+	r, err := c.findDelivery(ctx, payload.policy.Namespace, payload.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*bound
 		return c.createPolicy(ctx, payload)
 	}
 
-	want := r.order
+	want := r.content
 	want.templates = payload.templates
 	spec, err := want.spec()
 	if err != nil {
@@ -53,14 +53,14 @@ func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*bound
 	}
 	return r, kube.Patch(ctx, c.client, r.policy, func() {
 		payload.mark(&r.policy.ObjectMeta)
-		// Upstream spells the same order differently, and a takeover has no reason to rewrite it.
-		if r.policy.Spec.Disabled || !maps.Equal(r.order.templates, payload.templates) {
+		// Ramen's hub spells the same Policy differently, and a takeover has no reason to rewrite it.
+		if r.policy.Spec.Disabled || !maps.Equal(r.content.templates, payload.templates) {
 			r.policy.Spec = spec
 		}
 	})
 }
 
-// createPolicy takes upstream's name, unless that is too long or names another Policy. Secret "vault" and Velero's
+// createPolicy takes the name that Ramen's hub would, unless that is too long or names another Policy. Secret "vault" and Velero's
 // form of secret "ault" would share one, for instance.
 func (c *Distributor) createPolicy(ctx context.Context, payload Payload) (*boundPolicy, error) {
 	namespace, name := payload.policy.Namespace, payload.policy.Name
@@ -81,7 +81,7 @@ func (c *Distributor) createPolicy(ctx context.Context, payload Payload) (*bound
 	if err := c.client.Create(ctx, policy); err != nil {
 		return nil, err
 	}
-	return c.routeOf(ctx, policy)
+	return c.withBindings(ctx, policy)
 }
 
 func (p Payload) mark(policy *metav1.ObjectMeta) {
@@ -114,8 +114,8 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]clust
 		if policy == nil {
 			continue
 		}
-		if r := (boundPolicy{order: secretPolicyOf(policy), policy: policy}); r.order.compliance == mustHave && !r.order.forVolSync() {
-			held = append(held, clusterplan.HeldSecret{Target: r.order.target, Confirmed: r.confirmedBy(cluster)})
+		if r := (boundPolicy{content: secretPolicyOf(policy), policy: policy}); r.content.compliance == mustHave && !r.content.volSync {
+			held = append(held, clusterplan.HeldSecret{Target: r.content.target, Confirmed: r.confirmedBy(cluster)})
 		}
 	}
 	return held, nil
@@ -124,12 +124,12 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]clust
 // ClustersFor returns the clusters whose S3 secrets or removals may change with an object of one of the Kinds.
 // It runs in an event handler, so it never waits for a write.
 func (c *Distributor) ClustersFor(ctx context.Context, object client.Object) ([]string, error) {
-	impatient := *c
-	impatient.reader = c.cache
-	return impatient.concerned(ctx, object)
+	fromCache := *c
+	fromCache.reader = c.cache
+	return fromCache.clustersFor(ctx, object)
 }
 
-func (c *Distributor) concerned(ctx context.Context, object client.Object) ([]string, error) {
+func (c *Distributor) clustersFor(ctx context.Context, object client.Object) ([]string, error) {
 	var clusters []string
 	name := object.GetName()
 	switch object := object.(type) {
@@ -139,7 +139,7 @@ func (c *Distributor) concerned(ctx context.Context, object client.Object) ([]st
 			return []string{object.Annotations[wire.AnnotationDRClusterName]}, nil
 		}
 		// A removal waits for the delivery to leave its cluster.
-		removals, err := c.findRoutes(ctx, c.namespace, byRemoval, found.target.String())
+		removals, err := c.listPolicies(ctx, c.namespace, byRemoval, found.target.String())
 		if err != nil {
 			return nil, err
 		}

@@ -19,19 +19,19 @@ func (c *Distributor) removalName(cluster string, target client.ObjectKey) strin
 	return hashedPolicyName(c.namespace, "drlatch-remove-", cluster, target.String())
 }
 
-// removeFromCluster takes a cluster off a route, which may be nil, and has the secret removed from it.
+// removeFromCluster takes a cluster off a Policy, which may be nil, and has the secret removed from it.
 func (c *Distributor) removeFromCluster(ctx context.Context, r *boundPolicy, cluster string) error {
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
 	}
-	if err := c.recordRemoval(ctx, cluster, r.order.target); err != nil {
+	if err := c.recordRemoval(ctx, cluster, r.content.target); err != nil {
 		return err
 	}
 	return c.unplace(ctx, r, cluster)
 }
 
-// recordRemoval comes before the delivery goes, so that no crash can leave the secret with nothing to remember it.
-// It starts disabled, or the two policies would fight.
+// recordRemoval runs before the delivering Policy leaves the cluster, so that a crash cannot leave a secret that the hub has
+// no record of. The removal starts disabled, or the two Policies would undo each other.
 func (c *Distributor) recordRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
 	name := c.removalName(cluster, target)
 	spec, err := secretPolicy{config: configPrefix + name, compliance: mustNotHave, target: target}.spec()
@@ -59,40 +59,40 @@ func (c *Distributor) cancelRemoval(ctx context.Context, cluster string, target 
 	if policy == nil {
 		return err
 	}
-	removal, err := c.routeOf(ctx, policy)
+	removal, err := c.withBindings(ctx, policy)
 	if err != nil {
 		return err
 	}
-	return c.deleteRoute(ctx, removal)
+	return c.deletePolicy(ctx, removal)
 }
 
 // ReconcileRemovals carries a cluster's removals forward, those of VolSync keys included, and reports whether any is left.
-// With abandon, for a site that is gone for good, it drops them unanswered.
+// With abandon, for a cluster that is gone for good, it drops them unanswered.
 func (c *Distributor) ReconcileRemovals(ctx context.Context, cluster string, abandon bool) (pending bool, err error) {
-	removals, err := c.findRoutes(ctx, c.namespace, byCluster, cluster)
+	removals, err := c.listPolicies(ctx, c.namespace, byCluster, cluster)
 	if err != nil {
 		return false, err
 	}
 	for _, removal := range removals {
-		done, err := c.advance(ctx, removal, cluster, abandon)
+		done, err := c.advanceRemoval(ctx, removal, cluster, abandon)
 		if err != nil {
-			return false, fmt.Errorf("removing secret %s from cluster %s: %w", removal.order.target, cluster, err)
+			return false, fmt.Errorf("removing secret %s from cluster %s: %w", removal.content.target, cluster, err)
 		}
 		pending = pending || !done
 	}
 	return pending, nil
 }
 
-// advance sends a removal to its cluster once OCM has taken the delivery away, and deletes it once the cluster complies.
-func (c *Distributor) advance(ctx context.Context, removal *boundPolicy, cluster string, abandon bool) (done bool, err error) {
-	deliveries, err := c.findRoutes(ctx, "", byDelivery, removal.order.target.String())
+// advanceRemoval sends a removal to its cluster once OCM has taken the delivery away, and deletes it once the cluster complies.
+func (c *Distributor) advanceRemoval(ctx context.Context, removal *boundPolicy, cluster string, abandon bool) (done bool, err error) {
+	deliveries, err := c.listPolicies(ctx, "", byDelivery, removal.content.target.String())
 	if err != nil {
 		return false, err
 	}
 	delivering := false
 	for _, delivery := range deliveries {
 		if delivery.halfDeleted() {
-			if err := c.deleteRoute(ctx, delivery); err != nil {
+			if err := c.deletePolicy(ctx, delivery); err != nil {
 				return false, err
 			}
 			continue
@@ -103,7 +103,7 @@ func (c *Distributor) advance(ctx context.Context, removal *boundPolicy, cluster
 
 	switch {
 	case abandon || removal.confirmedBy(cluster):
-		return true, c.deleteRoute(ctx, removal)
+		return true, c.deletePolicy(ctx, removal)
 	case delivering:
 		return false, nil
 	}

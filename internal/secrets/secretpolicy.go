@@ -35,6 +35,8 @@ type secretPolicy struct {
 	compliance string
 	target     client.ObjectKey
 	templates  map[string]string
+	// volSync is whether the secret is a VolSync key, and not an S3 secret.
+	volSync bool
 }
 
 type configurationPolicy struct {
@@ -84,8 +86,8 @@ func (o secretPolicy) spec() (governance.PolicySpec, error) {
 	}, err
 }
 
-// secretPolicyOf recognises a Policy of ours or of upstream's hub by its shape, since older ones carry no label. Anyone
-// else's, and the copies that OCM keeps in each cluster's namespace, give the zero order.
+// secretPolicyOf recognises a Policy of ours or of Ramen's hub by its shape, since older ones carry no label. Anyone
+// else's, and the copies that OCM keeps in each cluster's namespace, give the zero value.
 func secretPolicyOf(policy *governance.Policy) secretPolicy {
 	var config configurationPolicy
 	if policy.Labels[wire.LabelRootPolicy] != "" || len(policy.Spec.Templates) != 1 ||
@@ -100,14 +102,12 @@ func secretPolicyOf(policy *governance.Policy) secretPolicy {
 		target:     client.ObjectKey{Namespace: secret.Metadata.Namespace, Name: secret.Metadata.Name},
 		templates:  secret.Data,
 	}
-	if secret.Kind != "Secret" || found.config != configPrefix+policy.Name && !found.forVolSync() {
+	// Ramen's hub leaves no other sign of what a Policy is for than the name of its ConfigurationPolicy.
+	found.volSync = found.config == volSyncConfigName(found.target)
+	if secret.Kind != "Secret" || found.config != configPrefix+policy.Name && !found.volSync {
 		return secretPolicy{}
 	}
 	return found
-}
-
-func (o secretPolicy) forVolSync() bool {
-	return o.config == volSyncConfigPrefix+o.target.Namespace+"-"+o.target.Name
 }
 
 func policyIndexes() []hub.Index {

@@ -65,7 +65,7 @@ func (c *Distributor) RemoveVolSyncKey(
 	if err != nil {
 		return false, err
 	}
-	if carried.route == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }) {
+	if carried.bound == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }) {
 		return len(carried.works) == 0, nil
 	}
 
@@ -79,10 +79,10 @@ func (c *Distributor) RemoveVolSyncKey(
 			return false, err
 		}
 	}
-	if carried.route == nil {
+	if carried.bound == nil {
 		return false, nil
 	}
-	for _, cluster := range carried.route.clusters() {
+	for _, cluster := range carried.bound.clusters() {
 		if slices.Contains(carried.removing, cluster) {
 			continue
 		}
@@ -90,7 +90,7 @@ func (c *Distributor) RemoveVolSyncKey(
 			return false, err
 		}
 	}
-	err = c.deleteRoute(ctx, carried.route)
+	err = c.deletePolicy(ctx, carried.bound)
 	return err == nil && len(carried.works) == 0, err
 }
 
@@ -100,18 +100,18 @@ func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {
 
 // carriers are what delivers one DRPC's key.
 type carriers struct {
-	route *boundPolicy
+	bound *boundPolicy
 	works []*workv1.ManifestWork
 	// removing are the clusters that have a removal of this key, or of an earlier DRPC's.
 	removing []string
 }
 
 func (c *Distributor) findCarriers(ctx context.Context, drpc client.Object, target client.ObjectKey, clusters []string) (carriers, error) {
-	r, err := c.findRoute(ctx, drpc.GetNamespace(), target)
+	r, err := c.findDelivery(ctx, drpc.GetNamespace(), target)
 	if err != nil {
 		return carriers{}, err
 	}
-	found := carriers{route: r}
+	found := carriers{bound: r}
 	for _, cluster := range clusters {
 		work, err := c.findWork(ctx, cluster, target)
 		if err != nil {
@@ -135,7 +135,7 @@ func (c *Distributor) findCarriers(ctx context.Context, drpc client.Object, targ
 }
 
 func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
-	r := f.route
+	r := f.bound
 	if len(f.removing)+len(f.works) > 0 || r == nil || r.binding == nil || r.policy.Spec.Disabled || !metav1.IsControlledBy(r.policy, drpc) {
 		return false
 	}
@@ -147,8 +147,8 @@ func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
 }
 
 func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
-	onRoute := slices.ContainsFunc(clusters, func(cluster string) bool { return slices.Contains(f.route.clusters(), cluster) })
-	if len(f.removing) > 0 || onRoute || f.route.halfDeleted() || len(f.works) != len(clusters) {
+	onPolicy := slices.ContainsFunc(clusters, func(cluster string) bool { return slices.Contains(f.bound.clusters(), cluster) })
+	if len(f.removing) > 0 || onPolicy || f.bound.halfDeleted() || len(f.works) != len(clusters) {
 		return false
 	}
 	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {

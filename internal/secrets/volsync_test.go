@@ -166,9 +166,9 @@ func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
 	h, drpc := newHub(t), drpcWithUID("first")
 	c := h.distributor(ByPolicy)
 	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "prod", pair))
-	r, err := c.findRoute(t.Context(), drpc.Namespace, volSyncTarget(drpc, "prod"))
+	r, err := c.findDelivery(t.Context(), drpc.Namespace, volSyncTarget(drpc, "prod"))
 	must(t, err)
-	got := []string{r.policy.Name, r.rule.Name, r.binding.Name, r.order.config}
+	got := []string{r.policy.Name, r.rule.Name, r.binding.Name, r.content.config}
 	if want := []string{"shop-vs-secret", "shop-vs-secret", "shop-vs-secret", "rmn-prod-shop-vs-secret"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -39,11 +39,11 @@ func (c *Distributor) deliverByWork(ctx context.Context, payload Payload, cluste
 		}
 
 		// The work owns the secret now, and a Policy that leaves a cluster removes nothing from it.
-		route, err := c.findRoute(ctx, payload.policy.Namespace, payload.Target)
+		bound, err := c.findDelivery(ctx, payload.policy.Namespace, payload.Target)
 		if err != nil {
 			return false, err
 		}
-		if err := c.unplace(ctx, route, cluster); err != nil {
+		if err := c.unplace(ctx, bound, cluster); err != nil {
 			return false, err
 		}
 	}
