@@ -91,7 +91,7 @@ func (r *reconciler) send(ctx context.Context, desired clusterplan.DesiredWork) 
 // openClassViews is the only writer of these views, so that the policies that share a cluster never race over them.
 func (r *reconciler) openClassViews(ctx context.Context, s *scope) error {
 	// A cluster that has not joined the hub has no namespace to write to.
-	if s.IDError != nil {
+	if s.ID == "" {
 		return nil
 	}
 

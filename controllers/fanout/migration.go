@@ -175,16 +175,22 @@ func (m *migrationReconciler) advance(ctx context.Context, s *migrationScope) (c
 		vrg := s.works[next.Primary].VRG
 		task := copyTask{uid: s.drpc.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
 
-		switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.drpc), task); {
-		case result.Err != nil:
-			// The job tries again by itself.
-			return clusterplan.MigrationStatus{Message: result.Err.Error(), Failing: true}, nil
-		case !result.Known:
-			return clusterplan.MigrationStatus{Message: fmt.Sprintf("copying its objects to %q", next.Targets)}, nil
+		if status, copied := m.copyObjects(ctx, client.ObjectKeyFromObject(s.drpc), task); !copied {
+			return status, nil
 		}
 	}
 
 	return clusterplan.MigrationStatus{Message: "switching its VRG"}, m.write(ctx, s, next)
+}
+
+// copyObjects has the task done in the background, where it is also tried again after an error.
+func (m *migrationReconciler) copyObjects(ctx context.Context, drpc client.ObjectKey, task copyTask) (clusterplan.MigrationStatus, bool) {
+	result := m.copies.Ensure(ctx, drpc, task)
+	if result.Err != nil {
+		return clusterplan.MigrationStatus{Message: result.Err.Error(), Failing: true}, false
+	}
+
+	return clusterplan.MigrationStatus{Message: fmt.Sprintf("copying its objects to %q", task.step.Targets)}, result.Known
 }
 
 // write marks a store as filling before the VRG names it. In the other order, a crash would make the store look complete.

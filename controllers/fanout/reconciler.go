@@ -78,7 +78,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	r.progress.setUsable(seen.Name, next.Usable)
 
-	return kube.Retry(errors.Join(seen.WriteError, r.writeStatus(ctx, seen, next), r.ensureAddOn(ctx, seen, next), r.labelForBackup(ctx, seen)))
+	return kube.Retry(errors.Join(seen.WriteError,
+		r.writeStatus(ctx, seen, next), r.ensureAddOn(ctx, seen, next), r.labelForBackup(ctx, seen)))
 }
 
 // sendSecrets records the cluster's answer to each secret. A secret that fails does not hold up the others.

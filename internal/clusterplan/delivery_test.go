@@ -136,7 +136,8 @@ func TestDelivery(t *testing.T) {
 		"the new is added first":  {func(w *deliveryWorld) { w.need("b") }, "ship [a b] withdraw [] usable [] DeliveryPending", "ramen-system/b"},
 		"its secret has not come": {func(w *deliveryWorld) { arrive(w) }, "ship [a b] withdraw [] usable [] DeliveryPending", "ramen-system/b"},
 		"Velero is waited for": {
-			func(w *deliveryWorld) { arrive(w, wire.DefaultRamenNamespace) }, "ship [a b] withdraw [] usable [b] DeliveredWithoutVelero", "velero/vb",
+			func(w *deliveryWorld) { arrive(w, wire.DefaultRamenNamespace) },
+			"ship [a b] withdraw [] usable [b] DeliveredWithoutVelero", "velero/vb",
 		},
 		"but not where there is none": {
 			func(w *deliveryWorld) {
@@ -145,10 +146,15 @@ func TestDelivery(t *testing.T) {
 			}, "ship [b] withdraw [] usable [b] DeliveredWithoutVelero", "",
 		},
 		"then the old profile goes": {both, "ship [b] withdraw [] usable [b] Delivered", ""},
-		"its secrets wait for that": {func(w *deliveryWorld) { both(w); both(w); w.Work.Applied = false }, "ship [b] withdraw [] usable [] DeliveryPending", ""},
-		"and then they go":          {func(w *deliveryWorld) { both(w); both(w) }, "ship [b] withdraw [ramen-system/a velero/va] usable [b] Delivered", ""},
+		"its secrets wait for that": {
+			func(w *deliveryWorld) { both(w); both(w); w.Work.Applied = false }, "ship [b] withdraw [] usable [] DeliveryPending", "",
+		},
+		"and then they go": {
+			func(w *deliveryWorld) { both(w); both(w) }, "ship [b] withdraw [ramen-system/a velero/va] usable [b] Delivered", "",
+		},
 		"a write has failed": {
-			func(w *deliveryWorld) { both(w); w.WriteError = errors.New("forbidden") }, "ship [a b] withdraw [] usable [b] DeliveryFailed", "forbidden",
+			func(w *deliveryWorld) { both(w); w.WriteError = errors.New("forbidden") },
+			"ship [a b] withdraw [] usable [b] DeliveryFailed", "forbidden",
 		},
 		"a secret is unusable": {
 			func(w *deliveryWorld) {

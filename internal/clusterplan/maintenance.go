@@ -145,7 +145,9 @@ func newMode(target storage, taken sets.Set[string]) *ramen.MaintenanceMode {
 
 func modeStatus(mode ModeWork) ramen.ClusterMaintenanceMode {
 	spec, observed := mode.Desired.Spec, mode.Observed
-	status := ramen.ClusterMaintenanceMode{StorageProvisioner: spec.StorageProvisioner, TargetID: spec.TargetID, State: ramen.MModeStateUnknown}
+	status := ramen.ClusterMaintenanceMode{
+		StorageProvisioner: spec.StorageProvisioner, TargetID: spec.TargetID, State: ramen.MModeStateUnknown,
+	}
 
 	if observed != nil && observed.DeletionTimestamp == nil && equality.Semantic.DeepEqual(observed.Spec, spec) {
 		status.State, status.Conditions = cmp.Or(observed.Status.State, status.State), observed.Status.Conditions

@@ -61,7 +61,9 @@ func TestMaintenanceModes(t *testing.T) {
 		"refused by the cluster": {
 			steps{ask, activate, func(c *Cluster) { c.Modes[0].Observed, c.Modes[0].ApplyError = nil, "denied" }}, "r1 Error",
 		},
-		"asked for again while it ends":              {steps{ask, activate, func(c *Cluster) { c.Modes[0].DeletionTimestamp = &metav1.Time{} }}, ""},
+		"asked for again while it ends": {
+			steps{ask, activate, func(c *Cluster) { c.Modes[0].DeletionTimestamp = &metav1.Time{} }}, "",
+		},
 		"kept for a failover that asked for nothing": {steps{activate, func(c *Cluster) { c.FailingOver = true }}, "r1 Completed"},
 		"withdrawn from the status first":            {steps{activate, report}, ""},
 		"and then removed":                           {steps{activate}, "remove"},

@@ -20,9 +20,11 @@ func migrating() *Migration {
 		work := stored(types.NamespacedName{Namespace: name})
 		work.Applied = true
 		return MigrationCluster{
-			DRCluster:  &ramen.DRCluster{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: ramen.DRClusterSpec{S3ProfileName: profile}},
-			DesiredVRG: &ramen.VolumeReplicationGroup{Spec: ramen.VolumeReplicationGroupSpec{ReplicationState: role, S3Profiles: []string{"old", "peer"}}},
-			Work:       work, Available: true, Usable: []string{"new", "old", "peer"}, Uploading: []string{"old", "peer"},
+			DRCluster: &ramen.DRCluster{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: ramen.DRClusterSpec{S3ProfileName: profile}},
+			DesiredVRG: &ramen.VolumeReplicationGroup{
+				Spec: ramen.VolumeReplicationGroupSpec{ReplicationState: role, S3Profiles: []string{"old", "peer"}},
+			},
+			Work: work, Available: true, Usable: []string{"new", "old", "peer"}, Uploading: []string{"old", "peer"},
 		}
 	}
 	return &Migration{Clusters: []MigrationCluster{cluster("east", "new", ramen.Primary), cluster("west", "peer", ramen.Secondary)}}
@@ -45,17 +47,30 @@ func TestMigration(t *testing.T) {
 		"a retired cluster": {func(_ *Migration, east, _ *MigrationCluster) {
 			east.DRCluster.Spec.S3ProfileName, east.DRCluster.DeletionTimestamp = "old", &metav1.Time{}
 		}, "done"},
-		"the peer lacks it":   {func(_ *Migration, _, west *MigrationCluster) { west.Usable = nil }, "waiting for cluster west to confirm"},
-		"the peer is away":    {func(_ *Migration, _, west *MigrationCluster) { west.Usable, west.Available = nil, false }, first},
-		"the primary is away": {func(_ *Migration, east, _ *MigrationCluster) { east.Usable, east.Available = nil, false }, "waiting for cluster east"},
-		"two primaries":       {func(_ *Migration, _, west *MigrationCluster) { west.DesiredVRG.Spec.ReplicationState = ramen.Primary }, noPrimary},
-		"no primary":          {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.ReplicationState = ramen.Secondary }, noPrimary},
-		"a final sync":        {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.RunFinalSync = true }, noPrimary},
-		"a terminating work":  {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
-		"uploads go to both":  {added, "east: copy to [new], fill [], use [new old peer]"},
-		"not uploading yet":   {func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Uploading = nil }, "waiting for its VRG on"},
-		"the view is too old": {func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Work.Applied = false }, "waiting for its VRG on"},
-		"the last step":       {func(m *Migration, east, west *MigrationCluster) { added(m, east, west); m.Filling = nil }, "east: copy to [], fill [], use [new peer], last"},
+		"the peer lacks it": {func(_ *Migration, _, west *MigrationCluster) { west.Usable = nil }, "waiting for cluster west to confirm"},
+		"the peer is away":  {func(_ *Migration, _, west *MigrationCluster) { west.Usable, west.Available = nil, false }, first},
+		"the primary is away": {
+			func(_ *Migration, east, _ *MigrationCluster) { east.Usable, east.Available = nil, false }, "waiting for cluster east",
+		},
+		"two primaries": {
+			func(_ *Migration, _, west *MigrationCluster) { west.DesiredVRG.Spec.ReplicationState = ramen.Primary }, noPrimary,
+		},
+		"no primary": {
+			func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.ReplicationState = ramen.Secondary }, noPrimary,
+		},
+		"a final sync":       {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.RunFinalSync = true }, noPrimary},
+		"a terminating work": {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
+		"uploads go to both": {added, "east: copy to [new], fill [], use [new old peer]"},
+		"not uploading yet": {
+			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Uploading = nil }, "waiting for its VRG on",
+		},
+		"the view is too old": {
+			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Work.Applied = false }, "waiting for its VRG on",
+		},
+		"the last step": {
+			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); m.Filling = nil },
+			"east: copy to [], fill [], use [new peer], last",
+		},
 		"the secondary is old": {func(_ *Migration, east, _ *MigrationCluster) {
 			east.DesiredVRG.Spec.S3Profiles = []string{"new", "peer"}
 		}, "waiting for its secondary"},

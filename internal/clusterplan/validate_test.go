@@ -91,7 +91,7 @@ func TestTheClusterConfigIsSentOnlyWhenItChanges(t *testing.T) {
 		got := ""
 		for _, work := range seen.Next().Send {
 			spec := work.Object.(*ramen.DRClusterConfig).Spec
-			got += fmt.Sprint(spec.ClusterID, " ", spec.ReplicationSchedules)
+			got = fmt.Sprint(spec.ClusterID, " ", spec.ReplicationSchedules)
 		}
 		if got != tt.want {
 			t.Errorf("%s: sent %q, want %q", name, got, tt.want)
