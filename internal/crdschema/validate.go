@@ -36,12 +36,24 @@ type Verdict struct {
 	Unknown []string
 	// Invalid is sorted by field.
 	Invalid field.ErrorList
+	// TooLarge says that the object has more than MaxValues, and that its values were not validated.
+	TooLarge bool
 }
+
+// MaxValues bounds the time that an object can take, which grows with the square of its faults. A VRG that fills a
+// ManifestWork has fewer.
+const MaxValues = 30_000
 
 // Validate takes an object in JSON through the API server's steps. For an update, old is the object as it was.
 func (s *Schema) Validate(ctx context.Context, object, old []byte) Verdict {
 	content, verdict := s.decode(object)
 	if content == nil {
+		return verdict
+	}
+
+	if countValues(content) > MaxValues {
+		verdict.TooLarge = true
+
 		return verdict
 	}
 
@@ -60,6 +72,23 @@ func (s *Schema) Validate(ctx context.Context, object, old []byte) Verdict {
 	return verdict
 }
 
+func countValues(value any) int {
+	count := 1
+
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			count += countValues(item)
+		}
+	case map[string]any:
+		for _, member := range value {
+			count += countValues(member)
+		}
+	}
+
+	return count
+}
+
 // stopsRules reports whether a fault keeps the API server from running the CEL rules, which assume the right types and sizes.
 func stopsRules(fault *field.Error) bool {
 	return slices.Contains([]field.ErrorType{
@@ -74,7 +103,8 @@ func (s *Schema) stored(old []byte) any {
 	}
 
 	content, _ := s.decode(old)
-	if content == nil || slices.ContainsFunc(validation.ValidateCustomResource(nil, content, s.values), stopsRules) {
+	if content == nil || countValues(content) > MaxValues ||
+		slices.ContainsFunc(validation.ValidateCustomResource(nil, content, s.values), stopsRules) {
 		return nil
 	}
 

@@ -10,8 +10,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxDepth bounds nesting. The deepest CRDs nest some 40 levels.
-const maxDepth = 200
+const (
+	// maxDepth bounds nesting. The deepest CRDs nest some 40 levels.
+	maxDepth = 200
+	// mostIgnored is more than anyone reads.
+	mostIgnored = 100
+)
 
 // Limits bound one document, as it is written and with its aliases expanded.
 type Limits struct {
@@ -57,7 +61,12 @@ func NewOutline(text []byte, limits Limits) (*Outline, *Error) {
 	}
 
 	if line := nextDocument(decoder); line > 0 {
-		walk.ignored = append(walk.ignored, errorAt(line, "what follows the end of the first document is not read"))
+		cause := "what follows the end of the first document is not read"
+		if bytes.Contains(text, []byte("\r---")) {
+			cause += ": lines end in CR alone, so save the file with LF or CRLF"
+		}
+
+		walk.ignored = append(walk.ignored, errorAt(line, "%s", cause))
 	}
 
 	return &Outline{Ignored: walk.ignored, root: document.Content[0]}, nil
@@ -141,6 +150,7 @@ func (w *walk) checkKeys(mapping *yaml.Node) *Error {
 		case key.Kind == yaml.MappingNode:
 			// {{ .Values.name }} parses, as a mapping whose key is a mapping.
 			return errorAt(key.Line, UnrenderedTemplate)
+		case len(w.ignored) >= mostIgnored:
 		case seen[key.Value]:
 			w.ignored = append(w.ignored, errorAt(key.Line, "duplicate key %.80q, of which only the last is read: "+
 				"remove one, or put a line of --- between two documents", key.Value))

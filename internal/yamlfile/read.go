@@ -25,7 +25,7 @@ const (
 )
 
 // manifestLimits are well above the largest object that an API server stores, which is 3 MiB.
-var manifestLimits = Limits{Bytes: 8 << 20, Values: 300_000}
+var manifestLimits = Limits{Bytes: 8 << 20, Values: 200_000}
 
 // ErrTooLarge is for a file past MaxBytes.
 var ErrTooLarge = errorAt(0, "larger than the limit of %d MiB", MaxBytes>>20)
@@ -101,6 +101,9 @@ func (s section) decode() ([]byte, *Error) {
 		return nil, fault
 	}
 
+	// The outline can be collected while the decoder builds a tree of its own.
+	ignored := outline.Ignored
+
 	var object json.RawMessage
 
 	err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(s.text), len(s.text)).Decode(&object)
@@ -109,8 +112,8 @@ func (s section) decode() ([]byte, *Error) {
 	}
 
 	// kubectl would apply a part of the text, and drop the rest without a word.
-	if len(outline.Ignored) > 0 {
-		return nil, outline.Ignored[0]
+	if len(ignored) > 0 {
+		return nil, ignored[0]
 	}
 
 	return object, nil
@@ -127,7 +130,10 @@ func (d Document) flatten(yield func(Document) bool) bool {
 		Items []json.RawMessage `json:"items"`
 	}
 
-	if kubejson.Unmarshal(d.JSON, &list) != nil || !isList(list.Kind) || len(list.Items) == 0 {
+	// Each list within a list is one more copy of its items.
+	const deepestList = 3
+
+	if strings.Count(d.path, ".") >= deepestList || kubejson.Unmarshal(d.JSON, &list) != nil || !isList(list.Kind) || len(list.Items) == 0 {
 		return yield(d)
 	}
 

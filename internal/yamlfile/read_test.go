@@ -115,7 +115,7 @@ var unreadable = map[string]string{
 	"a:\n  b:\n    c: 1\n    d: 2\n   e: 3\nf: 4": "line 5: did not find expected key",
 	"a: 1\nb: *gone\nc: 2\n":                      "line 2: unknown anchor",
 	"a: 1\n...\nb: 2\n":                           "what follows the end of the first document is not read",
-	"a: 1\r---\rb: 2\r":                           "what follows the end of the first document is not read",
+	"a: 1\r---\rb: 3\r":                           "lines end in CR alone",
 	"a: 1\n--- {b: 2}\n":                          "line 1: the document that starts here ends in an invalid Yaml document separator",
 	"a: 1\n\uFEFF---\nb: 2\n":                     "line 2: a byte order mark inside the text",
 	"a\x00:\x00 \x001\x00":                        "line 1: a zero byte",

@@ -161,6 +161,11 @@ func (r *reader) addOther(found *objects, o *object, head header) error {
 			rules.Quote(head.APIVersion), ramen.GroupVersion))
 	}
 
+	if concernsRamen(o.json) && decoded[corev1.ConfigMap](o).Data[wire.ConfigKey] != "" {
+		o.notes = append(o.notes, rules.ConfigMisnamed.Finding("kind", "it has the key %s, but Ramen will not read it: "+
+			"write `apiVersion: v1` and `kind: ConfigMap`", wire.ConfigKey))
+	}
+
 	if !ofRamen && head.Kind != "" {
 		if err := r.addNested(found, o); err != nil {
 			return err

@@ -59,6 +59,10 @@ func (r *run) schemaFindings(ctx context.Context, o, old *object) []rules.Findin
 func (o *object) findingsOf(schema *crdschema.Schema, verdict, before crdschema.Verdict) []rules.Finding {
 	var findings []rules.Finding
 
+	if verdict.TooLarge {
+		findings = append(findings, rules.NotChecked.Finding("", "it has more than %d values, and is not checked against its CRD", crdschema.MaxValues))
+	}
+
 	for _, path := range verdict.Unknown[:min(len(verdict.Unknown), mostFaults)] {
 		findings = append(findings, unknownField(path, schema.Siblings(path)))
 	}

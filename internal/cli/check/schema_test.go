@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/crdschema"
 	"github.com/drlatch/drlatch/test/writes"
 )
 
@@ -187,11 +188,20 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 	clusterConfig := func(text string) string { return inPolicy("musthave", asYAML(writes.Config(text, writes.OnCluster))) }
 
 	for name, test := range map[string]expectation{
-		"a kind for profiles":   {ofKind("S3StoreProfile"), "in the ConfigMap", []string{"2 refused unknown-kind kind"}},
-		"a short name":          {ofKind("DRPC"), "DRPlacementControl", []string{"2 refused unknown-kind kind"}},
-		"a kind with no CRD":    {ofKind("ReplicationGroupSource"), "--crds", []string{"2 warned not-checked kind"}},
-		"a misspelt group":      {strings.Replace(app, "openshift.io", "io", 1), "did you mean", []string{"1 warned not-checked apiVersion"}},
-		"a ConfigMap's name":    {asYAML(writes.Config("a: 1", "metadata: {name: ramen}")), wire.HubConfigMap, []string{"6 warned config-misnamed metadata.name"}},
+		"a kind for profiles": {ofKind("S3StoreProfile"), "in the ConfigMap", []string{"2 refused unknown-kind kind"}},
+		"a short name":        {ofKind("DRPC"), "DRPlacementControl", []string{"2 refused unknown-kind kind"}},
+		"a kind with no CRD":  {ofKind("ReplicationGroupSource"), "--crds", []string{"2 warned not-checked kind"}},
+		"a misspelt group":    {strings.Replace(app, "openshift.io", "io", 1), "did you mean", []string{"1 warned not-checked apiVersion"}},
+		"a ConfigMap's name":  {asYAML(writes.Config("a: 1", "metadata: {name: ramen}")), wire.HubConfigMap, []string{"6 warned config-misnamed metadata.name"}},
+		"a ConfigMap's kind":  {asYAML(writes.Config("a: 1", "kind: configmap")), "kind: ConfigMap", []string{"4 warned config-misnamed kind"}},
+		"an object past the limit": {
+			app + "  protectedNamespaces: [" + strings.Repeat("1,", crdschema.MaxValues) + "]", "more than 30000 values",
+			[]string{"1 warned not-checked", "10 refused malformed spec.protectedNamespaces[0]"},
+		},
+		"lists in lists": {
+			strings.Repeat(`{"kind":"List","items":[`, 4) + writes.DRPolicy().String() + strings.Repeat("]}", 4), "",
+			[]string{"1 warned not-checked items[0]"},
+		},
 		"any other ConfigMap":   {text: "{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {a: b}}"},
 		"an owner of Ramen's":   {text: "{apiVersion: v1, kind: Pod, metadata: {ownerReferences: [{apiVersion: ramendr.openshift.io/v1alpha1, kind: X}]}}"},
 		"sound, in a Policy":    {text: inPolicy("musthave", app)},
