@@ -115,7 +115,7 @@ func subjectOf(request admission.Request) *corev1.ObjectReference {
 	var object metav1.PartialObjectMetadata
 
 	// The API server has checked the metadata.
-	_ = json.Unmarshal(raw, &object)
+	_ = json.Unmarshal(rules.WithoutStatus(raw), &object)
 
 	return &corev1.ObjectReference{
 		APIVersion:      schema.GroupVersion{Group: request.Kind.Group, Version: request.Kind.Version}.String(),

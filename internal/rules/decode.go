@@ -18,9 +18,9 @@ import (
 // Malformed is the rule for an object that Ramen cannot decode.
 var Malformed = define("malformed", Refused, "Ramen cannot read the object, and may stop reading all of its kind.")
 
-// withoutStatus cuts an object short after its metadata and spec. The API server writes the status last, and a VRG's
+// WithoutStatus cuts an object short after its metadata and spec. The API server writes the status last, and a VRG's
 // takes longer to skip over than the rules take to run.
-func withoutStatus(raw []byte) []byte {
+func WithoutStatus(raw []byte) []byte {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true))
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return raw
@@ -118,7 +118,7 @@ type metadata struct {
 func metadataOf(raw []byte) metadata {
 	return decodeLenient[struct {
 		Metadata metadata `json:"metadata"`
-	}](withoutStatus(raw)).Metadata
+	}](WithoutStatus(raw)).Metadata
 }
 
 func (m metadata) ownedBy(kind string) bool {

@@ -62,7 +62,7 @@ type block struct {
 
 func decodeVRG(raw []byte) *vrg {
 	v := &vrg{}
-	err := decodePart(withoutStatus(raw), v)
+	err := decodePart(WithoutStatus(raw), v)
 	v.raw, v.err = raw, err
 	v.sync = v.decodeBlock(v.Spec.Sync, "spec.sync", true)
 	v.async = v.decodeBlock(v.Spec.Async, "spec.async", false)
