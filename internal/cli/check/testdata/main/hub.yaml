@@ -20,3 +20,18 @@ spec:
   s3ProfileName: east
   cidrs:
   - 10.1.0.0/16
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRCluster
+metadata:
+  name: west
+spec:
+  s3ProfileName: east
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPolicy
+metadata:
+  name: regional
+spec:
+  drClusters: [east, west]
+  schedulingInterval: 5m

@@ -21,3 +21,18 @@ spec:
   cidrs:
   - 10.1.0.0/16
   - 10.2.0.7
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRCluster
+metadata:
+  name: west
+spec:
+  s3ProfileName: east
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPolicy
+metadata:
+  name: regional
+spec:
+  drClusters: [east, west]
+  schedulingInterval: 5m

@@ -1,0 +1,13 @@
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPlacementControl
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  drPolicyRef: {name: regional}
+  placementRef: {kind: Placement, name: shop}
+  pvcSelector: {matchLabels: {app: shop}}
+  preferredCluster: east
+  action: Failover
+  failoverCluster: west
+  dryrun: true
