@@ -134,6 +134,17 @@ func writeStatus(ctx context.Context, c client.Client, obj *unstructured.Unstruc
 	return client.IgnoreNotFound(c.Status().Update(ctx, obj))
 }
 
+// patchStatus is writeStatus for the record of work that is done, which a conflict must not lose.
+func patchStatus(ctx context.Context, c client.Client, obj *unstructured.Unstructured, status any) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(status)
+	if err != nil {
+		return err
+	}
+	before := obj.DeepCopy()
+	obj.Object["status"] = fields
+	return client.IgnoreNotFound(c.Status().Patch(ctx, obj, client.MergeFrom(before)))
+}
+
 func listObjects(ctx context.Context, r client.Reader, kind client.ObjectList, opts ...client.ListOption) ([]client.Object, error) {
 	list := kind.DeepCopyObject().(client.ObjectList)
 	if err := r.List(ctx, list, opts...); err != nil {

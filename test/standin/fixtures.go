@@ -32,10 +32,11 @@ func (s Storage) Provisioner() string { return s.Name + ".csi.example.com" }
 
 // Objects returns the classes to create on the cluster. All have the storage's name.
 func (s Storage) Objects() []client.Object {
-	objects := []client.Object{&storagev1.StorageClass{
+	storageClass := &storagev1.StorageClass{
 		ObjectMeta:  metav1.ObjectMeta{Name: s.Name, Labels: map[string]string{storageIDLabel: s.StorageID}},
 		Provisioner: s.Provisioner(),
-	}}
+	}
+	objects := []client.Object{storageClass}
 	if s.Snapshots {
 		class := ref{snapshotClassKind, client.ObjectKey{Name: s.Name}}.object()
 		class.SetLabels(map[string]string{storageIDLabel: s.StorageID})
@@ -43,6 +44,7 @@ func (s Storage) Objects() []client.Object {
 		objects = append(objects, class)
 	}
 	if s.ReplicationID != "" {
+		storageClass.Labels[replicationIDLabel] = s.ReplicationID
 		labels := map[string]string{storageIDLabel: s.StorageID, replicationIDLabel: s.ReplicationID}
 		if s.MaintenanceMode {
 			labels[maintenanceModesLabel] = "Failover"
@@ -71,7 +73,14 @@ func Claim(namespace, name, class string) *corev1.PersistentVolumeClaim {
 	}
 }
 
-// Pod returns a pod that keeps a PVC in use. Nothing runs it.
+// Writer is Pod on a node, for a fleet whose volumes hold data. It writes to its PVC for as long as it runs.
+func Writer(namespace, claim string) *corev1.Pod {
+	pod := Pod(namespace, claim)
+	pod.Spec.NodeName = "node"
+	return pod
+}
+
+// Pod returns a pod that keeps a PVC in use. It is on no node.
 func Pod(namespace, claim string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: claim + "-user"},

@@ -95,11 +95,7 @@ func inUse(ctx context.Context, r client.Reader, pvc *corev1.PersistentVolumeCla
 	if err := r.List(ctx, &pods, client.InNamespace(pvc.Namespace)); err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == pvc.Name
-		})
-	}), nil
+	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return slices.Contains(claimsOf(&pod.Spec), pvc.Name) }), nil
 }
 
 // finishNamespace empties a deleted namespace of the kinds that hold data, so that deleting one costs what it would.

@@ -103,6 +103,9 @@ func (c asyncChoice) replicate(kind, idLabel, id string) error {
 	if found == nil {
 		return fmt.Errorf("no %s matches ID %q", kind, id)
 	}
+	if own := c.class.GetLabels()[idLabel]; id != "" && own != id {
+		return fmt.Errorf("no %s matches the storage class's own ID %q", kind, own)
+	}
 	c.entry.ReplicationID = identifier(found, idLabel)
 	return nil
 }

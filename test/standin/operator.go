@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,30 +12,42 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/yaml"
 )
 
 const (
 	vrgFinalizer          = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
 	claimFinalizer        = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+	volSyncClaimFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-volsync-protection"
 	archivedAnnotation    = "volumereplicationgroups.ramendr.openshift.io/vr-archived"
 	keepClaimsAnnotation  = "drplacementcontrol.ramendr.openshift.io/do-not-delete-pvc"
 	submarinerAnnotation  = "drplacementcontrol.ramendr.openshift.io/is-submariner-enabled"
 	volSyncKeySuffix      = "-vs-secret"
 	operatorConfigMapName = "ramen-dr-cluster-operator-config"
 
+	// PVCs that Ramen or VolSync made for themselves have one of these labels, and no VRG selects them.
+	ramenLabel     = "ramendr.openshift.io/created-by-ramen"
+	createdByLabel = "app.kubernetes.io/created-by"
+
 	dataReady            = "DataReady"
 	dataProtected        = "DataProtected"
 	clusterDataReady     = "ClusterDataReady"
 	clusterDataProtected = "ClusterDataProtected"
+	pvsRestored          = "PVsRestored"
+	kubeObjectsReady     = "KubeObjectsReady"
 )
 
 var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
 
 // operator stands in for Ramen's dr-cluster operator: it reports on VRGs and DRClusterConfigs from the cluster's
-// real PVCs and classes, and keeps their metadata in S3.
+// real PVCs and classes, and keeps their metadata in S3. Where volumes hold data, it drives csi-addons and VolSync as
+// the real one does.
 type operator struct {
 	client.Client
 	site          *Site
@@ -84,7 +97,46 @@ func startOperator(c *crew, s *Site) error {
 	for _, kind := range o.servedClasses {
 		errs = append(errs, c.watch(s.managed, object(kind), allVRGs), c.watch(s.managed, object(kind), allConfigs))
 	}
+	if s.data != nil {
+		for _, kind := range []schema.GroupVersionKind{replicationKind, sourceKind, destinationKind} {
+			errs = append(errs, c.watch(s.managed, object(kind), byNamespace))
+		}
+	}
 	return errors.Join(errs...)
+}
+
+// config reads the RamenConfig as the real operator does on every reconcile: raw, with no defaults. What cannot be
+// read is empty here, and is reported when a store is needed.
+func (o *operator) config(ctx context.Context) *ramen.RamenConfig {
+	config, _ := o.readConfig(ctx, o.site.managed.cache)
+	return config
+}
+
+func (o *operator) readConfig(ctx context.Context, from client.Reader) (*ramen.RamenConfig, error) {
+	var configMap corev1.ConfigMap
+	config := &ramen.RamenConfig{}
+	if err := from.Get(ctx, client.ObjectKey{Namespace: o.site.ramenNamespace, Name: operatorConfigMapName}, &configMap); err != nil {
+		return config, err
+	}
+	if err := yaml.Unmarshal([]byte(configMap.Data["ramen_manager_config.yaml"]), config); err != nil {
+		return config, fmt.Errorf("reading RamenConfig: %w", err)
+	}
+	return config, nil
+}
+
+func ownerLabels(vrg *ramen.VolumeReplicationGroup) map[string]string {
+	return map[string]string{vrgNameLabel: vrg.Name, vrgNamespaceLabel: vrg.Namespace}
+}
+
+// ensure creates or updates one of a VRG's objects, and returns it.
+func (o *operator) ensure(ctx context.Context, vrg *ramen.VolumeReplicationGroup, at ref, spec any) (*unstructured.Unstructured, error) {
+	obj := at.object()
+	_, err := controllerutil.CreateOrUpdate(ctx, o, obj, func() (err error) {
+		obj.SetLabels(ownerLabels(vrg))
+		obj.Object["spec"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
+		return err
+	})
+	return obj, err
 }
 
 func (o *operator) enqueueProtectors(ctx context.Context, namespace string) {
@@ -121,6 +173,8 @@ func (o *operator) reconcileVRG(ctx context.Context, key client.ObjectKey) error
 	case len(vrg.Status.Conditions) == 0:
 		initialize(vrg)
 		o.vrgs.Add(key)
+	case len(ptr.Deref(vrg.Spec.ProtectedNamespaces, nil)) > 0 && vrg.Namespace != o.config(ctx).RamenOpsNamespace:
+		report(vrg, condition(dataReady, false, "Error", "VolumeReplicationGroup is not in the admin namespace"))
 	case vrg.Spec.ReplicationState == ramen.Primary:
 		err = o.asPrimary(ctx, vrg)
 	case vrg.Spec.ReplicationState == ramen.Secondary:
@@ -176,6 +230,9 @@ func (o *operator) claims(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 			return nil, err
 		}
 		for _, pvc := range list.Items {
+			if pvc.Labels[ramenLabel] == "true" || pvc.Labels[createdByLabel] == "volsync" {
+				continue
+			}
 			entry, err := protection(vrg, &pvc, all)
 			claims = append(claims, claim{&pvc, entry, err})
 		}
@@ -194,6 +251,7 @@ func (o *operator) hasVolSyncKey(ctx context.Context, vrg *ramen.VolumeReplicati
 func (o *operator) release(ctx context.Context, c claim) error {
 	return client.IgnoreNotFound(patch(ctx, o, c.PersistentVolumeClaim, func() {
 		controllerutil.RemoveFinalizer(c, claimFinalizer)
+		controllerutil.RemoveFinalizer(c, volSyncClaimFinalizer)
 		delete(c.Annotations, archivedAnnotation)
 	}))
 }
@@ -211,13 +269,18 @@ func (o *operator) finalize(ctx context.Context, vrg *ramen.VolumeReplicationGro
 	primary := vrg.Spec.ReplicationState == ramen.Primary
 	deletesClaims := o.site.olderOperator.Load() && vrg.Annotations[keepClaimsAnnotation] != "true"
 	for _, c := range claims {
-		if err := o.release(ctx, c); err != nil {
+		if err := o.unprotect(ctx, c); err != nil {
 			return err
 		}
 		if primary && deletesClaims || !primary && isDestination(vrg, c) {
 			if err := o.Delete(ctx, c.PersistentVolumeClaim); client.IgnoreNotFound(err) != nil {
 				return err
 			}
+		}
+	}
+	if o.site.data != nil {
+		if err := o.dropDestinations(ctx, vrg, nil); err != nil {
+			return err
 		}
 	}
 	if primary {

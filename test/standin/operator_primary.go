@@ -3,21 +3,34 @@ package standin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// progress is how far a primary has got with one PVC.
+type progress struct {
+	ready, prepared, finalSynced bool
+	lastSync                     *metav1.Time
+}
+
+func inFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg.Spec.PrepareForFinalSync || vrg.Spec.RunFinalSync
+}
+
+// isMet reports whether a condition has become True since the VRG was last a secondary.
+func isMet(vrg *ramen.VolumeReplicationGroup, kind string) bool {
+	c := meta.FindStatusCondition(vrg.Status.Conditions, kind)
+	return c != nil && c.Status == metav1.ConditionTrue && c.Reason != "Unused"
+}
+
 func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
 	vrg.Status.RDInfo = nil
-	if c := meta.FindStatusCondition(vrg.Status.Conditions, clusterDataReady); c == nil || c.Reason != "Restored" {
+	if !isMet(vrg, clusterDataReady) {
 		if err := o.restore(ctx, vrg); err != nil {
 			report(vrg, condition(clusterDataReady, false, "Error", "Failed to restore PVs and PVCs: "+err.Error()),
 				condition(dataReady, false, "Progressing", "PVCs are not restored yet"))
@@ -36,26 +49,16 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	if claims, err = o.hold(ctx, vrg, claims); err != nil {
 		return err
 	}
-	vrg.Status.ProtectedPVCs = nil
-	for _, c := range claims {
-		vrg.Status.ProtectedPVCs = append(vrg.Status.ProtectedPVCs, c.entry)
-	}
-	if err := o.finalSync(ctx, vrg, claims); err != nil {
+	ready, err := o.promoteAll(ctx, vrg, claims)
+	if err != nil {
 		return err
 	}
-	report(vrg, o.readiness(ctx, vrg), o.replicate(ctx, vrg))
-	return o.upload(ctx, vrg, claims)
-}
-
-// readiness returns the DataReady condition. A primary that no action promoted is not ready until VolSync can start.
-func (o *operator) readiness(ctx context.Context, vrg *ramen.VolumeReplicationGroup) metav1.Condition {
-	byVolSync := slices.ContainsFunc(vrg.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
-		return pvc.ProtectedByVolSync
-	})
-	if byVolSync && vrg.Spec.Action == "" && !o.hasVolSyncKey(ctx, vrg) {
-		return condition(dataReady, false, "Progressing", "Not all VolSync PVCs are ready")
+	if ready {
+		if err := o.restoreWorkload(ctx, vrg); err != nil {
+			return err
+		}
 	}
-	return condition(dataReady, true, "Ready", "PVCs in the VolumeReplicationGroup are ready for use")
+	return o.upload(ctx, vrg, claims)
 }
 
 // reportUnprotectable stalls the whole VRG if any PVC has no mechanism. A new PVC whose class has no peerClass is
@@ -87,19 +90,30 @@ func (c claim) is(entry ramen.ProtectedPVC) bool {
 	return entry.Namespace == c.Namespace && entry.Name == c.Name
 }
 
-// hold puts the finalizer on each PVC and returns those still protected. A deleted PVC stays until the VRG is
-// demoted, but for one under VolSync that no final sync needs.
+func (c claim) finalizer() string {
+	if c.entry.ProtectedByVolSync {
+		return volSyncClaimFinalizer
+	}
+	return claimFinalizer
+}
+
+// hold puts the finalizer on each PVC and returns those still protected. Outside a final sync, deleting a PVC ends
+// its protection and takes it out of every store, the peer's included. If the config does not allow that, it stays.
 func (o *operator) hold(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) ([]claim, error) {
 	var held []claim
 	for _, c := range claims {
 		var err error
 		switch {
 		case !deleting(c):
-			held, err = append(held, c), addFinalizer(ctx, o, c.PersistentVolumeClaim, claimFinalizer)
-		case c.entry.ProtectedByVolSync && !vrg.Spec.PrepareForFinalSync && !vrg.Spec.RunFinalSync:
-			err = o.release(ctx, c)
-		default:
+			held, err = append(held, c), addFinalizer(ctx, o, c.PersistentVolumeClaim, c.finalizer())
+		case inFinalSync(vrg) || !o.config(ctx).VolumeUnprotectionEnabled:
 			held = append(held, c)
+		case c.entry.ProtectedByVolSync:
+			err = o.unprotect(ctx, c)
+		default:
+			if err = o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.removeClaim(ctx, c) }); err == nil {
+				err = o.unprotect(ctx, c)
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -108,116 +122,112 @@ func (o *operator) hold(ctx context.Context, vrg *ramen.VolumeReplicationGroup, 
 	return held, nil
 }
 
-// finalSync completes once no pod can write to a VolSync PVC any more.
-func (o *operator) finalSync(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) error {
-	complete := vrg.Spec.RunFinalSync
+// promoteAll replicates each PVC and reports on all of them.
+func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) (ready bool, err error) {
+	var entries []ramen.ProtectedPVC
+	all := progress{ready: true, prepared: true, finalSynced: true}
 	for _, c := range claims {
-		if complete && c.entry.ProtectedByVolSync {
-			used, err := inUse(ctx, o, c.PersistentVolumeClaim)
-			if err != nil {
-				return err
+		p, err := o.promote(ctx, vrg, c)
+		if err != nil {
+			return false, err
+		}
+		c.entry.LastSyncTime = p.lastSync
+		if i := slices.IndexFunc(vrg.Status.ProtectedPVCs, c.is); i >= 0 && c.entry.ProtectedByVolSync {
+			if restored := meta.FindStatusCondition(vrg.Status.ProtectedPVCs[i].Conditions, pvsRestored); restored != nil {
+				c.entry.Conditions = []metav1.Condition{*restored}
 			}
-			complete = !used
+		}
+		entries = append(entries, c.entry)
+		all.ready, all.prepared, all.finalSynced = all.ready && p.ready, all.prepared && p.prepared, all.finalSynced && p.finalSynced
+	}
+	status := &vrg.Status
+	// A PVC that its final sync has let go of stays listed until the flags are cleared.
+	for _, old := range status.ProtectedPVCs {
+		if inFinalSync(vrg) && !slices.ContainsFunc(claims, func(c claim) bool { return c.is(old) }) {
+			entries = append(entries, old)
 		}
 	}
-	vrg.Status.PrepareForFinalSyncComplete = vrg.Spec.PrepareForFinalSync || vrg.Spec.RunFinalSync
-	vrg.Status.FinalSyncComplete = complete
-	return nil
+	status.ProtectedPVCs = entries
+	status.PrepareForFinalSyncComplete = inFinalSync(vrg) && all.prepared
+	status.FinalSyncComplete = vrg.Spec.RunFinalSync && all.finalSynced
+	reportLastSync(status)
+	readiness := condition(dataReady, true, "Ready", "PVCs in the VolumeReplicationGroup are ready for use")
+	if !all.ready {
+		readiness = condition(dataReady, false, "Progressing", "Not all PVCs are ready")
+	}
+	report(vrg, readiness, o.dataProtection(ctx, vrg))
+	return all.ready, nil
 }
 
-// replicate pretends that a sync ends once in every interval, and returns the DataProtected condition.
-func (o *operator) replicate(ctx context.Context, vrg *ramen.VolumeReplicationGroup) metav1.Condition {
-	status := &vrg.Status
-	byVolSync := 0
-	for _, entry := range status.ProtectedPVCs {
-		if entry.ProtectedByVolSync {
-			byVolSync++
-		}
-	}
+func (o *operator) promote(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {
 	switch {
-	case len(status.ProtectedPVCs) == 0:
-		status.LastGroupSyncTime = nil
-		return condition(dataProtected, true, "Unused", "No PVCs are protected")
 	case vrg.Spec.Async == nil:
-		return condition(dataProtected, true, "DataProtected", "PVCs are replicated synchronously")
-	case byVolSync > 0 && !o.hasVolSyncKey(ctx, vrg):
-		return condition(dataProtected, false, "Progressing", "VolSync waits for its pre-shared key")
+		return progress{ready: true, prepared: true, finalSynced: true}, nil
+	case o.site.data == nil:
+		return o.pretend(ctx, vrg, c)
+	case c.entry.ProtectedByVolSync:
+		return o.runSource(ctx, vrg, c)
+	default:
+		return o.promoteMirror(ctx, vrg, c)
+	}
+}
+
+// pretend is replication where volumes hold no data: a sync ends once in every interval, and a final sync as soon as
+// no pod can write. A primary that no action promoted is not ready until VolSync can start.
+func (o *operator) pretend(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {
+	p := progress{ready: true, prepared: true, finalSynced: true}
+	if c.entry.ProtectedByVolSync {
+		used, err := inUse(ctx, o.site.managed.cache, c.PersistentVolumeClaim)
+		p.finalSynced = !used
+		if err != nil || !o.hasVolSyncKey(ctx, vrg) {
+			p.ready = vrg.Spec.Action != ""
+			return p, err
+		}
 	}
 	interval, err := time.ParseDuration(vrg.Spec.Async.SchedulingInterval)
 	if err != nil || interval <= 0 {
 		interval = 24 * time.Hour // Days are the one unit of Ramen's that Go lacks.
 	}
-	if status.LastGroupSyncTime == nil || time.Since(status.LastGroupSyncTime.Time) >= interval {
-		status.LastGroupSyncTime = new(metav1.Now())
+	if p.lastSync = vrg.Status.LastGroupSyncTime; p.lastSync == nil || time.Since(p.lastSync.Time) >= interval {
+		p.lastSync = new(metav1.Now())
+	}
+	o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), time.Until(p.lastSync.Add(interval)))
+	return p, nil
+}
+
+// reportLastSync gives the group the oldest of its PVCs' syncs, and none if any of them has had none.
+func reportLastSync(status *ramen.VolumeReplicationGroupStatus) {
+	status.LastGroupSyncTime = nil
+	for _, entry := range status.ProtectedPVCs {
+		if entry.LastSyncTime == nil {
+			status.LastGroupSyncTime = nil
+			return
+		}
+		if status.LastGroupSyncTime == nil || entry.LastSyncTime.Before(status.LastGroupSyncTime) {
+			status.LastGroupSyncTime = entry.LastSyncTime
+		}
 		status.LastGroupSyncDuration, status.LastGroupSyncBytes = &metav1.Duration{Duration: time.Second}, new(int64(0))
 	}
-	o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), time.Until(status.LastGroupSyncTime.Add(interval)))
-	if byVolSync < len(status.ProtectedPVCs) {
+}
+
+func awaitsVolSync(entry ramen.ProtectedPVC) bool {
+	return entry.ProtectedByVolSync && entry.LastSyncTime == nil
+}
+
+// dataProtection returns a primary's DataProtected condition.
+func (o *operator) dataProtection(ctx context.Context, vrg *ramen.VolumeReplicationGroup) metav1.Condition {
+	entries := vrg.Status.ProtectedPVCs
+	switch {
+	case len(entries) == 0:
+		return condition(dataProtected, true, "Unused", "No PVCs are protected")
+	case vrg.Spec.Async == nil:
+		return condition(dataProtected, true, "DataProtected", "PVCs are replicated synchronously")
+	case slices.ContainsFunc(entries, awaitsVolSync) && !o.hasVolSyncKey(ctx, vrg):
+		return condition(dataProtected, false, "Progressing", "VolSync waits for its pre-shared key")
+	case slices.ContainsFunc(entries, awaitsVolSync):
+		return condition(dataProtected, false, "Progressing", "Not all VolSync PVCs are protected")
+	case slices.ContainsFunc(entries, func(entry ramen.ProtectedPVC) bool { return !entry.ProtectedByVolSync }):
 		return condition(dataProtected, false, "Replicating", "PVCs in the VolumeReplicationGroup are replicating")
 	}
 	return condition(dataProtected, true, "DataProtected", "All VolSync PVCs are protected")
-}
-
-// upload sends the VRG to every store each time, but a PVC and its PV only once: a store added later lacks them.
-func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) error {
-	fresh := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
-		return c.entry.ProtectedByVolSync || c.Annotations[archivedAnnotation] != ""
-	})
-	uploaded := vrg.DeepCopy()
-	uploaded.SetGroupVersionKind(ramen.GroupVersion.WithKind("VolumeReplicationGroup"))
-	uploaded.Status.LastUpdateTime = metav1.Now()
-	success := condition(clusterDataProtected, true, "Uploaded", "Cluster data of all PVs are protected")
-	report(uploaded, success)
-	err := o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error {
-		for _, c := range fresh {
-			if err := s.putClaim(ctx, c); err != nil {
-				return err
-			}
-		}
-		if vrg.Spec.DryRun {
-			return nil
-		}
-		return s.put(ctx, "v1alpha1.VolumeReplicationGroup/a", uploaded)
-	})
-	if err != nil {
-		report(vrg, condition(clusterDataProtected, false, "UploadError", err.Error()))
-		return err
-	}
-	report(vrg, success)
-	for _, c := range fresh {
-		err = errors.Join(err, patch(ctx, o, c.PersistentVolumeClaim, func() {
-			metav1.SetMetaDataAnnotation(&c.ObjectMeta, archivedAnnotation, "archiveV1")
-		}))
-	}
-	return err
-}
-
-// restore creates the PVCs of a new primary: from the first store that answers, and from rdSpec for VolSync.
-func (o *operator) restore(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
-	claims, err := o.storedClaims(ctx, vrg)
-	if err != nil {
-		return err
-	}
-	for _, destination := range vrg.Spec.VolSync.RDSpec {
-		from := destination.ProtectedPVC
-		claims = append(claims, &corev1.PersistentVolumeClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: from.Namespace, Name: from.Name, Labels: from.Labels},
-			Spec: corev1.PersistentVolumeClaimSpec{
-				StorageClassName: from.StorageClassName, AccessModes: from.AccessModes,
-				Resources: from.Resources, VolumeMode: from.VolumeMode,
-			},
-		})
-	}
-	for _, pvc := range claims {
-		err := o.Create(ctx, pvc)
-		if apierrors.IsAlreadyExists(err) {
-			if err = o.Get(ctx, client.ObjectKeyFromObject(pvc), pvc); err == nil && deleting(pvc) {
-				err = fmt.Errorf("an earlier PVC %s is still being deleted", pvc.Name)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,29 +13,37 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 	if err != nil {
 		return err
 	}
-	obstacle, err := o.obstacleToDemotion(ctx, vrg, claims)
-	if err != nil {
-		return err
-	}
 	const unused = "Not applicable to a secondary"
 	status := &vrg.Status
 	status.PrepareForFinalSyncComplete, status.FinalSyncComplete = false, false
+	status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
 	report(vrg, condition(clusterDataReady, true, "Unused", unused), condition(clusterDataProtected, true, "Unused", unused),
-		condition(dataReady, false, "Progressing", obstacle))
+		condition(dataReady, false, "Progressing", "Volumes are being demoted"))
+	if o.protectsWorkload(vrg) {
+		report(vrg, condition(kubeObjectsReady, true, "Unused", unused))
+	}
+	obstacle := ""
+	for _, c := range claims {
+		why, err := o.demote(ctx, vrg, c)
+		if err != nil {
+			return err
+		}
+		obstacle = cmp.Or(obstacle, why)
+	}
+	if err := o.runDestinations(ctx, vrg); err != nil {
+		return err
+	}
 	if obstacle != "" {
-		report(vrg, condition(dataProtected, false, "Progressing", obstacle))
+		report(vrg, condition(dataReady, false, "Progressing", obstacle), condition(dataProtected, false, "Progressing", obstacle))
 		return nil
 	}
 
-	status.ProtectedPVCs, status.RDInfo = nil, o.destinations(ctx, vrg)
-	status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
+	status.ProtectedPVCs, status.RDInfo = nil, o.addresses(ctx, vrg)
 	ready, protected := "Unused", "Unused"
 	for _, c := range claims {
 		if !deleting(c) && !c.entry.ProtectedByVolSync {
 			status.ProtectedPVCs = append(status.ProtectedPVCs, c.entry)
 			ready, protected = "Replicating", "DataProtected"
-		} else if err := o.release(ctx, c); err != nil {
-			return err
 		}
 	}
 	report(vrg, condition(dataReady, true, ready, "Volumes are secondary"),
@@ -42,36 +51,43 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 	return nil
 }
 
-// obstacleToDemotion says why the workload has to go first, or nothing if it has gone.
-func (o *operator) obstacleToDemotion(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) (string, error) {
-	for _, c := range claims {
-		used, err := inUse(ctx, o, c.PersistentVolumeClaim)
-		switch {
-		case err != nil:
-			return "", err
-		case used:
-			return "PVC " + c.Name + " is in use by a pod", nil
-		case vrg.Spec.Action == ramen.VRGActionRelocate && !c.entry.ProtectedByVolSync && !deleting(c):
-			return "PVC " + c.Name + " is not deleted yet", nil
-		}
+// demote steps one PVC down, or says what stands in the way.
+func (o *operator) demote(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (obstacle string, err error) {
+	used, err := inUse(ctx, o, c.PersistentVolumeClaim)
+	switch {
+	case err != nil:
+		return "", err
+	case used:
+		return "PVC " + c.Name + " is in use by a pod", nil
+	case c.entry.ProtectedByVolSync:
+		return "", o.demoteSource(ctx, c)
+	case o.site.data != nil:
+		return o.demoteMirror(ctx, vrg, c)
+	case deleting(c):
+		return "", o.release(ctx, c)
+	case vrg.Spec.Action == ramen.VRGActionRelocate:
+		return "PVC " + c.Name + " is not deleted yet", nil
 	}
 	return "", nil
 }
 
-// destinations gives each VolSync destination an address, which the primary needs only without Submariner.
-func (o *operator) destinations(ctx context.Context, vrg *ramen.VolumeReplicationGroup) []ramen.VolSyncReplicationDestinationInfo {
-	if vrg.Annotations[submarinerAnnotation] == "true" || !o.hasVolSyncKey(ctx, vrg) {
+// addresses lists where each VolSync destination listens, which the primary needs only without Submariner.
+func (o *operator) addresses(ctx context.Context, vrg *ramen.VolumeReplicationGroup) []ramen.VolSyncReplicationDestinationInfo {
+	if hasSubmariner(vrg) || !o.hasVolSyncKey(ctx, vrg) {
 		return nil
 	}
 	var infos []ramen.VolSyncReplicationDestinationInfo
 	for _, destination := range vrg.Spec.VolSync.RDSpec {
-		pvc := destination.ProtectedPVC
 		infos = append(infos, ramen.VolSyncReplicationDestinationInfo{
-			ProtectedPVC: pvc,
-			RsyncTLS:     &ramen.RsyncTLSConfig{Address: pvc.Name + "." + pvc.Namespace + "." + o.site.name + ".invalid"},
+			ProtectedPVC: destination.ProtectedPVC,
+			RsyncTLS:     &ramen.RsyncTLSConfig{Address: o.site.address(keyOf(destination.ProtectedPVC))},
 		})
 	}
 	return infos
+}
+
+func hasSubmariner(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg.Annotations[submarinerAnnotation] != "false"
 }
 
 func isDestination(vrg *ramen.VolumeReplicationGroup, c claim) bool {

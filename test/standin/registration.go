@@ -2,6 +2,7 @@ package standin
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -23,13 +24,19 @@ func (s *Site) hubGroup() string { return "system:open-cluster-management:" + s.
 
 // register does what joining a hub does: a ManagedCluster, its namespace, and the work agent's access on both sides.
 func (s *Site) register(ctx context.Context) error {
+	err := createAll(ctx, s.hub, namespace(s.name), &clusterv1.ManagedCluster{
+		ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{"name": s.name}},
+		Spec:       clusterv1.ManagedClusterSpec{HubAcceptsClient: true},
+	})
+	if err != nil {
+		return err
+	}
+	if err := createAll(ctx, s.managed, append(aggregatedRoles(), namespace(s.ramenNamespace))...); err != nil || s.programs != nil {
+		return err // A real agent comes with its own access.
+	}
 	const role = "open-cluster-management:managedcluster:work"
 	inNamespace := metav1.ObjectMeta{Namespace: s.name, Name: role}
-	err := createAll(ctx, s.hub, namespace(s.name),
-		&clusterv1.ManagedCluster{
-			ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{"name": s.name}},
-			Spec:       clusterv1.ManagedClusterSpec{HubAcceptsClient: true},
-		},
+	return errors.Join(createAll(ctx, s.managed, workAgentAccess()...), createAll(ctx, s.hub,
 		&rbacv1.Role{ObjectMeta: inNamespace, Rules: []rbacv1.PolicyRule{
 			allow(workv1.GroupName, []string{"manifestworks", "manifestworks/status"}, "get", "update", "patch"),
 		}},
@@ -37,20 +44,37 @@ func (s *Site) register(ctx context.Context) error {
 			ObjectMeta: inNamespace,
 			RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role},
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: s.hubGroup()}},
-		})
-	if err != nil {
-		return err
+		}))
+}
+
+const workRolePrefix = "open-cluster-management:klusterlet-work:"
+
+// aggregatedRoles returns the roles that the klusterlet's operator and OLM make. OLM's covers no OperatorGroups.
+func aggregatedRoles() []client.Object {
+	return []client.Object{
+		&rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{Name: workRolePrefix + "aggregate"},
+			AggregationRule: &rbacv1.AggregationRule{ClusterRoleSelectors: []metav1.LabelSelector{
+				{MatchLabels: map[string]string{"open-cluster-management.io/aggregate-to-work": "true"}},
+			}},
+		},
+		&rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{
+				Name: "aggregate-olm-edit", Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"},
+			},
+			Rules: []rbacv1.PolicyRule{
+				allow("operators.coreos.com", []string{"subscriptions"}, "get", "list", "watch", "create", "update", "patch", "delete"),
+			},
+		},
 	}
-	return createAll(ctx, s.managed, append(workAgentAccess(), namespace(s.ramenNamespace))...)
 }
 
 // workAgentAccess is what the real agent may do: no custom resource, until a ClusterRole is aggregated to it.
 func workAgentAccess() []client.Object {
-	const prefix = "open-cluster-management:klusterlet-work:"
 	write := []string{"get", "list", "watch", "create", "update", "patch"}
 	all := append([]string{"delete"}, write...)
 	objects := []client.Object{
-		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: prefix + "execution"}, Rules: []rbacv1.PolicyRule{
+		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: workRolePrefix + "execution"}, Rules: []rbacv1.PolicyRule{
 			allow("", []string{"namespaces"}, all...),
 			allow("apiextensions.k8s.io", []string{"customresourcedefinitions"}, all...),
 			allow("scheduling.k8s.io", []string{"priorityclasses"}, all...),
@@ -59,21 +83,8 @@ func workAgentAccess() []client.Object {
 			allow("admissionregistration.k8s.io",
 				[]string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"}, write...),
 		}},
-		&rbacv1.ClusterRole{
-			ObjectMeta: metav1.ObjectMeta{Name: prefix + "aggregate"},
-			AggregationRule: &rbacv1.AggregationRule{ClusterRoleSelectors: []metav1.LabelSelector{
-				{MatchLabels: map[string]string{"open-cluster-management.io/aggregate-to-work": "true"}},
-			}},
-		},
-		// OLM ships this one. It covers no OperatorGroups.
-		&rbacv1.ClusterRole{
-			ObjectMeta: metav1.ObjectMeta{
-				Name: "aggregate-olm-edit", Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"},
-			},
-			Rules: []rbacv1.PolicyRule{allow("operators.coreos.com", []string{"subscriptions"}, all...)},
-		},
 	}
-	for _, role := range []string{"admin", prefix + "execution", prefix + "aggregate"} {
+	for _, role := range []string{"admin", workRolePrefix + "execution", workRolePrefix + "aggregate"} {
 		objects = append(objects, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: "klusterlet-work-sa:" + role},
 			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},

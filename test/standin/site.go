@@ -2,15 +2,17 @@ package standin
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
 // Site is the stand-ins of one managed cluster, and the faults that a test can give them.
@@ -19,10 +21,20 @@ type Site struct {
 	ramenNamespace string
 	fleet          *crew
 	hub, managed   *cluster
+	viewInterval   time.Duration
+	programs       Programs // nil unless the work agent and the operator are real
+
+	// data is nil unless volumes hold data, which they then exchange with peer.
+	data      *volumes.Storage
+	peer      *Site
+	pods      ledger[runningPod]
+	syncTimes ledger[time.Time]
 
 	failingViews, frozenViews, frozenWorks fault
 	failingFences, frozenStorage           fault
 	olderOperator                          atomic.Bool
+
+	withheld ledger[func(*ramen.VolumeReplicationGroup) bool]
 
 	delivered ledger[[]delivery]
 	deployed  ledger[[]ref]
@@ -32,16 +44,41 @@ type Site struct {
 	agents *crew // nil while the site is dead
 }
 
-func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, config *rest.Config, ramenNamespace string) (*Site, error) {
-	managed, err := connect(fleet, config)
+func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts Options) (*Site, error) {
+	managed, err := connect(fleet, opts.Clusters[name])
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{name: name, ramenNamespace: ramenNamespace, fleet: fleet, hub: hub, managed: managed}
-	if err := s.register(ctx); err != nil {
-		return nil, err
+	s := &Site{
+		name: name, ramenNamespace: opts.RamenNamespace, fleet: fleet, hub: hub, managed: managed,
+		viewInterval: opts.ViewInterval, programs: opts.Programs[name], data: opts.Volumes,
+	}
+	if err := s.register(ctx); err != nil || s.data != nil {
+		return s, err
 	}
 	return s, startControllerManager(fleet, managed)
+}
+
+// startAgents starts whatever dies with the site.
+func (s *Site) startAgents(c *crew) error {
+	starters := []func(*crew, *Site) error{startViewAgent, startPolicyAgent, startStorage, startDeployer}
+	if s.programs == nil {
+		starters = append(starters, startWorkAgent, startOperator)
+	} else {
+		s.programs.Resume()
+		c.onStop(s.programs.Pause)
+	}
+	if s.data != nil {
+		s.data.SetDown(s.name, false)
+		c.onStop(func() { s.data.SetDown(s.name, true) })
+		starters = append(starters, startCSIDriver, startCSIAddons, startVolSync, startVelero, startKubelet)
+	}
+	for _, start := range starters {
+		if err := start(c, s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Freeze stops everything that runs on the site. Its works and views keep their last status, and the hub still
@@ -68,9 +105,7 @@ func (s *Site) Reconnect(ctx context.Context) error {
 	defer s.mu.Unlock()
 	if s.agents == nil {
 		c := newCrew(s.fleet.ctx, s.fleet.log.WithValues("cluster", s.name))
-		err := errors.Join(startWorkAgent(c, s), startViewAgent(c, s), startPolicyAgent(c, s),
-			startOperator(c, s), startStorage(c, s), startDeployer(c, s))
-		if err != nil {
+		if err := s.startAgents(c); err != nil {
 			c.stop()
 			return err
 		}
@@ -85,7 +120,15 @@ func (s *Site) FailViews(part string) (undo func()) { return s.failingViews.inje
 // FreezeViews leaves the status of the views whose names contain part as it is, until undone.
 func (s *Site) FreezeViews(part string) (undo func()) { return s.frozenViews.inject(part) }
 
+// WithholdReports keeps the views of a VRG from showing it whenever it matches, until undone. That holds the hub at
+// one step of an action, while the cluster carries that step out.
+func (s *Site) WithholdReports(vrg client.ObjectKey, matches func(*ramen.VolumeReplicationGroup) bool) (undo func()) {
+	s.withheld.set(vrg, matches)
+	return func() { s.withheld.set(vrg, nil) }
+}
+
 // FreezeWorks makes the work agent overlook the works whose names contain part, until undone.
+// It has no hold on a real agent.
 func (s *Site) FreezeWorks(part string) (undo func()) { return s.frozenWorks.inject(part) }
 
 // FreezeStorage leaves the NetworkFences and MaintenanceModes whose names contain part unanswered, until undone.

@@ -3,15 +3,22 @@
 // deployer, and the few controllers of Kubernetes that a bare API server lacks.
 //
 // They run in process against real API servers and report what the real programs are documented to report.
-// No volume data moves. They import nothing of the product, so that a wrong name there cannot pass a test.
+// They import nothing of the product, so that a wrong name there cannot pass a test.
+//
+// With Options.Volumes, volumes hold data. Stand-ins for a CSI driver, csi-addons, VolSync, Velero and the kubelet
+// then run too, beneath either the stand-in operator or Ramen's own.
 package standin
 
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+
+	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
 // Options says where the stand-ins run. The configs are an administrator's, and the CRDs are installed already.
@@ -21,6 +28,19 @@ type Options struct {
 	// RamenNamespace is where the dr-cluster operator reads its RamenConfig. The default is ramen-system.
 	RamenNamespace string
 	Log            logr.Logger
+
+	// Volumes, if set, is the data of the two clusters. Each must then run a real kube-controller-manager.
+	Volumes *volumes.Storage
+	// Programs holds, by cluster, a real work agent and dr-cluster operator that take their stand-ins' places.
+	Programs map[string]Programs
+	// ViewInterval, if set, makes views show a change only in rounds that are that far apart.
+	ViewInterval time.Duration
+}
+
+// Programs is the real programs of one site, which stop and go on with it.
+type Programs interface {
+	Pause()
+	Resume()
 }
 
 // Fleet is the running stand-ins of a hub and its managed clusters.
@@ -57,15 +77,23 @@ func (f *Fleet) start(ctx context.Context, opts Options) error {
 	if err := startPropagator(f.crew, hub); err != nil {
 		return err
 	}
-	for name, config := range opts.Clusters {
-		site, err := newSite(ctx, f.crew, name, hub, config, opts.RamenNamespace)
+	for name := range opts.Clusters {
+		site, err := newSite(ctx, f.crew, name, hub, opts)
 		if err != nil {
 			return fmt.Errorf("cluster %s: %w", name, err)
 		}
 		f.sites[name] = site
+	}
+	for name, site := range f.sites {
+		if opts.Volumes != nil {
+			site.peer = f.sites[opts.Volumes.Peer(name)]
+		}
 		if err := site.Reconnect(ctx); err != nil {
 			return fmt.Errorf("cluster %s: %w", name, err)
 		}
+	}
+	if opts.Volumes != nil {
+		f.crew.running.Go(func() { wait.Until(opts.Volumes.Write, writeInterval, f.crew.ctx.Done()) })
 	}
 	return nil
 }

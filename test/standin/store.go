@@ -21,19 +21,20 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 )
 
 const (
 	storeTimeout = 2 * time.Second
 	claimFolder  = "v1.PersistentVolumeClaim/"
+	volumeFolder = "v1.PersistentVolume/"
 )
 
 // store is one VRG's folder in one S3 profile's bucket.
 type store struct {
-	s3             *minio.Client
-	bucket, folder string
+	s3                      *minio.Client
+	profile, bucket, folder string
 }
 
 type storeFunc func(*store, context.Context) error
@@ -47,12 +48,19 @@ func (o *operator) inStore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 	if err != nil {
 		return err
 	}
+	if err := inFolder(ctx, profile, keys, vrg.Namespace+"/"+vrg.Name+"/", use); err != nil {
+		return fmt.Errorf("s3 profile %s: %w", name, err)
+	}
+	return nil
+}
+
+func inFolder(ctx context.Context, profile *ramen.S3StoreProfile, keys map[string][]byte, folder string, use storeFunc) error {
 	endpoint, err := url.Parse(profile.S3CompatibleEndpoint)
 	if err != nil {
 		return err
 	}
 	if host := endpoint.Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return fmt.Errorf("s3 profile %s: the stand-in reaches only loopback, not %s", name, host)
+		return fmt.Errorf("the stand-in reaches only loopback, not %s", host)
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(profile.CACertificates)
@@ -68,24 +76,18 @@ func (o *operator) inStore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := use(&store{s3, profile.S3Bucket, vrg.Namespace + "/" + vrg.Name + "/"}, ctx); err != nil {
-		// Without the addresses, whose ports differ each time, a repeated failure leaves the status unchanged.
-		if failure, ok := errors.AsType[*net.OpError](err); ok {
-			err = failure.Err
-		}
-		return fmt.Errorf("s3 profile %s: %w", name, err)
+	err = use(&store{s3, profile.S3ProfileName, profile.S3Bucket, folder}, ctx)
+	// Without the addresses, whose ports differ each time, a repeated failure leaves the status unchanged.
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return failure.Err
 	}
-	return nil
+	return err
 }
 
 func (o *operator) profile(ctx context.Context, name string) (*ramen.S3StoreProfile, map[string][]byte, error) {
-	var configMap corev1.ConfigMap
-	if err := o.Get(ctx, client.ObjectKey{Namespace: o.site.ramenNamespace, Name: operatorConfigMapName}, &configMap); err != nil {
+	config, err := o.readConfig(ctx, o)
+	if err != nil {
 		return nil, nil, fmt.Errorf("s3 profile %s: %w", name, err)
-	}
-	var config ramen.RamenConfig
-	if err := yaml.Unmarshal([]byte(configMap.Data["ramen_manager_config.yaml"]), &config); err != nil {
-		return nil, nil, fmt.Errorf("reading RamenConfig: %w", err)
 	}
 	i := slices.IndexFunc(config.S3StoreProfiles, func(p ramen.S3StoreProfile) bool { return p.S3ProfileName == name })
 	if i < 0 {
@@ -108,43 +110,52 @@ func (o *operator) inEveryStore(ctx context.Context, vrg *ramen.VolumeReplicatio
 	return errors.Join(errs...)
 }
 
-// storedClaims reads the first store that answers, even if it is empty.
-func (o *operator) storedClaims(ctx context.Context, vrg *ramen.VolumeReplicationGroup) ([]*corev1.PersistentVolumeClaim, error) {
+// inFirstStore stops at the first store where use succeeds, even if that store is empty.
+func (o *operator) inFirstStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, use storeFunc) error {
 	var errs []error
 	for _, name := range vrg.Spec.S3Profiles {
-		var claims []*corev1.PersistentVolumeClaim
-		err := o.inStore(ctx, vrg, name, func(s *store, ctx context.Context) error {
-			return s.each(ctx, claimFolder, func(key string) error {
-				claims = append(claims, &corev1.PersistentVolumeClaim{})
-				return s.get(ctx, key, claims[len(claims)-1])
-			})
-		})
+		err := o.inStore(ctx, vrg, name, use)
 		if err == nil {
-			return claims, nil
+			return nil
 		}
 		errs = append(errs, err)
 	}
-	return nil, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-// putClaim stores a PVC, and the PV that a provisioner would have bound to it.
-func (s *store) putClaim(ctx context.Context, c claim) error {
+func (c claim) volumeName() string { return cmp.Or(c.Spec.VolumeName, "pv-"+c.Namespace+"-"+c.Name) }
+
+// putClaim stores a PVC and its PV. Where volumes hold no data, that is the PV that a provisioner would have made.
+func (o *operator) putClaim(ctx context.Context, s *store, c claim) error {
 	volume := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(c.Spec.VolumeName, "pv-"+c.Namespace+"-"+c.Name)},
+		ObjectMeta: metav1.ObjectMeta{Name: c.volumeName()},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: c.Spec.Resources.Requests, AccessModes: c.Spec.AccessModes, StorageClassName: *c.entry.StorageClassName,
 			ClaimRef: &corev1.ObjectReference{Namespace: c.Namespace, Name: c.Name},
 		},
 	}
-	if err := s.put(ctx, "v1.PersistentVolume/"+volume.Name, volume); err != nil {
+	if o.site.data != nil {
+		var live corev1.PersistentVolume
+		if err := o.Get(ctx, client.ObjectKeyFromObject(volume), &live); err != nil {
+			return err
+		}
+		volume.Annotations, volume.Spec = live.Annotations, live.Spec
+	}
+	if err := s.put(ctx, volumeFolder+volume.Name, volume); err != nil {
 		return err
 	}
-	return s.put(ctx, claimFolder+c.Namespace+"/"+c.Name, &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name, Labels: c.Labels}, Spec: c.Spec,
-	})
+	return s.put(ctx, claimFolder+c.Namespace+"/"+c.Name, &corev1.PersistentVolumeClaim{ObjectMeta: portable(c.ObjectMeta), Spec: c.Spec})
 }
 
-func (s *store) put(ctx context.Context, name string, obj client.Object) error {
+func (s *store) removeClaim(ctx context.Context, c claim) error {
+	return errors.Join(s.remove(ctx, s.folder+volumeFolder+c.volumeName()), s.remove(ctx, s.folder+claimFolder+c.Namespace+"/"+c.Name))
+}
+
+func (s *store) remove(ctx context.Context, key string) error {
+	return s.s3.RemoveObject(ctx, s.bucket, key, minio.RemoveObjectOptions{})
+}
+
+func (s *store) put(ctx context.Context, name string, obj runtime.Object) error {
 	var body bytes.Buffer
 	zipper, _ := gzip.NewWriterLevel(&body, gzip.HuffmanOnly) // The level is valid, and the cheapest to set up.
 	if err := errors.Join(json.NewEncoder(zipper).Encode(obj), zipper.Close()); err != nil {
@@ -154,7 +165,7 @@ func (s *store) put(ctx context.Context, name string, obj client.Object) error {
 	return err
 }
 
-func (s *store) get(ctx context.Context, key string, into client.Object) error {
+func (s *store) get(ctx context.Context, key string, into runtime.Object) error {
 	body, err := s.s3.GetObject(ctx, s.bucket, key, minio.GetObjectOptions{})
 	if err != nil {
 		return err
@@ -180,5 +191,5 @@ func (s *store) each(ctx context.Context, subfolder string, visit func(key strin
 }
 
 func (s *store) purge(ctx context.Context) error {
-	return s.each(ctx, "", func(key string) error { return s.s3.RemoveObject(ctx, s.bucket, key, minio.RemoveObjectOptions{}) })
+	return s.each(ctx, "", func(key string) error { return s.remove(ctx, key) })
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-var (
-	viewKind = schema.GroupVersionKind{Group: "view.open-cluster-management.io", Version: "v1beta1", Kind: "ManagedClusterView"}
-)
+// withheldPoll is how often a view that is withheld is tried again.
+const withheldPoll = time.Second
+
+var viewKind = schema.GroupVersionKind{Group: "view.open-cluster-management.io", Version: "v1beta1", Kind: "ManagedClusterView"}
 
 type viewScope struct {
 	Group     string `json:"apiGroup"`
@@ -32,7 +35,7 @@ type viewStatus struct {
 }
 
 // viewAgent stands in for the add-on that answers ManagedClusterViews. The real one reads every 30 s; this one
-// reads when the object changes, and a test that wants the lag freezes the view.
+// reads when the object changes, or in the next round if Options.ViewInterval is set.
 type viewAgent struct {
 	site  *Site
 	crew  *crew
@@ -71,6 +74,10 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 	result, reason, readErr := a.read(ctx, key, view.Spec.Scope)
+	if readErr == nil && a.withholds(result) {
+		a.queue.AddAfter(key, withheldPoll)
+		return nil
+	}
 	message := "Watching resources successfully"
 	if readErr == nil {
 		view.Status.Result = result.Object // A failure leaves the old result in place.
@@ -85,6 +92,12 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return nil // The watch tells when the object appears.
 	}
 	return readErr
+}
+
+func (a *viewAgent) withholds(result *unstructured.Unstructured) bool {
+	matches := a.site.withheld.get(client.ObjectKeyFromObject(result))
+	var vrg ramen.VolumeReplicationGroup
+	return matches != nil && result.GetKind() == "VolumeReplicationGroup" && decode(result, &vrg) == nil && matches(&vrg)
 }
 
 func (a *viewAgent) read(ctx context.Context, view client.ObjectKey, scope viewScope) (*unstructured.Unstructured, string, error) {
@@ -147,12 +160,19 @@ func (a *viewAgent) follow(view client.ObjectKey, target ref) error {
 	return err
 }
 
+func (s *Site) untilNextViewRound() time.Duration {
+	if s.viewInterval == 0 {
+		return 0
+	}
+	return time.Until(time.Now().Truncate(s.viewInterval).Add(s.viewInterval))
+}
+
 func (a *viewAgent) refresh(changed ref) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for view, target := range a.targets {
 		if target == changed {
-			a.queue.Add(view)
+			a.queue.AddAfter(view, a.site.untilNextViewRound())
 		}
 	}
 }

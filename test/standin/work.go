@@ -14,8 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-const driftRepairInterval = 5 * time.Minute
-
 // workAgent stands in for OCM's work agent: it applies the ManifestWorks of one cluster.
 type workAgent struct {
 	site         *Site
@@ -43,6 +41,14 @@ func startWorkAgent(c *crew, s *Site) error {
 	})
 }
 
+// resyncInterval is the time between repairs of drift. The tests that follow data wait for one, so theirs is short.
+func (a *workAgent) resyncInterval() time.Duration {
+	if a.site.data != nil {
+		return time.Minute
+	}
+	return 5 * time.Minute
+}
+
 func (a *workAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 	if a.site.frozenWorks.hits(key, a.queue) {
 		return nil
@@ -58,7 +64,7 @@ func (a *workAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 	if err := addFinalizer(ctx, a.hub, work, workv1.ManifestWorkFinalizer); err != nil {
 		return err
 	}
-	a.queue.AddAfter(key, driftRepairInterval)
+	a.queue.AddAfter(key, a.resyncInterval())
 
 	outcomes := a.applyAll(ctx, work)
 	errs := []error{a.prune(ctx, work, outcomes)}
