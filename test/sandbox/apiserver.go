@@ -77,9 +77,13 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcd string) error {
 		"--service-account-key-file=" + c.path("tls.key"), "--service-account-signing-key-file=" + c.path("tls.key"),
 		"--audit-policy-file=" + c.path("audit.yaml"), "--audit-log-path=" + c.auditLog(), "--audit-log-maxsize=100000",
 		"--service-cluster-ip-range=10.0.0.0/24", "--endpoint-reconciler-type=none",
-		// These two rely on a controller manager, to make default ServiceAccounts and to release PVCs.
-		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
 		"--enable-priority-and-fairness=false",
+		// It relies on a controller that makes default ServiceAccounts.
+		"--disable-admission-plugins=ServiceAccount",
+	}
+	if c.sandbox.Volumes == nil {
+		// It relies on kube-controller-manager to release PVCs.
+		c.apiServerArgs = append(c.apiServerArgs, "--disable-admission-plugins=StorageObjectInUseProtection")
 	}
 	return nil
 }

@@ -36,9 +36,26 @@ func Assets(ctx context.Context, progress io.Writer) (string, error) {
 		return filepath.Abs(dir)
 	}
 
+	return fetchPrograms(ctx, "", controlPlane, progress)
+}
+
+// controllerManagerPath returns kube-controller-manager, from the same sources as Assets. Only the sandboxes that run
+// it pay for its build.
+func controllerManagerPath(ctx context.Context, assets string, progress io.Writer) (string, error) {
+	programs := []string{"kube-controller-manager"}
+	if checkPrograms(assets, programs) == nil {
+		return filepath.Join(assets, programs[0]), nil
+	}
+	dir, err := fetchPrograms(ctx, "-controller-manager", programs, progress)
+	return filepath.Join(dir, programs[0]), err
+}
+
+// fetchPrograms returns a folder with the programs. conda-forge's packages hold them all, so only a build is kept
+// apart by suffix.
+func fetchPrograms(ctx context.Context, suffix string, programs []string, progress io.Writer) (string, error) {
 	switch source := os.Getenv(sourceVariable); {
 	case source == "conda", source == "" && hasMicromamba():
-		return cached(ctx, "conda-"+condaKubernetes, controlPlane, func(prefix string) error {
+		return cached(ctx, "conda-"+condaKubernetes, programs, func(prefix string) error {
 			fmt.Fprintf(progress, "Installing Kubernetes %s and etcd from conda-forge into %s (once).\n", condaKubernetes, prefix)
 			err := installFromConda(ctx, prefix, "kubernetes-server="+condaKubernetes, "kubernetes-client="+condaKubernetes, "etcd")
 			if err != nil {
@@ -47,8 +64,8 @@ func Assets(ctx context.Context, progress io.Writer) (string, error) {
 			return nil
 		})
 	case source == "modules", source == "":
-		return cached(ctx, "modules-"+moduleKubernetes, controlPlane, func(prefix string) error {
-			return buildFromModules(ctx, prefix, progress)
+		return cached(ctx, "modules-"+moduleKubernetes+suffix, programs, func(prefix string) error {
+			return buildFromModules(ctx, prefix, programs, progress)
 		})
 	default:
 		return "", fmt.Errorf("%s is %q: use conda or modules", sourceVariable, source)
@@ -102,12 +119,13 @@ func installFromConda(ctx context.Context, prefix string, packages ...string) er
 	return err
 }
 
-func buildFromModules(ctx context.Context, prefix string, progress io.Writer) error {
+func buildFromModules(ctx context.Context, prefix string, programs []string, progress io.Writer) error {
 	root, err := Root(ctx)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(progress, "Building Kubernetes %s and etcd into %s (once; this takes minutes).\n", moduleKubernetes, prefix)
+	fmt.Fprintf(progress, "Building %s for Kubernetes %s into %s (once; this takes minutes).\n",
+		strings.Join(programs, ", "), moduleKubernetes, prefix)
 
 	// Unstamped, the API server calls itself v0.0.0, which Helm and kubectl reject.
 	const stamp = " -X k8s.io/component-base/version."
@@ -115,15 +133,15 @@ func buildFromModules(ctx context.Context, prefix string, progress io.Writer) er
 	ldflags := "-ldflags=-s -w" + stamp + "gitVersion=v" + moduleKubernetes +
 		stamp + "gitMajor=" + release[0] + stamp + "gitMinor=" + release[1]
 
-	for _, program := range []struct{ name, pkg string }{
-		{"etcd", "go.etcd.io/etcd/server/v3"},
-		{"kubectl", "k8s.io/kubernetes/cmd/kubectl"},
-		{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"},
-	} {
-		build := exec.CommandContext(ctx, "go", "build", ldflags, "-o", filepath.Join(prefix, "bin", program.name), program.pkg)
+	for _, program := range programs {
+		pkg := "k8s.io/kubernetes/cmd/" + program
+		if program == "etcd" {
+			pkg = "go.etcd.io/etcd/server/v3"
+		}
+		build := exec.CommandContext(ctx, "go", "build", ldflags, "-o", filepath.Join(prefix, "bin", program), pkg)
 		build.Dir = filepath.Join(root, "hack", "kubernetes")
 		build.Env = append(os.Environ(), "GOFLAGS=", "GOWORK=off")
-		if err := runWithProgress(build, program.name, progress); err != nil {
+		if err := runWithProgress(build, program, progress); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/drlatch/drlatch/test/standin"
 )
+
+const hubName = "hub"
 
 // Cluster is one real API server. It is also an uncached client of that server, acting as Admin.
 type Cluster struct {
@@ -56,6 +59,11 @@ func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error 
 	c.WithWatch = newClient(c.Config)
 	if err := c.InstallCRDs(ctx, kinds...); err != nil {
 		return err
+	}
+	if c.sandbox.programs != nil && c.Name != hubName {
+		if err := c.installProgramCRDs(ctx); err != nil {
+			return err
+		}
 	}
 	return c.EnsureNamespace(ctx, RamenNamespace)
 }
@@ -142,10 +150,21 @@ func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
 	return string(out), err
 }
 
+// token returns a real token of a ServiceAccount, as a pod would get.
+func (c *Cluster) token(ctx context.Context, namespace, name string) (string, error) {
+	const lifetimeSeconds = int64(30 * 24 * 60 * 60)
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(lifetimeSeconds)}}
+	err := c.SubResource("token").Create(ctx, account, request)
+	return request.Status.Token, err
+}
+
 func writeKubeconfig(path, name string, config *rest.Config) error {
 	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: config.BearerToken}},
+		Clusters: map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
+			Token: config.BearerToken, Impersonate: config.Impersonate.UserName, ImpersonateGroups: config.Impersonate.Groups,
+		}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}, path)

@@ -35,6 +35,10 @@ var (
 	}
 	SupervisorKinds = []string{"CNSVolumeInfo", "StoragePolicyUsage", "StoragePolicyQuota"}
 
+	// replicationKinds are added to a managed cluster's by Options.Volumes.
+	replicationKinds = []string{
+		"VolumeSnapshot", "VolumeReplication", "ReplicationSource", "ReplicationDestination", "BackupStorageLocation", "Backup", "Restore",
+	}
 	certManagerKinds = []string{"Issuer", "ClusterIssuer", "Certificate", "CertificateRequest"}
 )
 
@@ -66,19 +70,40 @@ func loadCRDs(ctx context.Context) (crdCatalog, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, pattern := range patterns {
-			files, err := filepath.Glob(filepath.Join(dir, pattern))
-			if err != nil {
-				return nil, err
-			}
-			for _, file := range files {
-				if err := catalog.read(file); err != nil {
-					return nil, fmt.Errorf("reading %s: %w", file, err)
-				}
-			}
+		if err := catalog.readAll(dir, patterns...); err != nil {
+			return nil, err
 		}
 	}
 	return catalog, nil
+}
+
+func (catalog crdCatalog) readAll(dir string, patterns ...string) error {
+	files, err := glob(dir, patterns...)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := catalog.read(file); err != nil {
+			return fmt.Errorf("reading %s: %w", file, err)
+		}
+	}
+	return nil
+}
+
+// glob returns the files under dir that match the patterns, each of which must match one at least.
+func glob(dir string, patterns ...string) ([]string, error) {
+	var all []string
+	for _, pattern := range patterns {
+		files, err := filepath.Glob(filepath.Join(dir, pattern))
+		if err != nil {
+			return nil, err
+		}
+		if len(files) == 0 {
+			return nil, fmt.Errorf("%s has no %s", dir, pattern)
+		}
+		all = append(all, files...)
+	}
+	return all, nil
 }
 
 func (catalog crdCatalog) read(file string) error {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/test/standin"
@@ -39,9 +40,13 @@ func (s *Sandbox) SetUpDR(ctx context.Context) error {
 			return err
 		}
 	}
+	config := RamenConfig(stores...)
+	if s.programs != nil {
+		listenNowhere(config)
+	}
 	err := errors.Join(
 		s.Hub.EnsureNamespace(ctx, OpsNamespace),
-		s.Hub.EnsureCreated(ctx, HubConfigMap(RamenConfig(stores...))),
+		s.Hub.EnsureCreated(ctx, HubConfigMap(config)),
 		AddStorage(ctx, NativeStorage(NativeClass), s.Clusters...),
 		AddStorage(ctx, VolSyncStorage(VolSyncClass), s.Clusters...))
 	if err != nil {
@@ -77,6 +82,10 @@ func AddStorage(ctx context.Context, storage standin.Storage, clusters ...*Clust
 		local := storage
 		if local.StorageID == "" {
 			local.StorageID = storage.Name + "-" + cluster.Name
+		}
+		// An existing StorageClass gains the label of its new replication class, without which Ramen cannot use it.
+		if err := cluster.Patch(ctx, local.Objects()[0], client.Merge); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 		if err := cluster.EnsureCreated(ctx, local.Objects()...); err != nil {
 			return err

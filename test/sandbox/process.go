@@ -107,8 +107,10 @@ type process struct {
 	exited        chan struct{}
 }
 
+func (h *host) logPath(name string) string { return filepath.Join(h.logs, name+".log") }
+
 func (h *host) start(name string, env []string, path string, args ...string) (*process, error) {
-	p := &process{name: name, logPath: filepath.Join(h.logs, name+".log"), exited: make(chan struct{})}
+	p := &process{name: name, logPath: h.logPath(name), exited: make(chan struct{})}
 	log, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err

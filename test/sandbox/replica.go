@@ -11,9 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -111,21 +108,18 @@ func overrideFlags(args []string, layers ...[]string) []string {
 
 // writeKubeconfig gives a replica what a pod would get: a real token of the Deployment's ServiceAccount.
 func (o *Operator) writeKubeconfig(ctx context.Context, path string) error {
-	const lifetimeSeconds = int64(30 * 24 * 60 * 60)
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: wire.Namespace, Name: o.pod.ServiceAccountName}}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(lifetimeSeconds)}}
-	if err := o.cluster.SubResource("token").Create(ctx, account, request); err != nil {
+	token, err := o.cluster.token(ctx, wire.Namespace, o.pod.ServiceAccountName)
+	if err != nil {
 		return err
 	}
 
 	config := rest.CopyConfig(o.cluster.Config)
 	if o.Proxy != nil {
-		var err error
 		if config, err = o.cluster.Proxy(o.Proxy); err != nil {
 			return err
 		}
 	}
-	config.BearerToken = request.Status.Token
+	config.BearerToken = token
 	return writeKubeconfig(path, o.cluster.Name, config)
 }
 

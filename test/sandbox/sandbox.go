@@ -2,7 +2,7 @@
 //
 // The API servers, etcd, kubectl, cert-manager's controllers and the drlatch binary are real. This package stands
 // in for the kubelet, the webhook's Service and S3; package standin does for OCM's agents and Ramen's dr-cluster
-// operator. No volume data moves.
+// operator. Options.Volumes puts data in the volumes, and Options.Programs runs the real work agent and operator.
 package sandbox
 
 import (
@@ -31,6 +31,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/test/standin"
+	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
 const (
@@ -58,6 +59,10 @@ type Options struct {
 	HubKinds, ManagedKinds []string
 	// Progress is told of slow first-time work. The default is standard error.
 	Progress io.Writer
+	// Volumes makes the volumes of two managed clusters hold data, and runs kube-controller-manager on every cluster.
+	Volumes bool
+	// Programs, if set, run in place of the stand-in work agent and dr-cluster operator. They need Volumes.
+	Programs *Programs
 }
 
 // Sandbox is a running hub and its managed clusters.
@@ -68,10 +73,13 @@ type Sandbox struct {
 	Root, Assets, Binary string
 	// Dir holds all state, and Logs a file per process. Both go when the sandbox stops.
 	Dir, Logs string
+	// Volumes is the data in the managed clusters' volumes, if Options.Volumes is set.
+	Volumes *volumes.Storage
 
-	host *host
-	crds crdCatalog
-	log  logr.Logger
+	programs *Programs
+	host     *host
+	crds     crdCatalog
+	log      logr.Logger
 	// serverEnv tunes the Go runtime of etcd and the API servers.
 	serverEnv []string
 
@@ -86,12 +94,18 @@ type Sandbox struct {
 
 // Start brings up the clusters with their CRDs and stand-ins. It installs no overlay: see Cluster.Install.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
+	if options.Volumes && len(options.Clusters) != 2 || options.Programs != nil && !options.Volumes {
+		return nil, errors.New("real programs need volumes, and volumes need two managed clusters")
+	}
 	host, err := newHost()
 	if err != nil {
 		return nil, err
 	}
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Sandbox{Dir: host.dir, Logs: host.logs, host: host, serverEnv: serverEnv(options)}
+	s := &Sandbox{Dir: host.dir, Logs: host.logs, host: host, serverEnv: serverEnv(options), programs: options.Programs}
+	if options.Volumes {
+		s.Volumes = volumes.New(options.Clusters[0], options.Clusters[1])
+	}
 	s.background = func(do func(context.Context) error) error { return do(lifetime) }
 	s.onStop(cancel)
 
@@ -118,6 +132,14 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	if s.crds, err = loadCRDs(ctx); err != nil {
 		return err
 	}
+	if s.programs != nil {
+		// The hub keeps the CRDs that drlatch ships.
+		err := s.crds.readAll(filepath.Join(s.programs.RamenCheckout, "config", "crd", "bases"),
+			"*_volumereplicationgroups.yaml", "*_drclusterconfigs.yaml", "*_maintenancemodes.yaml")
+		if err != nil {
+			return err
+		}
+	}
 	etcd, err := s.startEtcd(ctx)
 	if err != nil {
 		return err
@@ -125,19 +147,34 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	if err := s.startClusters(ctx, etcd, options); err != nil {
 		return err
 	}
+	if s.Volumes != nil {
+		if err := s.startControllerManagers(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr)); err != nil {
+			return err
+		}
+	}
 	return s.startStandins(ctx)
 }
 
 func (s *Sandbox) startStandins(ctx context.Context) error {
-	configs := map[string]*rest.Config{}
+	options := standin.Options{
+		Hub: s.Hub.Config, Clusters: map[string]*rest.Config{}, Log: s.log.WithName("standin"),
+		Volumes: s.Volumes, Programs: map[string]standin.Programs{},
+	}
 	for _, cluster := range s.Clusters {
-		configs[cluster.Name] = cluster.Config
+		options.Clusters[cluster.Name] = cluster.Config
 		// Velero's installation would have made it.
 		if err := cluster.EnsureNamespace(ctx, VeleroNamespace); err != nil {
 			return err
 		}
+		if s.programs != nil {
+			programs, err := cluster.startPrograms(ctx)
+			if err != nil {
+				return fmt.Errorf("starting the real programs on %s: %w", cluster.Name, err)
+			}
+			options.Programs[cluster.Name], options.ViewInterval = programs, realViewInterval
+		}
 	}
-	fleet, err := standin.Start(ctx, standin.Options{Hub: s.Hub.Config, Clusters: configs, Log: s.log.WithName("standin")})
+	fleet, err := standin.Start(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -154,11 +191,14 @@ func (s *Sandbox) startClusters(ctx context.Context, etcd string, options Option
 		if kinds == nil {
 			kinds = fallback
 		}
+		if options.Volumes && slices.Contains(options.Clusters, name) {
+			kinds = With(kinds, replicationKinds...)
+		}
 		cluster := &Cluster{Name: name, sandbox: s}
 		group.Go(func() error { return cluster.start(ctx, etcd, kinds) })
 		return cluster
 	}
-	s.Hub = start("hub", options.HubKinds, HubKinds)
+	s.Hub = start(hubName, options.HubKinds, HubKinds)
 	for _, name := range options.Clusters {
 		cluster := start(name, options.ManagedKinds, ManagedKinds)
 		s.Clusters = append(s.Clusters, cluster)
@@ -207,6 +247,18 @@ func (s *Sandbox) run(name string, do func(context.Context) error) {
 			s.failures = append(s.failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}()
+}
+
+// supervise makes the end of a process a failure of the run.
+func (s *Sandbox) supervise(p *process) {
+	s.run(p.name, func(ctx context.Context) error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-p.exited:
+			return fmt.Errorf("%s\n%s", p.cmd.ProcessState, lastLines(p.log(), 10))
+		}
+	})
 }
 
 func (s *Sandbox) onStop(cleanup func()) {
