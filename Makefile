@@ -20,7 +20,7 @@ export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
-.PHONY: help build demo sandbox test test-unit compat compat-api race soak bench lint generate check-generated dist try-install image clean
+.PHONY: conformance help build demo sandbox test test-unit compat compat-api race soak bench lint generate check-generated dist try-install image clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,8 +53,11 @@ compat-api: ## Check that no exported name, command, flag or chart value of the 
 race: ## Run every test, and drlatch itself, under the race detector
 	GOFLAGS=-race go test -count=1 -timeout=60m -p=2 -vet=off $(PACKAGES)
 
+conformance: ## Run the conformance suite against Ramen's real operator and OCM's real work agent
+	GOGC=300 go test -count=1 -timeout=60m -vet=off -ldflags='-s -w' -v ./test/e2e/conformance -real $(TESTFLAGS)
+
 soak: ## Run the long set of fault tests
-	DRLATCH_SOAK=1 go test -count=1 -timeout=60m ./test/e2e/faults
+	DRLATCH_SOAK=1 go test -count=1 -timeout=60m ./test/e2e/faults ./test/e2e/conformance
 
 bench: ## Measure the hub at scale
 	go test -run='^$$' -bench=. -benchtime=1x -timeout=60m ./test/scale

@@ -1,0 +1,121 @@
+package conformance_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/standin/volumes"
+)
+
+func (all scenarios) addActions() {
+	all.forEachKind("relocate and disable", func(s *scenario, k kind) {
+		a := s.protect(k, east)
+		a.relocate(west)
+		a.settleOn(west)
+		a.disable(west)
+	})
+	all.forEachKind("a dry run, ended and then made real", func(s *scenario, k kind) {
+		a := s.protect(k, east)
+		a.startDryRun()
+		a.edit(`{"spec":{"action":null,"failoverCluster":null,"dryRun":false}}`)
+		a.settleOn(east)
+		a.startDryRun()
+		a.failOver(west)
+		a.settleOn(west)
+	})
+	all.forEachKind("a PVC on a new class", func(s *scenario, k kind) {
+		k.captureInterval = shortCaptureInterval
+		a := s.protect(k, east)
+		a.claims["logs"] = addLateClass(s)
+		a.deploy(east)
+		a.settleOn(east)
+		a.awaitNextCapture(east)
+		a.relocate(west)
+		a.settleOn(west)
+	})
+	all.forEachKind("failing over again before the reverse sync", func(s *scenario, k kind) {
+		a := s.protect(k, east)
+		resume := a.stall()
+		a.failOver(west)
+		a.awaitWorkload(west)
+		a.failOver(east)
+		a.letTheHubAct()
+		resume()
+		a.settleByAdvice()
+	})
+}
+
+// addLateClass adds a class that no application's VRG knew when it was protected.
+func addLateClass(s *scenario) string {
+	s.Helper()
+	const class = "late"
+	must(s, sandbox.AddStorage(s.Context(), sandbox.VolSyncStorage(class), east, west))
+	return class
+}
+
+func (a *app) startDryRun() {
+	a.Helper()
+	a.allow(volumes.TestCopy)
+	a.edit(`{"spec":{"action":"Failover","failoverCluster":"west","dryRun":true}}`)
+	a.awaitProgression(ramen.ProgressionTestingFailover)
+	a.awaitWorkload(west)
+	a.awaitWorkload(east)
+}
+
+// disable deletes the DRPC as the runbook says, and expects the workload to run on with its data.
+func (a *app) disable(on *sandbox.Cluster) {
+	a.Helper()
+	a.allow(volumes.PeerCopy)
+	a.edit(`{"metadata":{"annotations":{%q:"true"}}}`, drpcAnnotation+"do-not-delete-pvc")
+	must(a, sb.Hub.Delete(a.Context(), a.edited))
+	a.await("the DRPC and its VRGs to go", func() error {
+		for _, cluster := range []*sandbox.Cluster{east, west} {
+			if _, err := a.liveVRG(cluster); !apierrors.IsNotFound(err) {
+				return errors.Join(err, fmt.Errorf("the VRG on %s is there", cluster.Name))
+			}
+		}
+		if err := cached[sb.Hub].Get(a.Context(), a.key, &ramen.DRPlacementControl{}); !apierrors.IsNotFound(err) {
+			return errors.Join(err, errors.New("the DRPC is there"))
+		}
+		return nil
+	})
+	a.requireLiveClaims(on)
+	if running := sb.Volumes.Running(a.namespace, on.Name); !slices.Equal(running, a.claimNames()) {
+		a.Errorf("the workload writes to %q, want %q", running, a.claimNames())
+	}
+}
+
+// requireLiveClaims fails if a PVC is terminating, which a running pod would hide.
+func (a *app) requireLiveClaims(on *sandbox.Cluster) {
+	a.Helper()
+	for name := range a.claims {
+		var pvc corev1.PersistentVolumeClaim
+		must(a, on.Get(a.Context(), client.ObjectKey{Namespace: a.namespace, Name: name}, &pvc))
+		if pvc.DeletionTimestamp != nil {
+			a.Fatalf("PVC %s on %s is being deleted", name, on.Name)
+		}
+	}
+}
+
+const shortCaptureInterval = 10 * time.Second
+
+// awaitNextCapture waits until Ramen has stored a discovered application's objects as they are now.
+func (a *app) awaitNextCapture(on *sandbox.Cluster) {
+	a.Helper()
+	now := time.Now()
+	a.await("the next capture", func() error {
+		vrg, err := a.liveVRG(on)
+		if last := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom; a.discovered && (last == nil || last.StartTime.Time.Before(now)) {
+			return errors.Join(err, errors.New("there is none yet"))
+		}
+		return err
+	})
+}
