@@ -20,8 +20,9 @@ type writeTracker interface {
 	SetMinimumRV(key types.NamespacedName, version int64)
 }
 
-// catchUpInformer tells write trackers what no event will. After a broken watch, the new list may have no trace of
-// a write: its object has since gone, or been replaced. Reads of that kind would then wait without end on a quiet hub.
+// catchUpInformer tells write trackers the cache's resourceVersion every second. After a broken watch, the new list may
+// have no trace of one of our writes, because its object has since been deleted or replaced. No event would then release
+// the reads that wait for that write, and on a quiet hub they would wait for ever.
 type catchUpInformer struct {
 	cache.SharedIndexInformer
 

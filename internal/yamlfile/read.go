@@ -3,18 +3,15 @@
 package yamlfile
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
-	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
 )
 
 const (
@@ -69,7 +66,11 @@ func read(data []byte, yield func(Document) bool) error {
 		return ErrTooLarge
 	}
 
-	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return errorAt(0, "%s", err)
+	}
+
 	budget := manifestLimits.Bytes + maxGrowth*len(data)
 
 	for part, err := range sections(text) {
@@ -104,10 +105,8 @@ func (s section) decode() ([]byte, *Error) {
 	// The outline can be collected while the decoder builds a tree of its own.
 	ignored := outline.Ignored
 
-	var object json.RawMessage
-
-	err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(s.text), len(s.text)).Decode(&object)
-	if err != nil && !errors.Is(err, io.EOF) {
+	object, err := s.toJSON()
+	if err != nil {
 		return nil, Explain(s.text, err)
 	}
 
@@ -119,9 +118,17 @@ func (s section) decode() ([]byte, *Error) {
 	return object, nil
 }
 
+func (s section) toJSON() ([]byte, error) {
+	if s.isJSON {
+		return s.text, nil
+	}
+
+	return yaml.YAMLToJSON(s.text)
+}
+
 // flatten yields the document, or the items of a list. It returns false once yield has.
 func (d Document) flatten(yield func(Document) bool) bool {
-	if len(d.JSON) == 0 || string(d.JSON) == "null" {
+	if string(d.JSON) == "null" {
 		return true
 	}
 

@@ -2,17 +2,23 @@ package yamlfile_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/internal/yamlfile"
+	"github.com/drlatch/drlatch/test/seeded"
 )
 
 func readAll(text string) (documents []yamlfile.Document, err error) {
@@ -148,7 +154,7 @@ func TestInputPastALimitIsRefusedBeforeItIsParsed(t *testing.T) {
 	for name, text := range map[string]string{
 		"a long string":       "a: " + strings.Repeat("x", 9<<20),
 		"a flat list":         "a: [" + strings.Repeat("1,", size/2) + "]",
-		"a flat block list":   strings.Repeat("-\n", size/2),
+		"a flat block list":   strings.Repeat("- 1234\n", size/8),
 		"a flat mapping":      "{" + strings.Repeat("a,", size/2) + "}",
 		"a flat list in JSON": `{"a":[` + strings.Repeat("1,", size/2) + "1]}",
 		"a repeated string":   "a: &a " + strings.Repeat("x", size/2) + "\nb: [" + strings.Repeat("*a,", 1000) + "]",
@@ -159,9 +165,9 @@ func TestInputPastALimitIsRefusedBeforeItIsParsed(t *testing.T) {
 		_, err := readAll(text)
 		runtime.ReadMemStats(&after)
 
-		// Cutting the text into lines makes garbage, but a syntax tree of any flat text here would pass 1 GiB.
+		// Cutting the text into lines makes garbage, but the syntax trees of any flat text here would take far more.
 		allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
-		if err == nil || !strings.Contains(err.Error(), "the limit of") || allocated > 400 {
+		if err == nil || !strings.Contains(err.Error(), "the limit of") || allocated > 200 {
 			t.Errorf("%s: got %v, after allocating %d MiB", name, err, allocated)
 		}
 	}
@@ -223,6 +229,70 @@ func TestLargeListsAreReadItemByItem(t *testing.T) {
 		if line := new(yamlfile.Locator).Line(documents[count-1], "text", 0); line != 3*count+1 {
 			t.Errorf("%s: the last text is on line %d, want %d", name, line, 3*count+1)
 		}
+	}
+}
+
+func TestAFaultInALargeListKeepsItsLine(t *testing.T) {
+	list := "kind: List\nitems:\n" + strings.Repeat("- text: "+strings.Repeat("x", 10_000)+"\n", 200)
+
+	for tail, want := range map[string]string{
+		"- a: 1\n  a: 2\n":      `line 204: duplicate key "a"`,
+		"metadata:\n\ta: 1\n":   "line 204: a tab",
+		"items:\n- hidden: 1\n": `line 203: duplicate key "items"`,
+	} {
+		if _, err := readAll(list + tail); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", tail, err, want)
+		}
+	}
+}
+
+// asKubectlReads is the loop of kubectl's StreamVisitor.
+func asKubectlReads(text string) (objects []string, err error) {
+	decoder := kubeyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
+
+	for {
+		var object json.RawMessage
+		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+
+		if len(object) > 0 && string(object) != "null" {
+			objects = append(objects, string(object))
+		}
+	}
+}
+
+func TestWhatIsReadIsWhatKubectlReads(t *testing.T) {
+	lines := rapid.SampledFrom([]string{
+		"a: 1", "b: &b [on]", "c: *b", "  d: 2", "e: |", "- f", "# g", "", "\t", "---", "---", "--- # h", "--- i", "...", "%YAML 1.1",
+		`{"j": 1}`, "{k: 1}", "<<: {a: 2}",
+	})
+	accepted := 0
+
+	seeded.Check(t, func(t *rapid.T) {
+		for range 30 {
+			text := strings.Join(rapid.SliceOfN(lines, 1, 6).Draw(t, "lines"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending"))
+
+			documents, err := readAll(text)
+			if err != nil {
+				continue
+			}
+
+			accepted++
+
+			want, err := asKubectlReads(text)
+			if err != nil || !slices.EqualFunc(documents, want, func(d yamlfile.Document, object string) bool {
+				return jsonpatch.Equal(d.JSON, []byte(object))
+			}) {
+				t.Fatalf("%q gives %d documents, and kubectl reads %q, %v", text, len(documents), want, err)
+			}
+		}
+	})
+
+	if accepted < 500 {
+		t.Errorf("only %d texts were read, which shows little", accepted)
 	}
 }
 

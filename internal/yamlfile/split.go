@@ -15,7 +15,7 @@ import (
 )
 
 // largeList is the size past which a list is read item by item, so that its items cannot share anchors. Parsing takes
-// some forty times the memory of the text, and `kubectl get -A -o yaml` prints a whole hub as one list.
+// tens of times the memory of the text, and `kubectl get -A -o yaml` prints a whole hub as one list.
 const largeList = 1 << 20
 
 var (
@@ -29,68 +29,77 @@ type section struct {
 	text []byte
 	// line is the file's line on which text starts.
 	line int
+	// isJSON says that kubectl takes the text as it is.
+	isJSON bool
 }
 
 // cut returns the text between two offsets, and all that follows it.
 func (s section) cut(start, end int) (part, rest section) {
-	part = section{s.text[start:end], s.line + countLines(s.text[:start])}
+	part = section{text: s.text[start:end], line: s.line + countLines(s.text[:start])}
 
-	return part, section{s.text[end:], part.line + countLines(part.text)}
+	return part, section{text: s.text[end:], line: part.line + countLines(part.text)}
 }
 
 func countLines(text []byte) int {
 	return bytes.Count(text, []byte("\n"))
 }
 
-// sections cuts a file where kubectl does, and notes the lines, which kubectl's decoder does not tell.
-func sections(file io.Reader) iter.Seq2[section, error] {
+// sections cuts a file where kubectl's decoder does, which does not tell the lines: first after each object in JSON, as
+// jq prints them, and then at each line of ---. It also cuts a large list into its items.
+func sections(text []byte) iter.Seq2[section, error] {
 	return func(yield func(section, error) bool) {
-		reader := kubeyaml.NewYAMLReader(bufio.NewReader(file))
+		yieldJSON := func(part section) bool { return yield(section{text: part.text, line: part.line, isJSON: true}, nil) }
+		rest, objects := section{text: text, line: 1}, 0
 
-		for line := 1; ; {
-			text, err := reader.Read()
-			if errors.Is(err, io.EOF) {
-				return
-			} else if err != nil {
-				yield(section{}, errorAt(line, "the document that starts here ends in an %.200s", err))
-
-				return
-			}
-
-			for part := range (section{text, line}).parts() {
-				if !yield(part, nil) {
-					return
-				}
-			}
-
-			// The reader drops the line of --- that ends a document.
-			line += countLines(text) + 1
-		}
-	}
-}
-
-// parts cuts a stream of JSON objects, as jq prints, into its objects, and a large list into its items.
-func (s section) parts() iter.Seq[section] {
-	return func(yield func(section) bool) {
-		for kubeyaml.IsJSONBuffer(s.text) {
+		for ; kubeyaml.IsJSONBuffer(rest.text); objects++ {
 			var value json.RawMessage
 
-			decoder := json.NewDecoder(bytes.NewReader(s.text))
+			decoder := json.NewDecoder(bytes.NewReader(rest.text))
 			if decoder.Decode(&value) != nil {
 				break
 			}
 
-			end := int(decoder.InputOffset())
-			object, rest := s.cut(end-len(value), end)
+			var object section
 
-			if !object.jsonItems(yield) {
+			end := int(decoder.InputOffset())
+			object, rest = rest.cut(end-len(value), end)
+
+			if !object.jsonItems(yieldJSON) {
 				return
 			}
-
-			s = rest
 		}
 
-		s.blockItems(yield)
+		_, content := rest.cut(0, len(rest.text)-len(bytes.TrimLeft(rest.text, " \t\r\n")))
+
+		switch {
+		case objects > 0 && len(content.text) == 0:
+		case objects > 1:
+			yield(section{}, errorAt(content.line, "this is no object in JSON, and kubectl takes nothing else after two of them"))
+		default:
+			rest.documents(yield)
+		}
+	}
+}
+
+func (s section) documents(yield func(section, error) bool) {
+	reader := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(s.text)))
+
+	for line := s.line; ; {
+		text, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			yield(section{}, errorAt(line, "the document that starts here ends in an %.200s", err))
+
+			return
+		}
+
+		if !(section{text: text, line: line}).blockItems(func(part section) bool { return yield(part, nil) }) {
+			return
+		}
+
+		// The reader drops the line of --- that ends a document.
+		line += countLines(text) + 1
 	}
 }
 
@@ -124,12 +133,11 @@ func (s section) jsonItems(yield func(section) bool) bool {
 	return true
 }
 
-// blockItems yields the items of a large list in YAML's block style, or else the whole section.
-func (s section) blockItems(yield func(section) bool) {
+// blockItems yields the items of a large list in YAML's block style, or else the whole section. It returns false once
+// yield has.
+func (s section) blockItems(yield func(section) bool) bool {
 	if len(s.text) <= largeList || !blockListKind.Match(s.text) || !blockItems.Match(s.text) {
-		yield(s)
-
-		return
+		return yield(s)
 	}
 
 	first := blockItems.FindSubmatchIndex(s.text)
@@ -146,12 +154,13 @@ func (s section) blockItems(yield func(section) bool) {
 
 		item, rest = rest.cut(0, itemEnd(rest.text, len(dash)))
 		if !yield(item) {
-			return
+			return false
 		}
 	}
 
 	blank := dash + strings.Repeat("\n", rest.line-head.line-countLines(head.text))
-	yield(section{slices.Concat(head.text, []byte(blank), rest.text), s.line})
+
+	return yield(section{text: slices.Concat(head.text, []byte(blank), rest.text), line: s.line})
 }
 
 // itemEnd returns the offset of the first line whose content is indented less than an item's.

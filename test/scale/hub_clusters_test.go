@@ -160,7 +160,8 @@ func (m *memoryClusters) sync(cluster, app string, at time.Time) {
 func reconciled(vrg *ramen.VolumeReplicationGroup, stored any) *ramen.VolumeReplicationGroup {
 	vrg.Generation, vrg.Finalizers = 1, []string{wire.FinalizerVRG}
 	if old, ok := stored.(*ramen.VolumeReplicationGroup); ok {
-		if vrg.Generation = old.Generation; !reflect.DeepEqual(old.Spec, vrg.Spec) {
+		vrg.Generation = old.Generation
+		if !reflect.DeepEqual(old.Spec, vrg.Spec) {
 			vrg.Generation++
 		}
 	}

@@ -212,7 +212,8 @@ func (r *hubRig) awaitIdle() {
 		reconciles, err := sandbox.SumSeries(text, "controller_runtime_reconcile_total")
 		queued, _ := sandbox.SumSeries(text, "workqueue_depth") // There is no series before the first item.
 		idle := reconciles > 0 && reconciles == last && queued == 0
-		if last = reconciles; !idle {
+		last = reconciles
+		if !idle {
 			return errors.Join(errors.New("drlatch is still reconciling"), scrapeErr, err)
 		}
 		return nil

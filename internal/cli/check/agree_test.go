@@ -46,7 +46,8 @@ func admit(t *rapid.T, hub []writes.Object, before, after writes.Object) (allowe
 			t.Fatal(err)
 		}
 
-		if said += strings.Join(response.Warnings, "\n") + "\n" + response.Result.Message; !response.Allowed {
+		said += strings.Join(response.Warnings, "\n") + "\n" + response.Result.Message
+		if !response.Allowed {
 			return false, said
 		}
 	}

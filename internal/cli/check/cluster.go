@@ -84,7 +84,8 @@ func readKind(ctx context.Context, c client.Reader, kind rules.Kind, ramenNamesp
 			live.put(&object{key: key, gvk: kind.GroupVersionKind, json: raw})
 		}
 
-		if token = page.GetContinue(); token == "" {
+		token = page.GetContinue()
+		if token == "" {
 			return nil
 		}
 	}

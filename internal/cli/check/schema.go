@@ -48,14 +48,20 @@ func (r *run) schemaFindings(ctx context.Context, o, old *object) []rules.Findin
 	}
 
 	verdict := schema.Validate(ctx, o.json, old.json)
-	if len(verdict.Invalid) == 0 {
+	if len(verdict.Invalid)+len(verdict.Unknown) == 0 {
 		return o.findingsOf(schema, verdict, crdschema.Verdict{})
 	}
 
-	return o.findingsOf(schema, verdict, schema.Validate(ctx, old.json, nil))
+	before := schema.Validate(ctx, old.json, nil)
+	if old.file != "" {
+		// That an old file has an unknown field does not show that any cluster stored it.
+		before.Unknown = nil
+	}
+
+	return o.findingsOf(schema, verdict, before)
 }
 
-// findingsOf only warns of a wrong value that the object had before: the API server lets a stored one stay.
+// findingsOf only warns of a fault that the object had before: the API server lets what it has stored stay.
 func (o *object) findingsOf(schema *crdschema.Schema, verdict, before crdschema.Verdict) []rules.Finding {
 	var findings []rules.Finding
 
@@ -64,7 +70,12 @@ func (o *object) findingsOf(schema *crdschema.Schema, verdict, before crdschema.
 	}
 
 	for _, path := range verdict.Unknown[:min(len(verdict.Unknown), mostFaults)] {
-		findings = append(findings, unknownField(path, schema.Siblings(path)))
+		finding := unknownField(path, schema.Siblings(path))
+		if o.file == "" || slices.Contains(before.Unknown, path) {
+			finding = asWarning(finding, "the cluster stores it, so its own CRD is not the one used here")
+		}
+
+		findings = append(findings, finding)
 	}
 
 	for _, fault := range verdict.Invalid[:min(len(verdict.Invalid), mostFaults)] {

@@ -85,7 +85,8 @@ func TestPollOutlastsAnErrorAndNamesTheLastOne(t *testing.T) {
 	away, calls := errors.New("connection refused"), 0
 
 	err := Poll(t.Context(), func() (bool, error) {
-		if calls++; calls == 1 {
+		calls++
+		if calls == 1 {
 			return false, away
 		}
 
@@ -100,7 +101,8 @@ func TestPollOutlastsAnErrorAndNamesTheLastOne(t *testing.T) {
 
 	calls = 0
 	err = Poll(ctx, func() (bool, error) {
-		if calls++; calls == 2 {
+		calls++
+		if calls == 2 {
 			cancel()
 		}
 

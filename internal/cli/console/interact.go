@@ -36,7 +36,8 @@ func (s *Session) Confirm(ctx context.Context, question string) error {
 		s.Blank()
 	}
 
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return ErrDeclined
 	}
 
@@ -49,8 +50,8 @@ const (
 	pauseFactor = 5
 )
 
-// Poll calls done until it says so, or the context ends. It outlasts a hub that is briefly away, but gives up at once
-// if it is refused.
+// Poll calls done until it says so, or the context ends. Errors are retried, so that a brief outage of the hub does
+// not end the wait. A lack of credentials or permission ends it at once.
 func Poll(ctx context.Context, done func() (bool, error)) error {
 	var lastErr error
 
@@ -116,7 +117,7 @@ func (s *Steps) Show(state string) {
 	}
 }
 
-// Replace shows the state in place of the last one that it showed. It shows nothing but on a terminal.
+// Replace overwrites the line that the last call printed. It prints only on a terminal.
 func (s *Steps) Replace(state string) {
 	s.printer.Live(s.elapsed() + state)
 }

@@ -15,7 +15,7 @@ import (
 // Style is how a piece of text should strike the reader. Its value is an ANSI colour code.
 type Style string
 
-// The tones. The words always carry the meaning too, since colour shows only on a terminal.
+// The styles. The words always carry the meaning too, since colour shows only on a terminal.
 const (
 	Plain   Style = ""
 	Strong  Style = "1"
@@ -24,20 +24,20 @@ const (
 	Caution Style = "33"
 )
 
-// Text is words with a tone.
+// Text is words with a style.
 type Text struct {
 	Words string
 	Style Style
 }
 
-// Sprintf formats words in this tone.
-func (t Style) Sprintf(format string, args ...any) Text {
-	return Text{Words: fmt.Sprintf(format, args...), Style: t}
+// Sprintf formats words in this style.
+func (s Style) Sprintf(format string, args ...any) Text {
+	return Text{Words: fmt.Sprintf(format, args...), Style: s}
 }
 
-// Text gives words this tone.
-func (t Style) Text(words string) Text {
-	return Text{Words: words, Style: t}
+// Text gives words this style.
+func (s Style) Text(words string) Text {
+	return Text{Words: words, Style: s}
 }
 
 // Printer writes for people: wrapped and coloured on a terminal, one plain line per item anywhere else.
@@ -89,7 +89,7 @@ func (p *Printer) Indented(prefix string, text Text) {
 	p.Labelled(Plain.Text(prefix), text)
 }
 
-// Labelled is Indented with a prefix that has a tone.
+// Labelled is Indented with a prefix that has a style.
 func (p *Printer) Labelled(label, text Text) {
 	p.paragraph(p.paint(label.Style, label.Words), strings.Repeat(" ", columns(label.Words)), text)
 }
@@ -99,7 +99,7 @@ func (p *Printer) Command(prefix, command string) {
 	p.write(prefix + p.paint(Strong, Escape(command)) + "\n")
 }
 
-// Live shows a progress line in place of the last one. It prints nothing but on a terminal.
+// Live shows a progress line in place of the last one. It prints only on a terminal.
 func (p *Printer) Live(line string) {
 	if p.width > 0 {
 		runes := []rune(Escape(line))
@@ -121,12 +121,12 @@ func (p *Printer) paragraph(first, rest string, text Text) {
 	}
 }
 
-func (p *Printer) paint(tone Style, words string) string {
-	if !p.colour || tone == Plain {
+func (p *Printer) paint(style Style, words string) string {
+	if !p.colour || style == Plain {
 		return words
 	}
 
-	return "\x1b[" + string(tone) + "m" + words + "\x1b[0m"
+	return "\x1b[" + string(style) + "m" + words + "\x1b[0m"
 }
 
 func (p *Printer) write(text string) {

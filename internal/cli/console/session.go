@@ -120,11 +120,13 @@ func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Sessi
 	}
 
 	s := &Session{Printer: NewPrinter(command.OutOrStdout()), Config: config, command: command}
-	if s.Namespace, _, err = loader.Namespace(); err != nil {
+	s.Namespace, _, err = loader.Namespace()
+	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 
-	if s.Client, err = client.New(config, client.Options{Scheme: kube.NewScheme(), FieldOwner: "kubectl-drlatch"}); err != nil {
+	s.Client, err = client.New(config, client.Options{Scheme: kube.NewScheme(), FieldOwner: "kubectl-drlatch"})
+	if err != nil {
 		return nil, s.Explain(err)
 	}
 

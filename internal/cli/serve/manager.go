@@ -63,7 +63,8 @@ func (o *options) newManager() (ctrl.Manager, error) {
 	}
 
 	if o.enabled(componentWebhooks) {
-		if settings.WebhookServer, err = o.webhooks.newServer(); err != nil {
+		settings.WebhookServer, err = o.webhooks.newServer()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/config/crd"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/writes"
 )
@@ -49,7 +52,7 @@ func TestCheckRefusesWhatTheAPIServerRefuses(t *testing.T) {
 func TestCheckTakesTheClustersCRDs(t *testing.T) {
 	const property = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/future"
 
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "drclusters.ramendr.openshift.io"}}
+	definition := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "drclusters.ramendr.openshift.io"}}
 	file := writeFile(t, "east.json", writes.DRCluster("east", "spec: {s3ProfileName: NoS3, future: true}"))
 
 	for _, step := range []struct {
@@ -59,10 +62,28 @@ func TestCheckTakesTheClustersCRDs(t *testing.T) {
 		{`[{"op":"add","path":"` + property + `","value":{"type":"boolean"}}]`, 0},
 		{`[{"op":"remove","path":"` + property + `"}]`, 1},
 	} {
-		sandbox.Must(t, sb.Hub.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, []byte(step.patch))))
+		sandbox.Must(t, sb.Hub.Patch(t.Context(), definition, client.RawPatch(types.JSONPatchType, []byte(step.patch))))
 
 		if output, code := drlatchCheck(t, file); code != step.code {
 			t.Errorf("after %s, check exits with %d, and prints:\n%s", step.patch, code, output)
+		}
+	}
+}
+
+func TestAStoredFieldIsNotRefusedByAnOlderCRD(t *testing.T) {
+	given(t, writes.DRCluster("east", "spec: {s3ProfileName: NoS3, region: eu}"))
+
+	shipped, err := crd.Files.ReadFile("ramendr.openshift.io_drclusters.yaml")
+	sandbox.Must(t, err)
+
+	older := writeFile(t, "crd.yaml", bytes.Replace(shipped, []byte(" region:"), []byte(" area:"), 1))
+	file := writeFile(t, "east.json", writes.DRCluster("east", "spec: {s3ProfileName: NoS3, clusterFence: ManuallyFenced}"))
+
+	for _, args := range [][]string{{"--crds", older}, {"--crds", older, file}} {
+		output, _ := drlatchCheck(t, args...)
+		if !strings.Contains(output, `warned: DRCluster "east": spec.region: unknown field`) ||
+			strings.Contains(output, "has been fenced by hand") != slices.Contains(args, file) {
+			t.Errorf("check %v prints:\n%s", args, output)
 		}
 	}
 }
