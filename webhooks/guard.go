@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxWarnings is past what the API server relays to a client.
+	// maxWarnings is more than the API server relays to a client.
 	maxWarnings = 50
 
 	// cacheLag is how long a watch may take to deliver a write.
@@ -81,7 +81,8 @@ func (g *Guard) write(request admission.Request) rules.Request {
 	}
 }
 
-// retryAfterCacheLag asks twice if need be. `kubectl apply -f` sends a profile and the DRCluster that names it back to back,
+// retryAfterCacheLag runs the rules again if a stale cache may explain their findings.
+// `kubectl apply -f` sends a profile and the DRCluster that names it back to back,
 // and the second can get here before the watch has brought the first.
 func (g *Guard) retryAfterCacheLag(ctx context.Context, ask func() []rules.Finding) []rules.Finding {
 	findings := ask()

@@ -19,7 +19,7 @@ import (
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
-// inventorySyncer keeps an inventory true to the manager's caches, for whichever kinds the cluster serves.
+// inventorySyncer keeps an inventory in step with the manager's caches, for whichever kinds the cluster serves.
 type inventorySyncer struct {
 	manager   manager.Manager
 	log       logr.Logger
@@ -41,55 +41,55 @@ func newFeed(mgr manager.Manager, ramenNamespace string) *inventorySyncer {
 	}
 }
 
-// inventoryFor returns nil while the inventory is incomplete, since the rules would take what it lacks for absent.
-func (f *inventorySyncer) inventoryFor(kind string) *rules.Inventory {
-	f.lock.RLock()
-	defer f.lock.RUnlock()
+// inventoryFor returns nil while the inventory is incomplete, since the rules would take an unsynced object for absent.
+func (s *inventorySyncer) inventoryFor(kind string) *rules.Inventory {
+	s.lock.RLock()
+	defer s.lock.RUnlock()
 
-	if f.watches[kind] == nil {
+	if s.watches[kind] == nil {
 		select {
-		case f.newKind <- struct{}{}:
+		case s.newKind <- struct{}{}:
 		default:
 		}
 
 		return nil
 	}
 
-	for _, watch := range f.watches {
+	for _, watch := range s.watches {
 		if !watch.HasSynced() {
 			return nil
 		}
 	}
 
-	return f.inventory
+	return s.inventory
 }
 
 // NeedLeaderElection is false: every replica answers requests.
-func (f *inventorySyncer) NeedLeaderElection() bool { return false }
+func (s *inventorySyncer) NeedLeaderElection() bool { return false }
 
-// Start takes up kinds as they appear.
-func (f *inventorySyncer) Start(ctx context.Context) error {
+// Start watches each kind whose CRD is installed later.
+func (s *inventorySyncer) Start(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-f.newKind:
-			if err := f.watchServedKinds(ctx); err != nil {
-				f.log.Error(err, "Could not watch a kind that has appeared")
+		case <-s.newKind:
+			if err := s.watchServedKinds(ctx); err != nil {
+				s.log.Error(err, "Could not watch a kind that has appeared")
 			}
 		}
 	}
 }
 
-// watchServedKinds is never run twice at once. It adds its watches together, so that half a context is never used.
-func (f *inventorySyncer) watchServedKinds(ctx context.Context) error {
-	watches := maps.Clone(f.watches)
+// watchServedKinds is never run twice at once. It publishes its new watches together, so that no rule sees only some.
+func (s *inventorySyncer) watchServedKinds(ctx context.Context) error {
+	watches := maps.Clone(s.watches)
 
 	defer func() {
-		f.lock.Lock()
-		defer f.lock.Unlock()
+		s.lock.Lock()
+		defer s.lock.Unlock()
 
-		f.watches = watches
+		s.watches = watches
 	}()
 
 	for _, kind := range rules.Kinds() {
@@ -97,9 +97,9 @@ func (f *inventorySyncer) watchServedKinds(ctx context.Context) error {
 			continue
 		}
 
-		object := f.exampleOf(kind)
+		object := s.exampleOf(kind)
 
-		served, err := kube.Serves(f.manager.GetClient(), object)
+		served, err := kube.Serves(s.manager.GetClient(), object)
 		if err != nil {
 			return err
 		}
@@ -108,18 +108,21 @@ func (f *inventorySyncer) watchServedKinds(ctx context.Context) error {
 			continue
 		}
 
-		if watches[kind.Kind], err = f.watch(ctx, kind.Kind, object); err != nil {
+		watch, err := s.watch(ctx, kind.Kind, object)
+		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Kind, err)
 		}
+
+		watches[kind.Kind] = watch
 	}
 
 	return nil
 }
 
-// exampleOf shares the reconcilers' typed informers. They have none for VRGs, and in a typed one a single VRG that
-// does not decode would hide all the others.
-func (f *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
-	typed, _ := f.manager.GetScheme().New(kind.GroupVersionKind)
+// exampleOf returns a typed object where it can, so as to share the reconcilers' informers. VRGs are unstructured: no
+// reconciler watches them, and in a typed informer one VRG that does not decode would hide all the others.
+func (s *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
+	typed, _ := s.manager.GetScheme().New(kind.GroupVersionKind)
 	if object, known := typed.(client.Object); known && kind.Kind != rules.KindVRG {
 		return object
 	}
@@ -130,24 +133,24 @@ func (f *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
 	return object
 }
 
-func (f *inventorySyncer) watch(ctx context.Context, kind string, example client.Object) (toolscache.ResourceEventHandlerRegistration, error) {
-	informer, err := f.manager.GetCache().GetInformer(ctx, example, cache.BlockUntilSynced(false))
+func (s *inventorySyncer) watch(ctx context.Context, kind string, example client.Object) (toolscache.ResourceEventHandlerRegistration, error) {
+	informer, err := s.manager.GetCache().GetInformer(ctx, example, cache.BlockUntilSynced(false))
 	if err != nil {
 		return nil, err
 	}
 
 	return informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { f.put(kind, nil, object) },
-		UpdateFunc: func(before, after any) { f.put(kind, before, after) },
+		AddFunc:    func(object any) { s.put(kind, nil, object) },
+		UpdateFunc: func(before, after any) { s.put(kind, before, after) },
 		DeleteFunc: func(object any) {
 			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-				f.inventory.Remove(rules.Key{Kind: kind, Namespace: name.Namespace, Name: name.Name})
+				s.inventory.Remove(rules.Key{Kind: kind, Namespace: name.Namespace, Name: name.Name})
 			}
 		},
 	})
 }
 
-func (f *inventorySyncer) put(kind string, before, after any) {
+func (s *inventorySyncer) put(kind string, before, after any) {
 	old, _ := before.(client.Object)
 
 	object, ok := after.(client.Object)
@@ -159,12 +162,12 @@ func (f *inventorySyncer) put(kind string, before, after any) {
 
 	raw, err := json.Marshal(object)
 	if err != nil {
-		f.log.Error(err, "Could not read an object", "object", key.String())
+		s.log.Error(err, "Could not read an object", "object", key.String())
 
 		return
 	}
 
-	f.inventory.Put(key, raw)
+	s.inventory.Put(key, raw)
 }
 
 // relevantUpdate leaves out the status updates that are most of a busy hub's events.

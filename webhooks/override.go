@@ -22,7 +22,7 @@ import (
 // reviewTimeout is shorter than the webhooks' own timeout, at which a write would be admitted unreviewed.
 const reviewTimeout = 2 * time.Second
 
-// applyOverride overrules the refusals that the write gives a reason for. The error says why the reason does not count.
+// applyOverride overrules the refusals that the write gives a reason for. An error says why the override does not count.
 func (g *Guard) applyOverride(ctx context.Context, request admission.Request, findings []rules.Finding) error {
 	if !slices.ContainsFunc(findings, func(f rules.Finding) bool { return f.Override != "" }) {
 		return nil

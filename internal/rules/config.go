@@ -36,7 +36,7 @@ var ruleOfFault = map[ramenconfig.FaultKind]*Rule{
 
 const configField = "data[" + wire.ConfigKey + "]"
 
-// config is a RamenConfig's ConfigMap, read.
+// config is the parsed content of a RamenConfig's ConfigMap.
 type config struct {
 	Config *ramen.RamenConfig
 	// parsed is nil for a text that is empty or cannot be read.
@@ -47,7 +47,7 @@ type config struct {
 	err            error
 	empty          bool
 	defaultProfile string
-	// profiles are the names of its profiles, each once, and index the place of each one's first entry.
+	// profiles are the names of the S3 profiles, each once. index maps a name to its first entry in s3StoreProfiles.
 	profiles []string
 	index    map[string]int
 }
@@ -66,8 +66,8 @@ func readConfig(configMap *corev1.ConfigMap) *config {
 		c.Config = c.parsed.RamenConfig
 	}
 
-	if c.empty = errors.Is(c.err, ramenconfig.ErrEmpty); c.empty {
-		c.err = nil
+	if errors.Is(c.err, ramenconfig.ErrEmpty) {
+		c.empty, c.err = true, nil
 	}
 
 	if c.empty && configMap.BinaryData[wire.ConfigKey] != nil {
@@ -84,7 +84,7 @@ func readConfig(configMap *corev1.ConfigMap) *config {
 	return c
 }
 
-// has is false for every real profile of a nil config.
+// has reports whether a profile can be used. NoS3 always can, even where there is no config.
 func (c *config) has(profile string) bool {
 	if c == nil || profile == wire.NoS3 {
 		return profile == wire.NoS3
@@ -95,8 +95,8 @@ func (c *config) has(profile string) bool {
 	return found
 }
 
-// offer says which profiles there are.
-func (c *config) offer() string {
+// describeProfiles says, for a message, which profiles there are to choose from.
+func (c *config) describeProfiles() string {
 	switch {
 	case c == nil:
 		return "there is no RamenConfig"
@@ -170,7 +170,7 @@ func (c *config) locate(faults []Finding) []Finding {
 		return faults
 	}
 
-	for i := range faults[:min(len(faults), mostPerRule)] {
+	for i := range faults[:min(len(faults), maxPerRule)] {
 		if faults[i].Line == 0 {
 			faults[i].Line = c.parsed.Line(faults[i].innerPath)
 		}
@@ -247,7 +247,7 @@ func (j validator) configDeletion(c *config) []Finding {
 // dependants returns the objects with a link that rely on this config. A DRPC stands for its ManifestWorks, which are
 // not the user's to edit or delete.
 func (j validator) dependants(c *config, relation relation, to string) []Key {
-	// With the real one in Ramen's namespace, one elsewhere is somebody's copy.
+	// If Ramen's namespace has this ConfigMap, one of the same name elsewhere is a copy that nothing reads.
 	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
 	if c.key != inUse && j.inventory.entries[inUse] != nil {
 		return nil

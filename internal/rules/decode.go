@@ -44,7 +44,8 @@ func WithoutStatus(raw []byte) []byte {
 	return append(slices.Clip(raw[:decoder.InputOffset()]), '}')
 }
 
-// decodeBoth returns nil for a side that the write lacks. Its finding is for a new object that is the first not to decode.
+// decodeBoth decodes the old and the new object, either of which may be nil. It reports a new object that does not decode,
+// unless the old one did not either.
 func decodeBoth[T any](write Request) (before, after *T, faults []Finding) {
 	var oldErr, newErr error
 

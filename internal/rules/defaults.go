@@ -23,7 +23,7 @@ var (
 // Default returns the JSON patch that completes a write, and findings that say what was chosen and why. It never
 // changes a value that is given. A nil inventory stands for one that is not known yet.
 func Default(write Request, inventory *Inventory) ([]jsonpatch.Operation, []Finding) {
-	// The agent compares the object with its manifest, and would undo a default for ever.
+	// The work agent compares the live object with its manifest, and would undo a default on every resync.
 	if write.New == nil || write.UserInfo.WorkAgent || write.UserInfo.Orchestrator && write.Kind != KindWork {
 		return nil, nil
 	}
@@ -45,7 +45,7 @@ type defaulter struct {
 	patch []jsonpatch.Operation
 }
 
-// choice is a default and its grounds, or else the rule that says why there is none.
+// choice is a default and the reason for it. With no profiles, its rule says why there is no default.
 type choice struct {
 	profiles []string
 	rule     *Rule
@@ -121,14 +121,14 @@ func (d *defaulter) defaultWork() []Finding {
 		switch previous := olds[m.key()]; {
 		case !m.namesNoProfile():
 		case before == nil:
-			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", d.fromPolicy(after.Metadata.Namespace)))...)
+			findings = append(findings, m.inWork(d.set(m.pointer(), m.raw, "s3Profiles", d.fromPolicy(after.Metadata.Namespace)))...)
 		case len(previous) > 0 && len(previous[0].Spec.S3Profiles) > 0 && !d.UserInfo.Orchestrator:
-			findings = append(findings, m.place(d.set(m.pointer(), m.raw, "s3Profiles", keep(previous[0].Spec.S3Profiles...)))...)
+			findings = append(findings, m.inWork(d.set(m.pointer(), m.raw, "s3Profiles", keep(previous[0].Spec.S3Profiles...)))...)
 		}
 	}
 
 	if before != nil {
-		d.passOverrideOn(before, after)
+		d.copyOverrideToVRGs(before, after)
 	}
 
 	if d.UserInfo.Orchestrator {
@@ -142,7 +142,7 @@ func (m manifest) pointer() string {
 	return fmt.Sprintf("/%s/%d", strings.ReplaceAll(manifestsField, ".", "/"), m.index)
 }
 
-// set gives a field of the spec of the object at a JSON pointer its default.
+// set patches a default into a field of an object's spec. The JSON pointer locates the object within the request's.
 func (d *defaulter) set(pointer string, object []byte, field string, c choice) []Finding {
 	if c.rule != profileDefaulted {
 		return []Finding{c.rule.at("spec."+field, "it is empty, and %s", c.why)}
@@ -171,18 +171,18 @@ func (d *defaulter) add(pointer string, value any) {
 func (d *defaulter) fromConfig(names ...string) choice {
 	switch c := d.inventory.config(names...); {
 	case c == nil || len(c.profiles) == 0:
-		return choice{rule: profileNoDefault, why: c.offer()}
+		return choice{rule: profileNoDefault, why: c.describeProfiles()}
 	case c.defaultProfile != "" && c.has(c.defaultProfile):
 		why := fmt.Sprintf("as the annotation %s of %s says", wire.AnnotationDefaultProfile, c.key)
 
 		return choice{[]string{c.defaultProfile}, profileDefaulted, why}
 	case c.defaultProfile != "":
 		return choice{rule: profileAmbiguous, why: fmt.Sprintf("the annotation %s names %s while %s: correct it, or name a profile here",
-			wire.AnnotationDefaultProfile, Quote(c.defaultProfile), c.offer())}
+			wire.AnnotationDefaultProfile, Quote(c.defaultProfile), c.describeProfiles())}
 	case len(c.profiles) == 1:
 		return choice{c.profiles, profileDefaulted, "the only profile in " + c.key.String()}
 	default:
-		return choice{rule: profileAmbiguous, why: c.offer() + ": name one here, or in its annotation " + wire.AnnotationDefaultProfile}
+		return choice{rule: profileAmbiguous, why: c.describeProfiles() + ": name one here, or in its annotation " + wire.AnnotationDefaultProfile}
 	}
 }
 

@@ -16,7 +16,7 @@ var (
 	clusterProfileMissing = defineContextual("cluster-profile-missing", Refused,
 		"No VRG of the cluster's policies could store what a recovery needs.")
 	clusterReferenced = defineContextual("cluster-referenced", Warned,
-		"Deleting a DRCluster declares its site gone for good, and its workloads lose their peer.")
+		"Deleting a DRCluster declares the cluster gone for good, and its workloads lose their peer.")
 )
 
 func (j validator) drCluster() []Finding {
@@ -76,7 +76,7 @@ func (j validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []F
 	}
 
 	fault := clusterProfileMissing.at("spec.s3ProfileName", "S3 profile %s is not there yet: %s",
-		Quote(cluster.Spec.S3ProfileName), config.offer())
+		Quote(cluster.Spec.S3ProfileName), config.describeProfiles())
 
 	// A config that cannot be read does not show that the profile is absent.
 	if outcome == Warned || config == nil || config.err != nil {
@@ -94,6 +94,6 @@ func (j validator) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
 		return nil
 	}
 
-	return []Finding{clusterReferenced.at("", "this retires the site for good, and it is still listed by %s",
+	return []Finding{clusterReferenced.at("", "this retires the cluster for good, and it is still listed by %s",
 		listOf(policies, (*entry).String))}
 }

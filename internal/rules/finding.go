@@ -34,7 +34,7 @@ type Finding struct {
 	// Override is the reason that the write gives for overruling a refusal, if it gives one that counts.
 	Override string
 
-	// subject identifies the fault in the old and the new object, wherever in them it stands.
+	// subject identifies the fault regardless of its position, so that onlyNew still knows it after a list is reordered.
 	subject string
 	// class is the StorageClass of a finding of the latch, if it concerns only one.
 	class string
@@ -154,7 +154,7 @@ func annotationField(key string) string {
 	return "metadata.annotations[" + key + "]"
 }
 
-// NeedsFreshContext reports whether a context that is behind would cost the write more than a needless warning.
+// NeedsFreshContext reports whether the finding, if it came from a stale cache, would refuse the write or cost it a default.
 func (f Finding) NeedsFreshContext() bool {
 	return f.Rule.Contextual && f.Outcome == Refused || f.Rule == profileNoDefault
 }

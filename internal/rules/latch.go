@@ -41,7 +41,8 @@ func latch(before, after *vrg, writer UserInfo) []Finding {
 	return findings
 }
 
-// isRewrite tells the writes in which Ramen's hub replaces the lists unchecked. Refusing one would block a failover.
+// isRewrite reports whether a write is one in which Ramen's hub replaces the peerClasses without comparing them: any write
+// to a secondary, and each step of an action. Refusing one would block a failover.
 func isRewrite(before, after *vrg) bool {
 	return after.Spec.ReplicationState == ramen.Secondary || before.Spec.step != after.Spec.step ||
 		!slices.EqualFunc(before.Spec.VolSync.RDSpec, after.Spec.VolSync.RDSpec,
@@ -112,7 +113,7 @@ func (b block) contents() string {
 	})
 }
 
-// otherModeAdded looks at a VRG that gains the other block. With both, the cluster follows async.
+// otherModeAdded judges a sync VRG that gains an async block, and the reverse. With both, the cluster follows async.
 func otherModeAdded(before, after *vrg, writer UserInfo) []Finding {
 	if before.sync.present && !before.async.present && after.async.present {
 		return syncToAsync(before.sync, after.async)
@@ -157,7 +158,7 @@ func syncToAsync(sync, async block) []Finding {
 	return findings
 }
 
-// combine puts the latch's findings first. Where it has any, it has said all about a class that is listed two ways.
+// combine puts the latch's findings before the other faults. It then leaves out scheme-ambiguous, which would repeat them.
 func combine(changes, faults []Finding) []Finding {
 	return append(changes, slices.DeleteFunc(faults, func(f Finding) bool { return len(changes) > 0 && f.Rule == schemeAmbiguous })...)
 }

@@ -24,14 +24,14 @@ func mechanismChanges(before, after *vrg) []Finding {
 		return nil
 	}
 
-	turned := before.forcesVolSync() != after.forcesVolSync()
+	annotationChanged := before.forcesVolSync() != after.forcesVolSync()
 	disabling := after.Spec.VolSync.Disabled && !before.Spec.VolSync.Disabled
 
 	switch {
 	case len(before.async.last) > 0:
 		return switchedClasses(before, after, disabling)
-	case turned || disabling || len(after.async.last) > 0:
-		return switchedPVCs(before, after, turned, disabling)
+	case annotationChanged || disabling || len(after.async.last) > 0:
+		return switchedPVCs(before, after, annotationChanged, disabling)
 	default:
 		return nil
 	}
@@ -59,10 +59,10 @@ func switchedClasses(before, after *vrg, disabling bool) []Finding {
 	return findings
 }
 
-// switchedPVCs is for a VRG with no list yet, where only its status tells how each class is protected.
-func switchedPVCs(before, after *vrg, turned, disabling bool) []Finding {
+// switchedPVCs judges a VRG that has no peerClasses yet. Only its status tells how each class is protected.
+func switchedPVCs(before, after *vrg, annotationChanged, disabling bool) []Finding {
 	pvcs := onePerClass(before.status().ProtectedPVCs)
-	if len(pvcs) == 0 && turned {
+	if len(pvcs) == 0 && annotationChanged {
 		return []Finding{mechanismSwitched.at(useVolSyncField,
 			"nothing here says how the PVCs are protected, so this may change their mechanism").asWarning()}
 	}
@@ -85,7 +85,7 @@ func switchedPVCs(before, after *vrg, turned, disabling bool) []Finding {
 		case disabling && pvc.ByVolSync:
 			findings = append(findings, mechanismSwitched.at(volSyncDisabledField,
 				"%s would change from %s to no replication", subject, was))
-		case !listed && turned && pvc.ByVolSync != after.forcesVolSync():
+		case !listed && annotationChanged && pvc.ByVolSync != after.forcesVolSync():
 			findings = append(findings, mechanismSwitched.at(useVolSyncField, "%s could change from %s to %s", subject, was, other))
 		case !listed && len(after.async.last) > 0 && pvc.Class != "":
 			findings = append(findings, firstListIncomplete.at("spec.async.peerClasses", "%s has no entry", subject))

@@ -8,8 +8,8 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// mostPerRule bounds a message about a hostile object. No real one has as many faults.
-const mostPerRule = 200
+// maxPerRule bounds the faults that a message lists for one rule. No real object has as many.
+const maxPerRule = 200
 
 // String gives the field and the fault.
 func (f Finding) String() string {
@@ -48,7 +48,7 @@ func Refusal(findings []Finding) string {
 
 		byRule[finding.Rule] = append(byRule[finding.Rule], finding)
 
-		if finding.Remedy != "" && len(remedies) < mostPerRule && !slices.Contains(remedies, finding.Remedy) {
+		if finding.Remedy != "" && len(remedies) < maxPerRule && !slices.Contains(remedies, finding.Remedy) {
 			remedies = append(remedies, finding.Remedy)
 		}
 	}
@@ -57,12 +57,12 @@ func Refusal(findings []Finding) string {
 
 	for _, rule := range rules {
 		faults := byRule[rule]
-		for _, fault := range faults[:min(len(faults), mostPerRule)] {
+		for _, fault := range faults[:min(len(faults), maxPerRule)] {
 			fmt.Fprintf(&text, "* %s\n", fault)
 		}
 
-		if len(faults) > mostPerRule {
-			fmt.Fprintf(&text, "* and %d more\n", len(faults)-mostPerRule)
+		if len(faults) > maxPerRule {
+			fmt.Fprintf(&text, "* and %d more\n", len(faults)-maxPerRule)
 		}
 
 		fmt.Fprintf(&text, "  %s\n  More: %s\n\n", rule.Harm, rule.Explain())

@@ -7,8 +7,8 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// offerOverride marks refusals with the reason in the annotation. One left over from an earlier write does not count.
-func offerOverride(findings []Finding, before, after map[string]string) []Finding {
+// markOverridable gives refusals the reason in the override annotation. A reason left from an earlier write does not count.
+func markOverridable(findings []Finding, before, after map[string]string) []Finding {
 	reason := after[wire.AnnotationOverride]
 	if reason == before[wire.AnnotationOverride] || strings.TrimSpace(reason) == "" {
 		return findings
@@ -32,8 +32,9 @@ func GrantOverride(findings []Finding) {
 	}
 }
 
-// passOverrideOn copies an override that was given on the hub into a work's VRGs, since only they reach the cluster.
-func (d *defaulter) passOverrideOn(before, after *work) {
+// copyOverrideToVRGs copies an override that was given on the hub into a work's VRGs. The managed cluster's guard sees
+// only the VRG, and would otherwise refuse the work agent.
+func (d *defaulter) copyOverrideToVRGs(before, after *work) {
 	news := after.vrgs()
 	latched, kept := byKey(before.vrgs()), byKey(news)
 
@@ -43,7 +44,7 @@ func (d *defaulter) passOverrideOn(before, after *work) {
 			continue
 		}
 
-		// A new reason on the VRG itself stands.
+		// A new reason on the VRG itself is not replaced.
 		own := m.Metadata.Annotations[wire.AnnotationOverride]
 		if own != "" && own != previous.Metadata.Annotations[wire.AnnotationOverride] {
 			continue
@@ -52,7 +53,10 @@ func (d *defaulter) passOverrideOn(before, after *work) {
 		refusals := slices.DeleteFunc(latch(previous.vrg, m.vrg, d.UserInfo), func(f Finding) bool { return !f.refused() })
 
 		reason := d.overrideOfDRPC(previous, m, refusals, after.Metadata)
-		if offerOverride(refusals, before.Metadata.Annotations, after.Metadata.Annotations); len(refusals) > 0 && refusals[0].Override != "" {
+
+		markOverridable(refusals, before.Metadata.Annotations, after.Metadata.Annotations)
+
+		if len(refusals) > 0 && refusals[0].Override != "" {
 			reason = refusals[0].Override
 		}
 
@@ -62,8 +66,9 @@ func (d *defaulter) passOverrideOn(before, after *work) {
 	}
 }
 
-// overrideOfDRPC is for Ramen's own hub, which copies a DRPC's use-volsync annotation but not the override that let it
-// change. It also rebuilds the annotations on every pass, which could drop the override before the agent has seen it.
+// overrideOfDRPC returns the DRPC's override, if the VRG needs it. Ramen's own hub copies a DRPC's use-volsync annotation
+// to the VRG, but not the override that allowed the change. That hub also rebuilds the VRG's annotations on every
+// reconcile, which could drop the override before the work agent has delivered it.
 func (d *defaulter) overrideOfDRPC(previous, m manifest, refusals []Finding, work metadata) string {
 	owner, _ := ownerOf(m.vrg, work)
 

@@ -130,7 +130,7 @@ func (e *entry) ofView(raw []byte) {
 		return
 	}
 
-	// The last answer of a cluster that has since gone quiet is good enough for a warning.
+	// The last answer of a cluster that is no longer reachable is good enough for a warning.
 	if _, presence := view.Read[struct{}](classView, true); presence == view.Present {
 		e.ofReplicationClass(classView.Status.Result.Raw)
 	}

@@ -38,7 +38,7 @@ func Validate(write Request, inventory *Inventory) []Finding {
 	return evaluate(write, inventory, validate)
 }
 
-// validator is a write in its context.
+// validator holds a request, and the other objects that rules compare it with.
 type validator struct {
 	Request
 
@@ -59,10 +59,10 @@ func evaluate(write Request, inventory *Inventory, ask func(validator) []Finding
 		return findings
 	}
 
-	// A delete carries no object, so its override is the one that was set beforehand.
+	// A deletion carries no new object, so its override is the annotation that was set beforehand.
 	if write.New == nil {
-		return offerOverride(findings, nil, metadataOf(write.Old).Annotations)
+		return markOverridable(findings, nil, metadataOf(write.Old).Annotations)
 	}
 
-	return offerOverride(findings, metadataOf(write.Old).Annotations, metadataOf(write.New).Annotations)
+	return markOverridable(findings, metadataOf(write.Old).Annotations, metadataOf(write.New).Annotations)
 }

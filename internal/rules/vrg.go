@@ -21,7 +21,7 @@ var (
 )
 
 // vrg is the part of a VolumeReplicationGroup that rules read. Ramen's own type would decode the status of every PVC,
-// which few writes need, and would take a fault in any field for a fault in all.
+// which few writes need, and one malformed field would make the whole object unreadable.
 type vrg struct {
 	Metadata metadata `json:"metadata"`
 	Spec     struct {
@@ -42,7 +42,7 @@ type vrg struct {
 	sync, async block
 }
 
-// step is what the hub turns during a failover or a relocation, apart from rdSpec.
+// step holds the fields that the hub changes during a failover or a relocation, apart from rdSpec.
 type step struct {
 	ReplicationState    ramen.ReplicationState `json:"replicationState"`
 	Action              ramen.VRGAction        `json:"action"`
@@ -146,7 +146,7 @@ type protectedPVC struct {
 // classless is whether a PVC's conditions say that its class has no entry.
 type classless bool
 
-// UnmarshalJSON decodes only the conditions that may say so, as they are most of a large VRG's status.
+// UnmarshalJSON decodes the conditions only if they mention the reason, because they are most of a large VRG's status.
 func (c *classless) UnmarshalJSON(raw []byte) error {
 	type condition struct {
 		Reason string `json:"reason"`
@@ -211,7 +211,7 @@ func (j validator) liveVRG() []Finding {
 	return append(combine(j.withReprotect(changes, before, metadata{}), faults), j.protectionChanges(before, after, metadata{})...)
 }
 
-// faults are those that a VRG has by itself.
+// faults returns what is wrong with a VRG whatever its earlier version and the other objects are.
 func (v *vrg) faults() []Finding {
 	faults := slices.Concat(v.sync.ambiguities(), v.async.ambiguities())
 
@@ -244,7 +244,7 @@ func (j validator) unknownProfiles(v *vrg) []Finding {
 	for index, name := range v.Spec.S3Profiles {
 		if !config.has(name) {
 			faults = append(faults, vrgProfileUnknown.at(fmt.Sprintf("spec.s3Profiles[%d]", index),
-				"S3 profile %s is unknown on this cluster: %s", Quote(name), config.offer()).about(name))
+				"S3 profile %s is unknown on this cluster: %s", Quote(name), config.describeProfiles()).about(name))
 		}
 	}
 

@@ -56,8 +56,8 @@ func (w *work) vrgs() []manifest {
 	return vrgs
 }
 
-// place moves findings from the VRG into its work.
-func (m manifest) place(findings []Finding) []Finding {
+// inWork rewrites the fields of findings about the VRG as paths in its ManifestWork.
+func (m manifest) inWork(findings []Finding) []Finding {
 	for i := range findings {
 		findings[i].Field = strings.TrimSuffix(fmt.Sprintf("%s[%d].%s", manifestsField, m.index, findings[i].Field), ".")
 		findings[i].subject = m.Metadata.Namespace + "/" + m.Metadata.Name + "/" + findings[i].subject
@@ -83,7 +83,7 @@ func (j validator) work() []Finding {
 		if previous, found := m.predecessor(latched, kept); found {
 			changes := j.withReprotect(latch(previous.vrg, m.vrg, j.UserInfo), previous.vrg, before.Metadata)
 			changes = append(changes, j.protectionChanges(previous.vrg, m.vrg, before.Metadata)...)
-			findings = append(findings, m.place(offerOverride(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
+			findings = append(findings, m.inWork(markOverridable(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
 		}
 	}
 
@@ -106,8 +106,8 @@ func byKey(vrgs []manifest) map[Key][]manifest {
 	return groups
 }
 
-// predecessor returns the VRG that a manifest replaces. Of two with one name the agent applies the last one last, so
-// an earlier one counts only if it is new.
+// predecessor returns the old VRG that a manifest replaces. If a work lists one VRG twice, the work agent applies both
+// and the last wins, so an earlier copy is judged only if this write brings it.
 func (m manifest) predecessor(before, after map[Key][]manifest) (manifest, bool) {
 	olds, news := before[m.key()], after[m.key()]
 	if len(olds) == 0 || m != news[len(news)-1] && slices.ContainsFunc(olds, m.latchesLike) {
@@ -126,12 +126,12 @@ func manifestFaults(vrgs []manifest) []Finding {
 	var faults []Finding
 
 	for _, m := range vrgs {
-		// No schema has checked a manifest, so its other fields are tried too.
+		// No schema has checked a manifest inside a work, so the fields that rules do not read are decoded too.
 		if m.err == nil {
 			m.err = wire.Decode(m.raw, &ramen.VolumeReplicationGroup{})
 		}
 
-		faults = append(faults, m.place(m.faults())...)
+		faults = append(faults, m.inWork(m.faults())...)
 	}
 
 	return faults
