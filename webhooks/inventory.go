@@ -133,7 +133,9 @@ func (s *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
 	return object
 }
 
-func (s *inventorySyncer) watch(ctx context.Context, kind string, example client.Object) (toolscache.ResourceEventHandlerRegistration, error) {
+func (s *inventorySyncer) watch(
+	ctx context.Context, kind string, example client.Object,
+) (toolscache.ResourceEventHandlerRegistration, error) {
 	informer, err := s.manager.GetCache().GetInformer(ctx, example, cache.BlockUntilSynced(false))
 	if err != nil {
 		return nil, err

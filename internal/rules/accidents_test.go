@@ -35,7 +35,8 @@ func TestDeletions(t *testing.T) {
 		{name: "a work, with its namespace", before: delivery, context: of(terminating("Namespace", "east"))},
 		{name: "a work, with its cluster", before: delivery, context: of(terminating("ManagedCluster", "east"))},
 		{name: "a work, with another cluster", before: delivery, context: of(terminating("ManagedCluster", "west")), refused: work},
-		{name: "a work, after its cluster", before: delivery, user: "system:serviceaccount:open-cluster-management-hub:registration-controller-sa"},
+		{name: "a work, after its cluster", before: delivery,
+			user: "system:serviceaccount:open-cluster-management-hub:registration-controller-sa"},
 		{name: "a work, after its DRPC", before: delivery, context: of(writes.DRPC("shop", deleting)), warned: work},
 		{name: "a retired cluster's work", before: delivery, context: of(writes.DRCluster("east", deleting)), warned: work},
 

@@ -38,14 +38,14 @@ func DestinationOf(drpc *ramen.DRPlacementControl) string {
 }
 
 // actionWarnings says what an edit that starts an action will cost.
-func (j validator) actionWarnings(before, after *ramen.DRPlacementControl) []Finding {
+func (val validator) actionWarnings(before, after *ramen.DRPlacementControl) []Finding {
 	sameFailover := before.Spec.Action == ramen.ActionFailover && DestinationOf(before) == DestinationOf(after)
 
 	switch {
 	case after.Spec.Action != ramen.ActionFailover:
 		return nil
 	case !sameFailover:
-		return j.riskyFailover(before)
+		return val.riskyFailover(before)
 	case before.Spec.DryRun && !after.Spec.DryRun:
 		return []Finding{madeReal(before)}
 	default:
@@ -64,7 +64,7 @@ func madeReal(drpc *ramen.DRPlacementControl) Finding {
 		"is lost, and what the test wrote on %s is kept", since, Quote(DestinationOf(drpc)))
 }
 
-func (j validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {
 	var risks []string
 
 	for _, health := range []string{ramen.ConditionProtected, ramen.ConditionPeerReady} {
@@ -73,7 +73,7 @@ func (j validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {
 		}
 	}
 
-	loss, late := j.loss(drpc)
+	loss, late := val.loss(drpc)
 	if late {
 		risks = append(risks, "replication is behind")
 	}
@@ -85,8 +85,8 @@ func (j validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {
 	return []Finding{failoverLosesData.at(actionField, "failing over while %s: %s", strings.Join(risks, " and "), loss)}
 }
 
-func (j validator) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
-	policy := j.inventory.policy(drpc.Spec.DRPolicyRef.Name)
+func (val validator) loss(drpc *ramen.DRPlacementControl) (words string, late bool) {
+	policy := val.inventory.policy(drpc.Spec.DRPolicyRef.Name)
 
 	switch synced := drpc.Status.LastGroupSyncTime; {
 	case policy != nil && peerclass.Metro(policy):
@@ -94,7 +94,7 @@ func (j validator) loss(drpc *ramen.DRPlacementControl) (words string, late bool
 	case synced == nil:
 		return "no completed sync is reported, so all data may be lost", policy != nil && drpc.Status.Phase != ""
 	default:
-		age := max(j.Now.Sub(synced.Time), 0).Round(time.Second)
+		age := max(val.Now.Sub(synced.Time), 0).Round(time.Second)
 		late = policy != nil && peerclass.Lagging(age, policy.Spec.SchedulingInterval)
 
 		return "the last " + age.String() + " of writes, since " + synced.UTC().Format(time.RFC3339) + ", would be lost", late

@@ -109,33 +109,33 @@ func (c *config) describeProfiles() string {
 	}
 }
 
-func (j validator) configMap() []Finding {
-	before, after, faults := decodeBoth[corev1.ConfigMap](j.Request)
+func (val validator) configMap() []Finding {
+	before, after, faults := decodeBoth[corev1.ConfigMap](val.Request)
 
 	switch {
 	case after == nil && Judges(Key{KindConfigMap, before.Namespace, before.Name}):
-		faults = j.configDeletion(readConfig(before))
+		faults = val.configDeletion(readConfig(before))
 	case after == nil || !Judges(Key{KindConfigMap, after.Namespace, after.Name}):
 		return nil
 	case faults != nil:
 	case before == nil:
-		faults = j.configChange(nil, readConfig(after))
+		faults = val.configChange(nil, readConfig(after))
 	case before.Data[wire.ConfigKey] != after.Data[wire.ConfigKey]:
-		faults = j.configChange(readConfig(before), readConfig(after))
+		faults = val.configChange(readConfig(before), readConfig(after))
 	}
 
 	// Neither a hub, its work agent nor OLM could act on a refusal, or give an override.
 	switch {
-	case j.UserInfo.actsForHub():
+	case val.UserInfo.actsForHub():
 		return downgradeToWarning(faults, "the hub decides what this config holds")
-	case j.isUpgrade(before, after):
+	case val.isUpgrade(before, after):
 		return downgradeToWarning(faults, "a refusal would fail Ramen's upgrade")
 	default:
 		return faults
 	}
 }
 
-func (j validator) configChange(before, after *config) []Finding {
+func (val validator) configChange(before, after *config) []Finding {
 	if after.err != nil {
 		fault := configUnreadable.at(configField, "%s", plain(after.err.Error()))
 		if cause, ok := errors.AsType[*yamlfile.Error](after.err); ok {
@@ -149,9 +149,9 @@ func (j validator) configChange(before, after *config) []Finding {
 		return []Finding{fault}
 	}
 
-	faults := j.configFaults(after)
+	faults := val.configFaults(after)
 	if before != nil && before.err == nil {
-		faults = slices.Concat(onlyNew(faults, j.configFaults(before)), j.profileChanges(before, after), j.volSyncChange(before, after))
+		faults = slices.Concat(onlyNew(faults, val.configFaults(before)), val.profileChanges(before, after), val.volSyncChange(before, after))
 	}
 
 	return after.locate(faults)
@@ -179,7 +179,7 @@ func (c *config) locate(faults []Finding) []Finding {
 	return faults
 }
 
-func (j validator) configFaults(c *config) []Finding {
+func (val validator) configFaults(c *config) []Finding {
 	if c.empty {
 		return []Finding{configUnreadable.at(configField, "it is missing or empty, so there are no S3 profiles").asWarning()}
 	}
@@ -201,25 +201,26 @@ func (j validator) configFaults(c *config) []Finding {
 		}
 	}
 
-	return append(findings, j.secretFaults(c)...)
+	return append(findings, val.secretFaults(c)...)
 }
 
-func (j validator) volSyncChange(before, after *config) []Finding {
+func (val validator) volSyncChange(before, after *config) []Finding {
 	if before.Config.VolSync.Disabled || !after.Config.VolSync.Disabled {
 		return nil
 	}
 
-	users := j.dependants(after, usesVolSync, "")
+	users := val.dependants(after, usesVolSync, "")
 	if len(users) == 0 {
 		return nil
 	}
 
-	return []Finding{volSyncDisabled.inConfig("volSync.disabled", "VolSync would be disabled under %s", listOf(users, Key.String)).
+	return []Finding{volSyncDisabled.inConfig("volSync.disabled", "it would be disabled for %s, whose VRGs list a class that uses VolSync",
+		listOf(users, Key.String)).
 		withRemedy(disableEach("Disable DR for those workloads first.", users))}
 }
 
-func (j validator) configDeletion(c *config) []Finding {
-	if j.routineDeletion(metadataOf(j.Old)) {
+func (val validator) configDeletion(c *config) []Finding {
+	if val.routineDeletion(metadataOf(val.Old)) {
 		return nil
 	}
 
@@ -229,7 +230,7 @@ func (j validator) configDeletion(c *config) []Finding {
 	)
 
 	for _, profile := range c.profiles {
-		if users := j.dependants(c, usesProfile, profile); len(users) > 0 {
+		if users := val.dependants(c, usesProfile, profile); len(users) > 0 {
 			faults = append(faults, configDeleted.at("", "its S3 profile %s is in use by %s", Quote(profile), listOf(users, Key.String)))
 			all = append(all, users...)
 		}
@@ -246,16 +247,16 @@ func (j validator) configDeletion(c *config) []Finding {
 
 // dependants returns the objects with a link that rely on this config. A DRPC stands for its ManifestWorks, which are
 // not the user's to edit or delete.
-func (j validator) dependants(c *config, relation relation, to string) []Key {
+func (val validator) dependants(c *config, relation relation, to string) []Key {
 	// If Ramen's namespace has this ConfigMap, one of the same name elsewhere is a copy that nothing reads.
-	inUse := Key{KindConfigMap, j.inventory.ramenNamespace, c.key.Name}
-	if c.key != inUse && j.inventory.entries[inUse] != nil {
+	inUse := Key{KindConfigMap, val.inventory.ramenNamespace, c.key.Name}
+	if c.key != inUse && val.inventory.entries[inUse] != nil {
 		return nil
 	}
 
 	var keys []Key
 
-	for _, user := range j.inventory.find(relation, to) {
+	for _, user := range val.inventory.find(relation, to) {
 		switch {
 		case c.key.Name != wire.HubConfigMap && user.Kind != KindVRG:
 		case user.vrg != nil:

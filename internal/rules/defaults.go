@@ -30,8 +30,8 @@ func Default(write Request, inventory *Inventory) ([]jsonpatch.Operation, []Find
 
 	var d defaulter
 
-	findings := evaluate(write, inventory, func(j validator) []Finding {
-		d.validator = j
+	findings := evaluate(write, inventory, func(val validator) []Finding {
+		d.validator = val
 
 		return d.run()
 	})
@@ -182,7 +182,8 @@ func (d *defaulter) fromConfig(names ...string) choice {
 	case len(c.profiles) == 1:
 		return choice{c.profiles, profileDefaulted, "the only profile in " + c.key.String()}
 	default:
-		return choice{rule: profileAmbiguous, why: c.describeProfiles() + ": name one here, or in its annotation " + wire.AnnotationDefaultProfile}
+		return choice{rule: profileAmbiguous, why: c.describeProfiles() +
+			": name one here, or in its annotation " + wire.AnnotationDefaultProfile}
 	}
 }
 

@@ -19,40 +19,42 @@ var (
 
 // routineDeletion reports whether a deletion only follows from another: of the object's owner or namespace, or an
 // earlier one of the object itself.
-func (j validator) routineDeletion(object metadata) bool {
-	return j.UserInfo.Collector || object.DeletionTimestamp != "" || j.inventory.terminating(Key{Kind: KindNamespace, Name: object.Namespace})
+func (val validator) routineDeletion(object metadata) bool {
+	return val.UserInfo.Collector || object.DeletionTimestamp != "" ||
+		val.inventory.terminating(Key{Kind: KindNamespace, Name: object.Namespace})
 }
 
-func (j validator) vrgDeletion(v *vrg) []Finding {
+func (val validator) vrgDeletion(v *vrg) []Finding {
 	switch {
-	case j.UserInfo.actsForHub() || j.routineDeletion(v.Metadata):
+	case val.UserInfo.actsForHub() || val.routineDeletion(v.Metadata):
 		return nil
 	case !v.managedByHub():
 		return []Finding{vrgDeleted.at("", "this ends the protection of its PVCs, and a primary's objects in S3 are deleted").asWarning()}
 	default:
-		return []Finding{vrgDeleted.at("", "%s belongs to a hub, which would go on counting on it", v.key()).
-			withRemedy(j.remedyFor(v, metadata{}).disable())}
+		return []Finding{vrgDeleted.at("", "%s is managed by a hub, and is what protects its workload", v.key()).
+			withRemedy(val.remedyFor(v, metadata{}).disable())}
 	}
 }
 
-func (j validator) workDeletion(w *work) []Finding {
+func (val validator) workDeletion(w *work) []Finding {
 	cluster := w.Metadata.Namespace
 
 	// OCM deletes the works of a cluster that is being detached.
-	if j.UserInfo.Orchestrator || j.routineDeletion(w.Metadata) || j.inventory.terminating(Key{Kind: KindManagedCluster, Name: cluster}) {
+	if val.UserInfo.Orchestrator || val.routineDeletion(w.Metadata) ||
+		val.inventory.terminating(Key{Kind: KindManagedCluster, Name: cluster}) {
 		return nil
 	}
 
 	var findings []Finding
 
 	for _, m := range w.vrgs() {
-		remedy := j.remedyFor(m.vrg, w.Metadata)
+		remedy := val.remedyFor(m.vrg, w.Metadata)
 		deletion := []Finding{workDeleted.at("", "OCM would delete %s on cluster %s", m.key(), Quote(cluster))}
 
 		switch {
-		case j.inventory.terminating(remedy.drpc):
+		case val.inventory.terminating(remedy.drpc):
 			downgradeToWarning(deletion, "its DRPC is being deleted")
-		case j.inventory.terminating(Key{Kind: KindDRCluster, Name: cluster}):
+		case val.inventory.terminating(Key{Kind: KindDRCluster, Name: cluster}):
 			downgradeToWarning(deletion, "the cluster is retired")
 		default:
 			deletion[0].Remedy = remedy.disable()
@@ -64,8 +66,8 @@ func (j validator) workDeletion(w *work) []Finding {
 	return findings
 }
 
-func (j validator) drpcDeletion(drpc *ramen.DRPlacementControl) []Finding {
-	if j.routineDeletion(metadataOf(j.Old)) {
+func (val validator) drpcDeletion(drpc *ramen.DRPlacementControl) []Finding {
+	if val.routineDeletion(metadataOf(val.Old)) {
 		return nil
 	}
 

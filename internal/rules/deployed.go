@@ -16,10 +16,10 @@ var (
 )
 
 // latchedAnnotations finds changes to the annotations that a DRPC keeps from its deployment on.
-func (j validator) latchedAnnotations(before, after *ramen.DRPlacementControl) []Finding {
-	works := j.inventory.find(belongsTo, keyOfDRPC(before).path())
+func (val validator) latchedAnnotations(before, after *ramen.DRPlacementControl) []Finding {
+	works := val.inventory.find(belongsTo, keyOfDRPC(before).path())
 	remedy := remedy{drpc: keyOfDRPC(before), cluster: before.Annotations[wire.AnnotationLastCluster]}
-	findings := slices.Concat(j.useVolSyncChange(before, after, works, remedy), j.appNamespaceChange(before, after, works, remedy))
+	findings := slices.Concat(val.useVolSyncChange(before, after, works, remedy), val.appNamespaceChange(before, after, works, remedy))
 
 	// A file in a repository has no status, so there a warning is all that can be given.
 	if phase := before.Status.Phase; remedy.cluster == "" && len(works) == 0 && (phase == "" || phase == ramen.Initiating) {
@@ -29,9 +29,9 @@ func (j validator) latchedAnnotations(before, after *ramen.DRPlacementControl) [
 	return findings
 }
 
-func (j validator) useVolSyncChange(before, after *ramen.DRPlacementControl, works []*entry, remedy remedy) []Finding {
+func (val validator) useVolSyncChange(before, after *ramen.DRPlacementControl, works []*entry, remedy remedy) []Finding {
 	forced := peerclass.ForcesVolSync(after.Annotations)
-	if forced == peerclass.ForcesVolSync(before.Annotations) || !j.switchesMechanism(after, works) {
+	if forced == peerclass.ForcesVolSync(before.Annotations) || !val.switchesMechanism(after, works) {
 		return nil
 	}
 
@@ -46,9 +46,9 @@ func (j validator) useVolSyncChange(before, after *ramen.DRPlacementControl, wor
 }
 
 // switchesMechanism asks of the DRPC's VRGs what the hub asks before it passes the annotation on to them.
-func (j validator) switchesMechanism(drpc *ramen.DRPlacementControl, works []*entry) bool {
+func (val validator) switchesMechanism(drpc *ramen.DRPlacementControl, works []*entry) bool {
 	if len(works) == 0 {
-		policy := j.inventory.policy(drpc.Spec.DRPolicyRef.Name)
+		policy := val.inventory.policy(drpc.Spec.DRPolicyRef.Name)
 
 		return policy == nil || !peerclass.Metro(policy)
 	}
@@ -58,9 +58,9 @@ func (j validator) switchesMechanism(drpc *ramen.DRPlacementControl, works []*en
 	})
 }
 
-func (j validator) appNamespaceChange(before, after *ramen.DRPlacementControl, works []*entry, remedy remedy) []Finding {
+func (val validator) appNamespaceChange(before, after *ramen.DRPlacementControl, works []*entry, remedy remedy) []Finding {
 	old, next := before.Annotations[wire.AnnotationAppNamespace], after.Annotations[wire.AnnotationAppNamespace]
-	if old == next || j.UserInfo.Orchestrator {
+	if old == next || val.UserInfo.Orchestrator {
 		return nil
 	}
 

@@ -19,20 +19,20 @@ var (
 		"Deleting a DRCluster declares the cluster gone for good, and its workloads lose their peer.")
 )
 
-func (j validator) drCluster() []Finding {
-	before, after, faults := decodeBoth[ramen.DRCluster](j.Request)
+func (val validator) drCluster() []Finding {
+	before, after, faults := decodeBoth[ramen.DRCluster](val.Request)
 
 	switch {
 	case after == nil:
-		return j.drClusterDeletion(before)
+		return val.drClusterDeletion(before)
 	case before == nil:
-		return append(append(faults, malformedCIDRs(after)...), j.missingProfile(after, Warned)...)
+		return append(append(faults, malformedCIDRs(after)...), val.missingProfile(after, Warned)...)
 	}
 
 	faults = append(faults, onlyNew(malformedCIDRs(after), malformedCIDRs(before))...)
 
 	if after.Spec.S3ProfileName != before.Spec.S3ProfileName {
-		faults = append(faults, j.missingProfile(after, Refused)...)
+		faults = append(faults, val.missingProfile(after, Refused)...)
 	}
 
 	if after.Spec.ClusterFence != before.Spec.ClusterFence {
@@ -69,8 +69,8 @@ func malformedCIDRs(cluster *ramen.DRCluster) []Finding {
 	return faults
 }
 
-func (j validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Finding {
-	config := j.inventory.config(wire.HubConfigMap, wire.ClusterConfigMap)
+func (val validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []Finding {
+	config := val.inventory.config(wire.HubConfigMap, wire.ClusterConfigMap)
 	if config.has(cluster.Spec.S3ProfileName) {
 		return nil
 	}
@@ -88,8 +88,8 @@ func (j validator) missingProfile(cluster *ramen.DRCluster, outcome Outcome) []F
 	return []Finding{fault}
 }
 
-func (j validator) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
-	policies := j.inventory.live(listsCluster, cluster.Name)
+func (val validator) drClusterDeletion(cluster *ramen.DRCluster) []Finding {
+	policies := val.inventory.live(listsCluster, cluster.Name)
 	if len(policies) == 0 {
 		return nil
 	}

@@ -20,32 +20,32 @@ const (
 	placementField = "spec.placementRef"
 )
 
-func (j validator) drpc() []Finding {
-	before, after, faults := decodeBoth[ramen.DRPlacementControl](j.Request)
+func (val validator) drpc() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPlacementControl](val.Request)
 
 	switch {
 	case after == nil:
-		return j.drpcDeletion(before)
+		return val.drpcDeletion(before)
 	case faults != nil:
 		return faults
 	case before == nil:
-		return j.drpcFaults(after)
+		return val.drpcFaults(after)
 	}
 
-	known := j.drpcFaults(before)
+	known := val.drpcFaults(before)
 
 	// A wrong cluster name that was never used is a new fault once an action heads for it.
 	if action := after.Spec.Action; action != before.Spec.Action && action != "" {
 		known = slices.DeleteFunc(known, func(f Finding) bool { return f.Rule == targetOutsidePolicy && f.Field == targetField(action) })
 	}
 
-	return slices.Concat(onlyNew(j.drpcFaults(after), known),
-		j.latchedAnnotations(before, after), j.staleManifest(before, after), j.actionWarnings(before, after))
+	return slices.Concat(onlyNew(val.drpcFaults(after), known),
+		val.latchedAnnotations(before, after), val.staleManifest(before, after), val.actionWarnings(before, after))
 }
 
-func (j validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
-	faults := slices.Concat(j.policyFaults(drpc), j.placementFaults(drpc), j.sharedPlacement(drpc), j.namespaceFaults(drpc),
-		j.overlaps(drpc), j.sharedPVCs(drpc))
+func (val validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
+	faults := slices.Concat(val.policyFaults(drpc), val.placementFaults(drpc), val.sharedPlacement(drpc), val.namespaceFaults(drpc),
+		val.overlaps(drpc), val.sharedPVCs(drpc))
 
 	if drpc.Spec.Action == ramen.ActionRelocate && drpc.Spec.PreferredCluster == "" {
 		faults = append(faults, relocateWithoutTarget.at(actionField, "Relocate has no target: set %s in the same write", preferredField))
@@ -54,10 +54,10 @@ func (j validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
 	return faults
 }
 
-func (j validator) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) policyFaults(drpc *ramen.DRPlacementControl) []Finding {
 	name := drpc.Spec.DRPolicyRef.Name
 
-	policy := j.inventory.policy(name)
+	policy := val.inventory.policy(name)
 	if policy == nil {
 		return []Finding{policyMissing.at("spec.drPolicyRef", "DRPolicy %s is not there yet", Quote(name)).about(name)}
 	}

@@ -20,22 +20,22 @@ var (
 		"Fencing cuts off a whole cluster, so the later of two policies that share a Metro cluster is not validated.")
 )
 
-func (j validator) drPolicy() []Finding {
-	before, after, faults := decodeBoth[ramen.DRPolicy](j.Request)
+func (val validator) drPolicy() []Finding {
+	before, after, faults := decodeBoth[ramen.DRPolicy](val.Request)
 
 	switch {
 	case after == nil:
-		return j.drPolicyDeletion(before)
+		return val.drPolicyDeletion(before)
 	case before == nil:
-		return append(faults, j.drPolicyFaults(after)...)
+		return append(faults, val.drPolicyFaults(after)...)
 	default:
 		after.Status, after.CreationTimestamp = before.Status, before.CreationTimestamp
 
-		return append(faults, onlyNew(j.drPolicyFaults(after), j.drPolicyFaults(before))...)
+		return append(faults, onlyNew(val.drPolicyFaults(after), val.drPolicyFaults(before))...)
 	}
 }
 
-func (j validator) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
+func (val validator) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
 	var faults []Finding
 
 	seen := map[string]bool{}
@@ -51,43 +51,43 @@ func (j validator) drPolicyFaults(policy *ramen.DRPolicy) []Finding {
 
 		seen[cluster] = true
 
-		if j.inventory.get(KindDRCluster, cluster) == nil {
+		if val.inventory.get(KindDRCluster, cluster) == nil {
 			faults = append(faults, clusterMissing.at(field, "DRCluster %s is not there yet", Quote(cluster)).about(cluster))
 		}
 
-		if older := j.olderMetroPolicy(policy, cluster); older != nil {
+		if older := val.olderMetroPolicy(policy, cluster); older != nil {
 			faults = append(faults, metroOverlap.at(field, "%s is also in %s, and a Metro cluster can serve only one policy",
 				Quote(cluster), older).about(cluster))
 		}
 	}
 
-	return append(faults, j.otherSpelling(policy)...)
+	return append(faults, val.otherSpelling(policy)...)
 }
 
-func (j validator) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
+func (val validator) olderMetroPolicy(policy *ramen.DRPolicy, cluster string) *entry {
 	candidates := link{listsMetroCluster, cluster}
 	if peerclass.Metro(policy) {
 		candidates.relation = listsCluster
 	}
 
-	self := j.asCreated(policy)
+	self := val.asCreated(policy)
 
-	return j.inventory.first(candidates, func(other *entry) bool {
-		return other.Name != policy.Name && peerclass.MetroConflict(&self, []ramen.DRPolicy{j.asCreated(other.policy)}) != nil
+	return val.inventory.first(candidates, func(other *entry) bool {
+		return other.Name != policy.Name && peerclass.MetroConflict(&self, []ramen.DRPolicy{val.asCreated(other.policy)}) != nil
 	})
 }
 
 // asCreated dates a policy from a file, which is newer than any in the cluster.
-func (j validator) asCreated(policy *ramen.DRPolicy) ramen.DRPolicy {
+func (val validator) asCreated(policy *ramen.DRPolicy) ramen.DRPolicy {
 	dated := *policy
 	if dated.CreationTimestamp.IsZero() {
-		dated.CreationTimestamp.Time = j.Now
+		dated.CreationTimestamp.Time = val.Now
 	}
 
 	return dated
 }
 
-func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
+func (val validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	interval := policy.Spec.SchedulingInterval
 
 	length, _ := peerclass.Interval(interval)
@@ -98,8 +98,8 @@ func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	// Classes that were given as files belong to no cluster.
 	for _, cluster := range slices.Concat(policy.Spec.DRClusters, []string{""}) {
 		classes := link{offersInterval, cluster}
-		exact := j.inventory.first(classes, func(class *entry) bool { return class.interval == interval })
-		alike := j.inventory.first(classes, func(class *entry) bool {
+		exact := val.inventory.first(classes, func(class *entry) bool { return class.interval == interval })
+		alike := val.inventory.first(classes, func(class *entry) bool {
 			other, _ := peerclass.Interval(class.interval)
 
 			return other == length
@@ -114,8 +114,8 @@ func (j validator) otherSpelling(policy *ramen.DRPolicy) []Finding {
 	return nil
 }
 
-func (j validator) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
-	drpcs := j.inventory.live(usesPolicy, policy.Name)
+func (val validator) drPolicyDeletion(policy *ramen.DRPolicy) []Finding {
+	drpcs := val.inventory.live(usesPolicy, policy.Name)
 	if len(drpcs) == 0 || policy.DeletionTimestamp != nil {
 		return nil
 	}

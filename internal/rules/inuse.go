@@ -60,6 +60,7 @@ func irreversibleEdit(before, after *vrg, remedy remedy) []Finding {
 		return nil
 	}
 
-	return []Finding{editIrreversible.at(undoing[index].Field, "the hub does not have this edit, and in undoing it %s", undoing[index].Message).
+	return []Finding{editIrreversible.at(undoing[index].Field,
+		"the hub does not have this edit, and in undoing it %s", undoing[index].Message).
 		withRemedy(remedy.reprotect())}
 }

@@ -15,7 +15,7 @@ var manifestStale = define("manifest-stale", Refused,
 
 // staleManifest catches a manifest from Git that undoes an action which was ordered on the cluster. To the API server
 // that write is the same as an explicit edit, so the two are told apart by the object's managedFields.
-func (j validator) staleManifest(before, after *ramen.DRPlacementControl) []Finding {
+func (val validator) staleManifest(before, after *ramen.DRPlacementControl) []Finding {
 	from, to := DestinationOf(before), DestinationOf(after)
 	if after.Spec.Action == "" || from == "" || to == "" || from == to {
 		return nil
@@ -26,7 +26,7 @@ func (j validator) staleManifest(before, after *ramen.DRPlacementControl) []Find
 		changed = actionField
 	}
 
-	if !j.appliesStaleManifest(before, after, changed) {
+	if !val.appliesStaleManifest(before, after, changed) {
 		return nil
 	}
 
@@ -40,7 +40,7 @@ func (j validator) staleManifest(before, after *ramen.DRPlacementControl) []Find
 	return []Finding{stale.withRemedy(keepInGit(before, from, to))}
 }
 
-func (j validator) appliesStaleManifest(before, after *ramen.DRPlacementControl, changed string) bool {
+func (val validator) appliesStaleManifest(before, after *ramen.DRPlacementControl, changed string) bool {
 	// A manifest gives no order if it lacks the action, or says what it said when it was last applied.
 	stale := func(manifest []byte) bool {
 		now, last := orderIn(manifest), orderIn([]byte(before.Annotations[corev1.LastAppliedConfigAnnotation]))
@@ -48,18 +48,18 @@ func (j validator) appliesStaleManifest(before, after *ramen.DRPlacementControl,
 		return now.Action != after.Spec.Action || now == last
 	}
 
-	if j.Manifest != nil {
-		return stale(j.Manifest)
+	if val.Manifest != nil {
+		return stale(val.Manifest)
 	}
 
 	// Whoever changes a field becomes its only manager.
-	writer := managerWhere(j.New, func(m fieldManager) bool { return m.owns(changed) })
+	writer := managerWhere(val.New, func(m fieldManager) bool { return m.owns(changed) })
 
 	switch {
 	case writer.Operation == metav1.ManagedFieldsOperationApply:
 		// Server-side apply keeps no copy of the last manifest. It had this order if its manager kept the action, and
 		// lost the target to another writer.
-		earlier := managerWhere(j.Old, func(m fieldManager) bool { return m.Name == writer.Name && m.Operation == writer.Operation })
+		earlier := managerWhere(val.Old, func(m fieldManager) bool { return m.Name == writer.Name && m.Operation == writer.Operation })
 
 		return !writer.owns(actionField) || changed != actionField && earlier.owns(actionField) && !earlier.owns(changed)
 	case writer.appliesClientSide():

@@ -59,10 +59,10 @@ func CheckAppNamespace(name string) error {
 	return nil
 }
 
-func (j validator) namespaceFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) namespaceFaults(drpc *ramen.DRPlacementControl) []Finding {
 	var faults []Finding
 
-	if config := j.inventory.config(wire.HubConfigMap); config != nil && config.err == nil {
+	if config := val.inventory.config(wire.HubConfigMap); config != nil && config.err == nil {
 		if err := CheckOpsNamespace(drpc, config.Config); err != nil {
 			faults = append(faults, opsNamespaceMisused.at(protectedNamespacesField, "%s", err).about(err.Error()))
 		}
@@ -79,7 +79,7 @@ func (j validator) namespaceFaults(drpc *ramen.DRPlacementControl) []Finding {
 	}
 
 	// On a new hub, Ramen's default configuration stands until the backup's own has been restored.
-	if j.Old == nil && drpc.Annotations[wire.AnnotationLastCluster] != "" {
+	if val.Old == nil && drpc.Annotations[wire.AnnotationLastCluster] != "" {
 		return downgradeToWarning(faults, "this DRPC was deployed before, and a restore arrives in any order")
 	}
 

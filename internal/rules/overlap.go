@@ -85,11 +85,11 @@ func appendMachines(scopes []scope, namespace string, parameters map[string][]st
 }
 
 // overlaps reports a conflict whichever DRPC yields: drlatch's hub holds one of the two back, and Ramen's hub both.
-func (j validator) overlaps(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) overlaps(drpc *ramen.DRPlacementControl) []Finding {
 	var faults []Finding
 
 	for _, scope := range scopesOf(drpc) {
-		if other := j.competitor(drpc, scope); other != nil {
+		if other := val.competitor(drpc, scope); other != nil {
 			faults = append(faults, takenBy(other, workloadTaken, scope.field, scope.what+" is already protected by").about(scope.to))
 		}
 	}
@@ -107,21 +107,21 @@ func takenBy(other *entry, rule *Rule, field, what string) Finding {
 }
 
 // competitor returns a DRPC on the same clusters that the scope excludes, or nil.
-func (j validator) competitor(drpc *ramen.DRPlacementControl, scope scope) *entry {
+func (val validator) competitor(drpc *ramen.DRPlacementControl, scope scope) *entry {
 	var candidates []link
 	for _, relation := range scope.excludes {
 		candidates = append(candidates, link{relation, scope.to})
 	}
 
-	return j.inventory.firstPreferringLive(candidates, j.competesWith(drpc))
+	return val.inventory.firstPreferringLive(candidates, val.competesWith(drpc))
 }
 
-func (j validator) competesWith(drpc *ramen.DRPlacementControl) func(*entry) bool {
-	self := ProtectorOf(drpc, j.inventory.policy(drpc.Spec.DRPolicyRef.Name))
+func (val validator) competesWith(drpc *ramen.DRPlacementControl) func(*entry) bool {
+	self := ProtectorOf(drpc, val.inventory.policy(drpc.Spec.DRPolicyRef.Name))
 
 	return func(other *entry) bool {
 		protector := other.drpc.protector
 
-		return self.competesWith(protector.under(j.inventory.policy(protector.policy)))
+		return self.competesWith(protector.under(val.inventory.policy(protector.policy)))
 	}
 }

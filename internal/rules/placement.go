@@ -43,11 +43,11 @@ func placementsOf(drpc *ramen.DRPlacementControl) []Key {
 	return []Key{{KindPlacement, drpc.Namespace, ref.Name}, {KindPlacementRule, drpc.Namespace, ref.Name}}
 }
 
-func (j validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
 	candidates := placementsOf(drpc)
 
 	for _, key := range candidates {
-		switch placement := j.inventory.entries[key]; {
+		switch placement := val.inventory.entries[key]; {
 		case placement == nil:
 		case !placement.scheduled:
 			return nil
@@ -62,11 +62,11 @@ func (j validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
 	return []Finding{placementMissing.at(placementField, "%s is not there yet", candidates[0])}
 }
 
-func (j validator) sharedPlacement(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) sharedPlacement(drpc *ramen.DRPlacementControl) []Finding {
 	isOther := func(other *entry) bool { return other.Key != keyOfDRPC(drpc) }
 
 	for _, key := range placementsOf(drpc) {
-		if other := j.inventory.firstPreferringLive([]link{{usesPlacement, key.path()}}, isOther); other != nil {
+		if other := val.inventory.firstPreferringLive([]link{{usesPlacement, key.path()}}, isOther); other != nil {
 			return []Finding{takenBy(other, placementTaken, placementField, key.String()+" already belongs to").about(key.path())}
 		}
 	}
@@ -75,22 +75,22 @@ func (j validator) sharedPlacement(drpc *ramen.DRPlacementControl) []Finding {
 }
 
 // placement judges a change to a Placement or a PlacementRule that a DRPC uses.
-func (j validator) placement() []Finding {
-	if j.Old == nil {
+func (val validator) placement() []Finding {
+	if val.Old == nil {
 		return nil
 	}
 
-	before := decodeLenient[placement](j.Old)
-	key := Key{j.Kind, before.Metadata.Namespace, before.Metadata.Name}
+	before := decodeLenient[placement](val.Old)
+	key := Key{val.Kind, before.Metadata.Namespace, before.Metadata.Name}
 
 	var findings []Finding
 
-	for _, user := range j.inventory.live(usesPlacement, key.path()) {
+	for _, user := range val.inventory.live(usesPlacement, key.path()) {
 		switch {
-		case j.New == nil && !j.routineDeletion(before.Metadata):
+		case val.New == nil && !val.routineDeletion(before.Metadata):
 			findings = append(findings, placementDeleted.at("", "this deletes %s too, and so disables DR: %s", user, placementGoes))
-		case j.New != nil && !before.scheduled(j.Kind) && decodeLenient[placement](j.New).scheduled(j.Kind):
-			findings = append(findings, schedulingResumed.at(schedulingField(j.Kind), "OCM would schedule it again, while %s uses it", user).
+		case val.New != nil && !before.scheduled(val.Kind) && decodeLenient[placement](val.New).scheduled(val.Kind):
+			findings = append(findings, schedulingResumed.at(schedulingField(val.Kind), "OCM would schedule it again, while %s uses it", user).
 				withRemedy(remedy{drpc: user.Key}.disable()+"\nThen make this edit again."))
 		}
 	}

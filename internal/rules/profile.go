@@ -47,7 +47,7 @@ func (p profile) fault(rule *Rule, key, format string, args ...any) Finding {
 }
 
 // secretFaults looks at the secrets that the profiles name. What is wrong with a reference itself is Validate's to say.
-func (j validator) secretFaults(c *config) []Finding {
+func (val validator) secretFaults(c *config) []Finding {
 	var faults []Finding
 
 	for index := range c.Config.S3StoreProfiles {
@@ -57,12 +57,12 @@ func (j validator) secretFaults(c *config) []Finding {
 			faults = append(faults, p.fault(SecretMissing, "s3SecretRef", format, args...).about(p.S3ProfileName, key.path()))
 		}
 
-		switch secret := j.inventory.entries[key]; {
+		switch secret := val.inventory.entries[key]; {
 		case p.S3ProfileName == wire.NoS3 || key.Name == "":
 		case key.Namespace != c.key.Namespace && c.key.Name == wire.HubConfigMap:
 		case secret != nil && secret.secretErr != nil:
 			add("is unusable: %s", plain(secret.secretErr.Error()))
-		case secret == nil && key.Namespace == j.inventory.ramenNamespace:
+		case secret == nil && key.Namespace == val.inventory.ramenNamespace:
 			// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
 			add("names %s, which is not there yet", key)
 		}
@@ -75,11 +75,11 @@ func (c *config) secretOf(p profile) Key {
 	return Key{KindSecret, cmp.Or(p.S3SecretRef.Namespace, c.key.Namespace), p.S3SecretRef.Name}
 }
 
-func (j validator) profileChanges(before, after *config) []Finding {
+func (val validator) profileChanges(before, after *config) []Finding {
 	var faults []Finding
 
 	for _, name := range before.profiles {
-		users := j.dependants(after, usesProfile, name)
+		users := val.dependants(after, usesProfile, name)
 
 		index, kept := after.index[name]
 		if kept {

@@ -19,14 +19,14 @@ var (
 
 // protectionChanges finds a user's edits that change what a VRG protects, or stop it from storing what a recovery needs.
 // They are refused where a hub manages the VRG, since the hub would go on reporting the workload as protected.
-func (j validator) protectionChanges(before, after *vrg, work metadata) []Finding {
-	if j.UserInfo.actsForHub() {
+func (val validator) protectionChanges(before, after *vrg, work metadata) []Finding {
+	if val.UserInfo.actsForHub() {
 		return nil
 	}
 
 	var findings []Finding
 
-	remedy := j.remedyFor(before, work)
+	remedy := val.remedyFor(before, work)
 
 	if old, next := before.selector(), after.selector(); selectorText(old) != selectorText(next) {
 		findings = append(findings, selectorChanged.at("spec.pvcSelector", "it would change from %s to %s",

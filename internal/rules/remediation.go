@@ -37,11 +37,11 @@ type remedy struct {
 }
 
 // remedyFor finds the DRPC of a VRG. The metadata is that of the VRG's work, if it is in one.
-func (j validator) remedyFor(v *vrg, work metadata) remedy {
+func (val validator) remedyFor(v *vrg, work metadata) remedy {
 	owner, certain := ownerOf(v, work)
 
 	// The VRG's own cluster is no guide to where the workload runs: a primary can be left over from before a failover.
-	if found := j.inventory.entries[owner]; found != nil {
+	if found := val.inventory.entries[owner]; found != nil {
 		return remedy{drpc: owner, cluster: found.drpc.cluster}
 	}
 
@@ -142,7 +142,7 @@ func shellWord(name, otherwise string) string {
 }
 
 // withReprotect gives the latch's refusals their way out.
-func (j validator) withReprotect(findings []Finding, v *vrg, work metadata) []Finding {
+func (val validator) withReprotect(findings []Finding, v *vrg, work metadata) []Finding {
 	var steps string
 
 	for i := range findings {
@@ -151,7 +151,7 @@ func (j validator) withReprotect(findings []Finding, v *vrg, work metadata) []Fi
 		}
 
 		if steps == "" {
-			steps = j.remedyFor(v, work).reprotect()
+			steps = val.remedyFor(v, work).reprotect()
 		}
 
 		findings[i].Remedy = steps

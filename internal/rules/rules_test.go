@@ -149,7 +149,8 @@ func TestHostileTextStaysTextAndShort(t *testing.T) {
 		}
 
 		for _, finding := range findings {
-			if line := finding.Warning(writes.VRG().Key()); len(line) > 500 || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) ||
+			if line := finding.Warning(writes.VRG().Key()); len(line) > 500 ||
+				strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) ||
 				strings.Contains(finding.Remedy, "reboot") {
 				t.Errorf("%q\n%s", line, finding.Remedy)
 			}

@@ -7,20 +7,20 @@ import (
 var secretDeleted = defineContextual("secret-deleted", Warned, harmOfNoStore)
 
 // secret reads nothing of a Secret but its metadata.
-func (j validator) secret() []Finding {
-	if j.New != nil {
+func (val validator) secret() []Finding {
+	if val.New != nil {
 		return nil
 	}
 
-	object := metadataOf(j.Old)
-	if j.UserInfo.actsForHub() || j.routineDeletion(object) {
+	object := metadataOf(val.Old)
+	if val.UserInfo.actsForHub() || val.routineDeletion(object) {
 		return nil
 	}
 
 	var profiles []string
 
 	for _, name := range []string{wire.HubConfigMap, wire.ClusterConfigMap} {
-		if c := j.inventory.config(name); c != nil && profiles == nil {
+		if c := val.inventory.config(name); c != nil && profiles == nil {
 			profiles = c.profilesUsing(Key{KindSecret, object.Namespace, object.Name})
 		}
 	}

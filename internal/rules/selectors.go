@@ -17,14 +17,14 @@ var pvcsShared = defineContextual("pvcs-shared", Warned,
 const maxNeighbours = 200
 
 // sharedPVCs is for managed applications. A discovered one has its namespaces to itself.
-func (j validator) sharedPVCs(drpc *ramen.DRPlacementControl) []Finding {
+func (val validator) sharedPVCs(drpc *ramen.DRPlacementControl) []Finding {
 	selector, valid := requirementsOf(&drpc.Spec.PVCSelector)
 	if !valid || plan.Discovered(drpc) {
 		return nil
 	}
 
-	namespace, competes := appNamespace(drpc), j.competesWith(drpc)
-	neighbours := j.inventory.find(deploysIn, namespace)
+	namespace, competes := appNamespace(drpc), val.competesWith(drpc)
+	neighbours := val.inventory.find(deploysIn, namespace)
 
 	for _, other := range neighbours[:min(len(neighbours), maxNeighbours)] {
 		if !other.terminating && other.drpc.selectorValid && selectSame(selector, other.drpc.selector) && competes(other) {

@@ -15,12 +15,12 @@ var profilesCarriedOver = define("profiles-carried-over", Defaulted,
 
 // isUpgrade reports whether OLM is writing the ConfigMap of a bundle. It may do so under an OperatorGroup's own service
 // account, but always makes the new ClusterServiceVersion the owner.
-func (j validator) isUpgrade(before, after *corev1.ConfigMap) bool {
+func (val validator) isUpgrade(before, after *corev1.ConfigMap) bool {
 	if before == nil || after == nil {
 		return false
 	}
 
-	return j.UserInfo.OLM || slices.ContainsFunc(after.OwnerReferences, func(owner metav1.OwnerReference) bool {
+	return val.UserInfo.OLM || slices.ContainsFunc(after.OwnerReferences, func(owner metav1.OwnerReference) bool {
 		return owner.Kind == "ClusterServiceVersion" &&
 			!slices.ContainsFunc(before.OwnerReferences, func(old metav1.OwnerReference) bool { return old.Name == owner.Name })
 	})

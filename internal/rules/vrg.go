@@ -188,27 +188,27 @@ func (v *vrg) key() Key {
 	return Key{Kind: KindVRG, Namespace: v.Metadata.Namespace, Name: v.Metadata.Name}
 }
 
-func (j validator) liveVRG() []Finding {
-	if j.New == nil {
-		return j.vrgDeletion(decodeVRG(j.Old))
+func (val validator) liveVRG() []Finding {
+	if val.New == nil {
+		return val.vrgDeletion(decodeVRG(val.Old))
 	}
 
-	after := decodeVRG(j.New)
-	faults := append(after.faults(), j.unknownProfiles(after)...)
+	after := decodeVRG(val.New)
+	faults := append(after.faults(), val.unknownProfiles(after)...)
 
-	if j.Old == nil {
+	if val.Old == nil {
 		return faults
 	}
 
-	before := decodeVRG(j.Old)
-	faults = onlyNew(faults, append(before.faults(), j.unknownProfiles(before)...))
+	before := decodeVRG(val.Old)
+	faults = onlyNew(faults, append(before.faults(), val.unknownProfiles(before)...))
 
-	changes := liveLatch(before, after, j.UserInfo)
-	if before.managedByHub() && !j.UserInfo.actsForHub() && !slices.ContainsFunc(changes, Finding.refused) {
-		changes = append(changes, irreversibleEdit(before, after, j.remedyFor(before, metadata{}))...)
+	changes := liveLatch(before, after, val.UserInfo)
+	if before.managedByHub() && !val.UserInfo.actsForHub() && !slices.ContainsFunc(changes, Finding.refused) {
+		changes = append(changes, irreversibleEdit(before, after, val.remedyFor(before, metadata{}))...)
 	}
 
-	return append(combine(j.withReprotect(changes, before, metadata{}), faults), j.protectionChanges(before, after, metadata{})...)
+	return append(combine(val.withReprotect(changes, before, metadata{}), faults), val.protectionChanges(before, after, metadata{})...)
 }
 
 // faults returns what is wrong with a VRG whatever its earlier version and the other objects are.
@@ -233,8 +233,8 @@ func (v *vrg) faults() []Finding {
 		about(string(state)))
 }
 
-func (j validator) unknownProfiles(v *vrg) []Finding {
-	config := j.inventory.config(wire.ClusterConfigMap, wire.HubConfigMap)
+func (val validator) unknownProfiles(v *vrg) []Finding {
+	config := val.inventory.config(wire.ClusterConfigMap, wire.HubConfigMap)
 	if config != nil && config.err != nil {
 		return nil
 	}

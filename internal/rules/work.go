@@ -66,10 +66,10 @@ func (m manifest) inWork(findings []Finding) []Finding {
 	return findings
 }
 
-func (j validator) work() []Finding {
-	before, after, faults := decodeBoth[work](j.Request)
+func (val validator) work() []Finding {
+	before, after, faults := decodeBoth[work](val.Request)
 	if after == nil {
-		return j.workDeletion(before)
+		return val.workDeletion(before)
 	}
 
 	olds, news := before.vrgs(), after.vrgs()
@@ -81,8 +81,8 @@ func (j validator) work() []Finding {
 
 	for _, m := range news {
 		if previous, found := m.predecessor(latched, kept); found {
-			changes := j.withReprotect(latch(previous.vrg, m.vrg, j.UserInfo), previous.vrg, before.Metadata)
-			changes = append(changes, j.protectionChanges(previous.vrg, m.vrg, before.Metadata)...)
+			changes := val.withReprotect(latch(previous.vrg, m.vrg, val.UserInfo), previous.vrg, before.Metadata)
+			changes = append(changes, val.protectionChanges(previous.vrg, m.vrg, before.Metadata)...)
 			findings = append(findings, m.inWork(markOverridable(changes, previous.Metadata.Annotations, m.Metadata.Annotations))...)
 		}
 	}
@@ -90,7 +90,7 @@ func (j validator) work() []Finding {
 	for _, m := range olds {
 		if kept[m.key()] == nil {
 			removal := vrgRemoved.at(manifestsField, "%s would be removed or renamed", m.key())
-			findings = append(findings, removal.withRemedy(j.remedyFor(m.vrg, before.Metadata).disable()))
+			findings = append(findings, removal.withRemedy(val.remedyFor(m.vrg, before.Metadata).disable()))
 		}
 	}
 

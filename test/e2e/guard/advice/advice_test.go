@@ -18,7 +18,7 @@ const onTheHub = "On the hub:"
 
 // This is not parallel: the config's refusals name every application.
 func TestTheRefusalsOfTheConfigNameDRPCs(t *testing.T) {
-	files, block := protect(t, sandbox.App{Name: "files", Class: sandbox.VolSyncClass}), protect(t, sandbox.App{Name: "block"})
+	files := protect(t, sandbox.App{Name: "files", Class: sandbox.VolSyncClass})
 
 	config := sandbox.RamenConfig(east.S3, west.S3)
 	config.VolSync.Disabled = true
@@ -29,7 +29,8 @@ func TestTheRefusalsOfTheConfigNameDRPCs(t *testing.T) {
 
 	paste(t, blockAfter(t, files.refused(sb.Hub, "volsync-disabled", append([]string{"patch", "-p", string(text)}, inRamen...)...), onTheHub))
 	files.expectDisabled()
-	block.await(ramen.Deployed)
+
+	block := protect(t, sandbox.App{Name: "block"})
 
 	refusal := block.refused(sb.Hub, "config-deleted", append([]string{"delete"}, inRamen...)...)
 	if strings.Contains(refusal, `ManifestWork "`) {
@@ -84,10 +85,17 @@ func TestReplacingAVRGByForce(t *testing.T) {
 func TestTakingUseVolSyncAsTheRefusalSays(t *testing.T) {
 	t.Parallel()
 
-	app := protect(t, sandbox.App{Name: "switched"})
+	// The workload has moved since its DRPC was written, and must stay where it runs now.
+	app := application{App: sandbox.App{Name: "switched", Cluster: "west"}, t: t}
+	sandbox.Must(t, sb.Protect(t.Context(), app.App))
+	paste(t, "drlatch failover switched -n switched --yes")
+	app.await(ramen.FailedOver)
+
+	app.pvc = app.pvcOn(east).UID
 
 	for _, edit := range []string{"=true", "-"} {
-		paste(t, blockAfter(t, app.refused(sb.Hub, "use-volsync-changed", "annotate", "drpc", app.Name, wire.AnnotationUseVolSync+edit), onTheHub))
+		refusal := app.refused(sb.Hub, "use-volsync-changed", "annotate", "drpc", app.Name, wire.AnnotationUseVolSync+edit)
+		paste(t, blockAfter(t, refusal, onTheHub))
 		app.await(ramen.Deployed)
 		app.expectItsPVC()
 
@@ -138,7 +146,8 @@ func TestAnEntryAddedByHandHoldsUpNoAction(t *testing.T) {
 	entries := len(app.vrgOn(east).Spec.Async.PeerClasses)
 
 	add()
-	app.kubectl(east, "patch", "vrg", app.Name, "--type=json", "-p", fmt.Sprintf(`[{"op":"remove","path":"/spec/async/peerClasses/%d"}]`, entries))
+	app.kubectl(east, "patch", "vrg", app.Name, "--type=json", "-p",
+		fmt.Sprintf(`[{"op":"remove","path":"/spec/async/peerClasses/%d"}]`, entries))
 	add()
 
 	flip := `[{"op":"add","path":"/spec/async/peerClasses/0/global","value":true}]`
@@ -151,7 +160,10 @@ func TestAnEntryAddedByHandHoldsUpNoAction(t *testing.T) {
 
 	add()
 	paste(t, "drlatch relocate added -n added --yes")
-	app.await(ramen.Relocated)
+
+	// The work agent resyncs every few minutes, and at once when the work's labels change.
+	app.kubectl(sb.Hub, "label", "manifestwork", "added-added-vrg-mw", "-n", "east", "resync=now")
+	app.awaitOn("west")
 	paste(t, "drlatch relocate added -n added --yes")
 	app.awaitOn("east")
 
