@@ -473,6 +473,28 @@ webhooks:
       (type(object.?spec.?s3Profiles.orValue(null)) == list ? object.?spec.?s3Profiles.value() : []) == [] &&
       (request.operation == 'CREATE' || !((type(oldObject.?spec.?s3ProfileName.orValue(null)) == string ? oldObject.?spec.?s3ProfileName.value() : '') == '' &&
         (type(oldObject.?spec.?s3Profiles.orValue(null)) == list ? oldObject.?spec.?s3Profiles.value() : []) == []))
+- name: drpc.defaults.drlatch.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: drlatch-webhook
+      namespace: drlatch-system
+      path: /default
+  matchPolicy: Equivalent
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [ramendr.openshift.io]
+    apiVersions: [v1alpha1]
+    resources: [drplacementcontrols]
+    operations: [UPDATE]
+  matchConditions:
+  - name: fails-over-an-applied-relocation
+    expression: |-
+      oldObject.?spec.?action.orValue('') == 'Relocate' && object.?spec.?action.orValue('') == 'Failover' &&
+      oldObject.metadata.?managedFields.orValue([]).exists(m,
+        m.operation == 'Apply' && 'f:action' in m.?fieldsV1[?'f:spec'].orValue({}))
 - name: config.defaults.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:

@@ -210,6 +210,24 @@ func TestAManifestThatIsBehindTheCluster(t *testing.T) {
 	row{}.check(t, rules.Validate(write, nil))
 }
 
+func TestAnAppliedRelocationIsRememberedThroughAFailover(t *testing.T) {
+	relocated := writes.DRPC("shop", "spec: {action: Relocate}", managedBy("flux Apply action preferredCluster"))
+	failingOver := func(managers ...string) writes.Object {
+		failedOver, _ := defaulted(t, writes.Write(relocated,
+			relocated.With("spec: {action: Failover, failoverCluster: west}", managedBy(managers...)), ""), nil)
+
+		return failedOver
+	}
+	byHand, byGit := failingOver("flux Apply preferredCluster", "drlatch Update action"), failingOver("flux Apply action preferredCluster")
+	caughtUp := byHand.With(managedBy("flux Apply action preferredCluster", "drlatch Update action"))
+
+	run(t, writes.SoundHub(), []row{
+		{name: "applied again", before: byHand, after: relocated, refused: "manifest-stale"},
+		{name: "after a failover through Git", before: byGit, after: relocated},
+		{name: "after Git has caught up", before: caughtUp, after: relocated},
+	})
+}
+
 func TestDroppingDryRun(t *testing.T) {
 	testing := writes.DRPC("shop", "spec: {action: Failover, failoverCluster: west, dryRun: true}",
 		"status: {phase: FailingOver, actionStartTime: '2026-03-01T11:00:00Z', conditions: [{type: PeerReady, status: 'False'}]}")

@@ -62,6 +62,10 @@ func (d *defaulter) run() []Finding {
 		return d.defaultDRCluster()
 	case KindConfigMap:
 		return d.carryProfilesOver()
+	case KindDRPC:
+		d.noteAppliedRelocation()
+
+		return nil
 	default:
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
@@ -71,8 +70,7 @@ type drpcSummary struct {
 	cluster       string
 	override      string
 	forcesVolSync bool
-	selector      labels.Requirements
-	selectorValid bool
+	selector      *pvcSelector
 }
 
 type vrgSummary struct {

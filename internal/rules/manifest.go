@@ -8,6 +8,8 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 var manifestStale = define("manifest-stale", Refused,
@@ -57,15 +59,36 @@ func (val validator) appliesStaleManifest(before, after *ramen.DRPlacementContro
 
 	switch {
 	case writer.Operation == metav1.ManagedFieldsOperationApply:
-		// Server-side apply keeps no copy of the last manifest. It had this order if its manager kept the action, and
-		// lost the target to another writer.
 		earlier := managerWhere(val.Old, func(m fieldManager) bool { return m.Name == writer.Name && m.Operation == writer.Operation })
 
-		return !writer.owns(actionField) || changed != actionField && earlier.owns(actionField) && !earlier.owns(changed)
+		// Server-side apply keeps no copy of the last manifest. It held this order if another writer has since taken
+		// one of the order's fields from its manager.
+		lostTarget := changed != actionField && earlier.owns(actionField) && !earlier.owns(changed)
+		lostAction := after.Spec.Action == ramen.ActionRelocate && !earlier.owns(actionField) &&
+			before.Annotations[wire.AnnotationRelocateAppliedBy] == writer.Name
+
+		return !writer.owns(actionField) || lostTarget || changed == actionField && lostAction
 	case writer.appliesClientSide():
 		return stale([]byte(after.Annotations[corev1.LastAppliedConfigAnnotation]))
 	default:
 		return false
+	}
+}
+
+// noteAppliedRelocation records that a write overrules an action Relocate from a server-side apply. The write takes the
+// field from that manager, and with it the only sign of what the manifest in Git holds.
+func (d *defaulter) noteAppliedRelocation() {
+	if orderIn(d.Old).Action != ramen.ActionRelocate || orderIn(d.New).Action != ramen.ActionFailover {
+		return
+	}
+
+	appliedAction := func(m fieldManager) bool {
+		return m.Operation == metav1.ManagedFieldsOperationApply && m.owns(actionField)
+	}
+	applier, annotations := managerWhere(d.Old, appliedAction).Name, metadataOf(d.New).Annotations
+
+	if applier != "" && applier != managerWhere(d.New, appliedAction).Name && applier != annotations[wire.AnnotationRelocateAppliedBy] {
+		d.add("/metadata/annotations", with(annotations, wire.AnnotationRelocateAppliedBy, applier))
 	}
 }
 

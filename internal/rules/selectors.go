@@ -18,8 +18,8 @@ const maxNeighbours = 200
 
 // sharedPVCs is for managed applications. A discovered one has its namespaces to itself.
 func (val validator) sharedPVCs(drpc *ramen.DRPlacementControl) []Finding {
-	selector, valid := requirementsOf(&drpc.Spec.PVCSelector)
-	if !valid || plan.Discovered(drpc) {
+	selector := parseSelector(&drpc.Spec.PVCSelector)
+	if selector == nil || plan.Discovered(drpc) {
 		return nil
 	}
 
@@ -27,7 +27,7 @@ func (val validator) sharedPVCs(drpc *ramen.DRPlacementControl) []Finding {
 	neighbours := val.inventory.find(deploysIn, namespace)
 
 	for _, other := range neighbours[:min(len(neighbours), maxNeighbours)] {
-		if !other.terminating && other.drpc.selectorValid && selectSame(selector, other.drpc.selector) && competes(other) {
+		if !other.terminating && other.drpc.selector != nil && selector.overlaps(other.drpc.selector) && competes(other) {
 			return []Finding{pvcsShared.at("spec.pvcSelector", "it selects PVCs in namespace %s that %s selects too",
 				Quote(namespace), other).about(namespace)}
 		}
@@ -36,18 +36,33 @@ func (val validator) sharedPVCs(drpc *ramen.DRPlacementControl) []Finding {
 	return nil
 }
 
-func requirementsOf(selector *metav1.LabelSelector) (labels.Requirements, bool) {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		return nil, false
-	}
-
-	return parsed.Requirements()
+type pvcSelector struct {
+	matchLabels labels.Set
+	// requirements include the matchLabels.
+	requirements labels.Requirements
 }
 
-// selectSame reports whether a PVC that is labelled for one selector can match the other with no further label. The
-// hub does not see the PVCs, so selectors on unrelated labels count as apart.
-func selectSame(a, b labels.Requirements) bool {
+// parseSelector returns nil for an invalid selector.
+func parseSelector(selector *metav1.LabelSelector) *pvcSelector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return nil
+	}
+
+	requirements, _ := parsed.Requirements()
+
+	return &pvcSelector{selector.MatchLabels, requirements}
+}
+
+// overlaps reports whether a PVC that is labelled for one selector can match the other with no further label. The hub
+// does not see the PVCs, so selectors on unrelated labels count as apart.
+func (s *pvcSelector) overlaps(other *pvcSelector) bool {
+	// Most pairs are told apart here, with no allocation.
+	if labels.Conflicts(s.matchLabels, other.matchLabels) {
+		return false
+	}
+
+	a, b := s.requirements, other.requirements
 	if !keysWithin(a, b) && !keysWithin(b, a) {
 		return false
 	}

@@ -83,7 +83,7 @@ func (e *entry) ofDRPC(raw []byte) {
 		override:      drpc.Annotations[wire.AnnotationOverride],
 		forcesVolSync: peerclass.ForcesVolSync(drpc.Annotations),
 	}
-	e.drpc.selector, e.drpc.selectorValid = requirementsOf(&drpc.Spec.PVCSelector)
+	e.drpc.selector = parseSelector(&drpc.Spec.PVCSelector)
 	e.link(usesPolicy, drpc.Spec.DRPolicyRef.Name)
 
 	for _, key := range placementsOf(drpc) {

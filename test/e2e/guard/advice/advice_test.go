@@ -221,6 +221,18 @@ func TestGitDoesNotMoveProductionBack(t *testing.T) {
 
 			paste(t, blockAfter(t, app.refused(sb.Hub, "manifest-stale", apply()...), "or run:"))
 			app.awaitOn("east")
+
+			// Nor does that order undo a later failover, until Git has caught up and gives it anew.
+			paste(t, "drlatch failover --yes "+name+" -n "+name)
+			app.await(ramen.FailedOver)
+
+			manifest = manifest.With(blockAfter(t, app.refused(sb.Hub, "manifest-stale", apply()...), "in Git:"))
+			app.kubectl(sb.Hub, apply()...)
+			app.await(ramen.FailedOver)
+
+			manifest = manifest.With("spec: {action: Relocate}")
+			app.kubectl(sb.Hub, apply()...)
+			app.awaitOn("east")
 		})
 	}
 }
