@@ -70,20 +70,20 @@ func disableEach(sentence string, objects []Key) string {
 	slices.SortFunc(drpcs, Key.Compare)
 	drpcs = slices.Compact(drpcs)
 
-	text := sentence + " Delete no ManifestWork or VRG by hand: delete its DRPC."
+	lines := []string{sentence + " Delete no ManifestWork or VRG by hand: delete its DRPC."}
 	if len(drpcs) > 0 {
-		text += " On the hub:"
+		lines = append(lines, "On the hub:")
 	}
 
 	for _, drpc := range drpcs[:min(len(drpcs), maxListed)] {
-		text += "\n" + remedy{drpc: drpc}.fill(disableCommands)
+		lines = append(lines, remedy{drpc: drpc}.fill(disableCommands))
 	}
 
 	if len(drpcs) > maxListed {
-		text += fmt.Sprintf("\nand likewise for %d more.", len(drpcs)-maxListed)
+		lines = append(lines, fmt.Sprintf("and likewise for %d more.", len(drpcs)-maxListed))
 	}
 
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func (r remedy) reprotect() string {

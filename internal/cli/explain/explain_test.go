@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,6 +51,9 @@ func TestEveryReasonIsExplained(t *testing.T) {
 	files, _ := filepath.Glob("../../../api/wire/*.go")
 	found := 0
 
+	// The dr-cluster operator gives these, and drlatch only reads them.
+	ofAVRG := []string{"Replicating", "HookFailed", "Uploading", "PeerClassNotFound"}
+
 	for _, file := range files {
 		source, err := os.ReadFile(file)
 		if err != nil {
@@ -59,8 +63,7 @@ func TestEveryReasonIsExplained(t *testing.T) {
 		for _, match := range regexp.MustCompile(`\bReason\w+ += "(\w+)"`).FindAllSubmatch(source, -1) {
 			found++
 
-			// These four are the dr-cluster operator's, on a VRG.
-			if reason := string(match[1]); !strings.Contains("Replicating HookFailed Uploading PeerClassNotFound", reason) {
+			if reason := string(match[1]); !slices.Contains(ofAVRG, reason) {
 				if _, err := explain(articles, reason); err != nil {
 					t.Error(err)
 				}

@@ -34,7 +34,7 @@ func readManual() ([]article, error) {
 	}
 
 	first := []string{rulesPage, conditionsPage}
-	pages = append(first, slices.DeleteFunc(pages, func(page string) bool { return slices.Contains(first, page) })...)
+	pages = slices.Concat(first, slices.DeleteFunc(pages, func(page string) bool { return slices.Contains(first, page) }))
 
 	var articles []article
 

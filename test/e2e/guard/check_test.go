@@ -89,7 +89,8 @@ func TestAStoredFieldIsNotRefusedByAnOlderCRD(t *testing.T) {
 }
 
 func TestAnAuditSeesAnIntervalAsItIsStored(t *testing.T) {
-	given(t, writes.DRPC("shop", "spec: {kubeObjectProtection: {captureInterval: 1d}}", writes.Annotate(wire.AnnotationOverride, "from before")))
+	given(t, writes.DRPC("shop", "spec: {kubeObjectProtection: {captureInterval: 1d}}",
+		writes.Annotate(wire.AnnotationOverride, "from before")))
 
 	output, code := drlatchCheck(t)
 	if code != 1 || !strings.Contains(output, `spec.kubeObjectProtection.captureInterval: it does not decode`) {
