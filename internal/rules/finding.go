@@ -129,7 +129,7 @@ func quoteUpTo(text string, limit int) string {
 
 // plain is Quote for an error's text, which has quotes of its own.
 func plain(text string) string {
-	quoted := strings.TrimPrefix(quoteUpTo(text, 300), `"`)
+	quoted := strings.TrimPrefix(quoteUpTo(text, 240), `"`)
 
 	return strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `\"`, `"`)
 }
