@@ -18,7 +18,7 @@ import (
 
 func (p *scope) act(ctx context.Context, next *plan.Plan) error {
 	for _, cluster := range next.EnsureNamespaces {
-		p.ensureNamespaces(ctx, cluster, next.Home)
+		p.ensureNamespaces(ctx, cluster, next.Primary)
 	}
 
 	keyGone := p.provideKey(ctx, next.Key)
@@ -74,7 +74,7 @@ func (p *scope) write(ctx context.Context, next *plan.Plan, step plan.Step) erro
 		return latch.SetRole(ctx, slot, step.VRG)
 	case plan.Remove:
 		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
-	case plan.Orphan, plan.RemoveCompanion:
+	case plan.Orphan, plan.RemoveAuxiliaryWork:
 		return p.removeCompanion(ctx, step)
 	case plan.RemoveFinalizers:
 		return p.release(ctx)
@@ -116,8 +116,8 @@ func (p *scope) removeCompanion(ctx context.Context, step plan.Step) error {
 
 // provideKey delivers or withdraws VolSync's key, and reports whether it is gone.
 func (p *scope) provideKey(ctx context.Context, need plan.KeyNeed) bool {
-	clusters := make([]string, len(p.seen.Sites))
-	for i, site := range p.seen.Sites {
+	clusters := make([]string, len(p.seen.Clusters))
+	for i, site := range p.seen.Clusters {
 		clusters[i] = site.Name
 	}
 

@@ -110,7 +110,7 @@ func (p *scope) findSites(ctx context.Context) error {
 		}
 
 		site.AuxiliaryWorks = companions(works.Items, cluster)
-		p.seen.Sites = append(p.seen.Sites, site)
+		p.seen.Clusters = append(p.seen.Clusters, site)
 	}
 
 	return nil
@@ -149,7 +149,7 @@ func (r *reconciler) drpcsWhere(ctx context.Context, where ...client.ListOption)
 func (p *scope) profiles() []string {
 	var profiles []string
 
-	for _, site := range p.seen.Sites {
+	for _, site := range p.seen.Clusters {
 		if site.DRCluster != nil {
 			profiles = append(profiles, site.DRCluster.Spec.S3ProfileName)
 		}

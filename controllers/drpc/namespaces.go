@@ -128,7 +128,7 @@ func (p *scope) deliver(ctx context.Context, cluster string, name wire.Name, lab
 }
 
 func (p *scope) available(cluster string) bool {
-	for _, site := range p.seen.Sites {
+	for _, site := range p.seen.Clusters {
 		if site.Name == cluster {
 			return site.Available
 		}

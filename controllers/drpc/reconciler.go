@@ -70,7 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	// No event says that a new view's time to answer has run out.
-	if slices.ContainsFunc(p.seen.Sites, func(site plan.ClusterState) bool { return site.ViewPending }) {
+	if slices.ContainsFunc(p.seen.Clusters, func(site plan.ClusterState) bool { return site.ViewPending }) {
 		return reconcile.Result{RequeueAfter: firstAnswerWithin, Priority: new(handler.LowPriority)}, nil
 	}
 

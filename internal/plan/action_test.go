@@ -278,7 +278,7 @@ func TestFailoverBackToASourceThatCannotFinishSteppingDown(t *testing.T) {
 	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
 	f.site(west).die()
 	f.adjust = func(o *plan.Observation) {
-		if source := o.Sites[0].ObservedVRG; source != nil && !primary(source) {
+		if source := o.Clusters[0].ObservedVRG; source != nil && !primary(source) {
 			source.Status.State = ramen.UnknownState
 		}
 	}

@@ -17,14 +17,14 @@ func (p *planner) adopt() {
 		delete(p.plan.Annotations, wire.AnnotationRemovedFrom)
 	}
 
-	for _, site := range p.sites {
-		if site.DesiredVRG != nil || site.Presence != view.Present || site.ObservedVRG.DeletionTimestamp != nil ||
-			wire.Removed(p.plan.Annotations, site.Name) {
+	for _, cluster := range p.clusters {
+		if cluster.DesiredVRG != nil || cluster.Presence != view.Present || cluster.ObservedVRG.DeletionTimestamp != nil ||
+			wire.Removed(p.plan.Annotations, cluster.Name) {
 			continue
 		}
 
-		p.write(Adopt, site, p.manifestFrom(site.ObservedVRG))
-		p.ensureNamespaces(site)
+		p.write(Adopt, cluster, p.manifestFrom(cluster.ObservedVRG))
+		p.ensureNamespaces(cluster)
 	}
 }
 

@@ -54,26 +54,26 @@ func (s *ClusterState) classesInUse() []string {
 }
 
 // extendClasses adds the entries that a VRG lacks. The peer's come before the policy's, which may have changed since.
-func (p *planner) extendClasses(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
-	own, inUse, isHome := peerclass.OfVRG(&vrg.Spec), site.classesInUse(), site == p.primaryCluster()
-	if len(own.Entries) == 0 && !isHome {
+func (p *planner) extendClasses(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+	own, inUse, isPrimary := peerclass.OfVRG(&vrg.Spec), cluster.classesInUse(), cluster == p.primaryCluster()
+	if len(own.Entries) == 0 && !isPrimary {
 		return
 	}
 
 	classes, offered := own, own.Offered(p.Policy)
 
-	if peer := p.peer(site).DesiredVRG; peer != nil {
+	if peer := p.peer(cluster).DesiredVRG; peer != nil {
 		theirs := peerclass.OfVRG(&peer.Spec)
 		classes = classes.Extend(theirs, theirs.Classes())
 	}
 
 	classes = classes.Extend(offered, inUse)
 
-	if p.RefreshIdentifiers && isHome {
+	if p.RefreshIdentifiers && isPrimary {
 		classes = classes.FollowIdentifiers(offered, inUse)
 	}
 
-	if len(own.Entries) > 0 || site.runsAs(classes) {
+	if len(own.Entries) > 0 || cluster.runsAs(classes) {
 		classes.StoreIn(&vrg.Spec)
 	}
 }
@@ -93,8 +93,8 @@ func (s *ClusterState) runsAs(classes peerclass.List) bool {
 }
 
 // describeClasses says where the primary's classes and the policy have parted.
-func (p *planner) describeClasses(home *ClusterState) {
-	if home.ObservedVRG == nil || p.Policy == nil {
+func (p *planner) describeClasses(primary *ClusterState) {
+	if primary.ObservedVRG == nil || p.Policy == nil {
 		return
 	}
 
@@ -106,18 +106,18 @@ func (p *planner) describeClasses(home *ClusterState) {
 		reason = cmp.Or(reason, why)
 		findings = append(findings, finding)
 
-		if remedy := p.remedy(why, home); !slices.Contains(remedies, remedy) {
+		if remedy := p.remedy(why, primary); !slices.Contains(remedies, remedy) {
 			remedies = append(remedies, remedy)
 		}
 	}
 
-	for _, class := range home.classesInUse() {
-		if why, finding := peerclass.OfVRG(&home.DesiredVRG.Spec).Drift(p.Policy, class); why != "" {
+	for _, class := range primary.classesInUse() {
+		if why, finding := peerclass.OfVRG(&primary.DesiredVRG.Spec).Drift(p.Policy, class); why != "" {
 			note(why, finding)
 		}
 	}
 
-	if p.switchesMechanism(home.DesiredVRG) {
+	if p.switchesMechanism(primary.DesiredVRG) {
 		note(wire.ReasonSchemeLatched, "the change to the annotation "+wire.AnnotationUseVolSync+" was not applied")
 	}
 
@@ -130,9 +130,9 @@ func (p *planner) describeClasses(home *ClusterState) {
 	p.condition(wire.ConditionPeerClassesCurrent, false, reason, joinFirstTen(findings)+". "+strings.Join(remedies, " "))
 }
 
-func (p *planner) remedy(reason string, home *ClusterState) string {
+func (p *planner) remedy(reason string, primary *ClusterState) string {
 	reprotect := fmt.Sprintf("run `drlatch reprotect %s -n %s`, which sets do-not-delete-pvc, disables DR and enables it again on %s.",
-		p.DRPC.Name, p.DRPC.Namespace, home.Name)
+		p.DRPC.Name, p.DRPC.Namespace, primary.Name)
 
 	switch reason {
 	case wire.ReasonClassNotOffered:

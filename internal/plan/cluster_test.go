@@ -80,7 +80,7 @@ func (s *site) write(step plan.Step) {
 		s.workDeleting = true
 	case plan.Orphan:
 		s.namespace.Orphans, s.namespace.Applied = true, false
-	case plan.RemoveCompanion:
+	case plan.RemoveAuxiliaryWork:
 		s.namespace.Deleting = true
 	default:
 	}

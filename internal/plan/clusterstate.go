@@ -36,38 +36,38 @@ func (s *ClusterState) updatable() bool {
 	return s.DesiredVRG != nil && !s.WorkDeleting && s.Presence == view.Present && s.ObservedVRG.DeletionTimestamp == nil
 }
 
-// primary reports whether the site is ordered to be primary, whatever it has done about that.
-func (s *ClusterState) primary() bool {
+// isPrimary reports whether the cluster is ordered to be primary, whatever it has done about that.
+func (s *ClusterState) isPrimary() bool {
 	return s.DesiredVRG != nil && s.DesiredVRG.Spec.ReplicationState == ramen.Primary
 }
 
 func (s *ClusterState) isDryRunPrimary() bool {
-	return s.primary() && s.DesiredVRG.Spec.DryRun
+	return s.isPrimary() && s.DesiredVRG.Spec.DryRun
 }
 
 func (s *ClusterState) finalSyncing() bool {
-	return s.primary() && (s.DesiredVRG.Spec.PrepareForFinalSync || s.DesiredVRG.Spec.RunFinalSync)
+	return s.isPrimary() && (s.DesiredVRG.Spec.PrepareForFinalSync || s.DesiredVRG.Spec.RunFinalSync)
 }
 
-// ready reports whether the workload can start on the site.
+// ready reports whether the workload can start on the cluster.
 func (s *ClusterState) ready() bool {
-	return s.primary() && s.reports(wire.ConditionDataReady, wire.ConditionClusterDataReady) &&
+	return s.isPrimary() && s.reports(wire.ConditionDataReady, wire.ConditionClusterDataReady) &&
 		s.ObservedVRG.Status.State == ramen.PrimaryState
 }
 
 func (s *ClusterState) secondary() bool {
 	vrg := s.reconciledVRG()
 
-	return vrg != nil && !s.primary() && vrg.Status.State == ramen.SecondaryState
+	return vrg != nil && !s.isPrimary() && vrg.Status.State == ramen.SecondaryState
 }
 
 // steppedDown is secondary, less the wait for an update that changed no role.
 func (s *ClusterState) steppedDown() bool {
-	return s.updatable() && !s.primary() && sequence(s.ObservedVRG) >= sequence(s.DesiredVRG) &&
+	return s.updatable() && !s.isPrimary() && sequence(s.ObservedVRG) >= sequence(s.DesiredVRG) &&
 		roleOf(s.ObservedVRG) == roleOf(s.DesiredVRG) && s.ObservedVRG.Status.State == ramen.SecondaryState
 }
 
-// hasNoVRG reports whether the site surely has no VRG. With a work, an Absent view is only behind.
+// hasNoVRG reports whether the cluster surely has no VRG. With a work, an Absent view is only behind.
 func (s *ClusterState) hasNoVRG() bool {
 	return s.DesiredVRG == nil && s.Presence == view.Absent
 }
@@ -88,17 +88,17 @@ func (s *ClusterState) retired() bool {
 	return s.DRCluster != nil && s.DRCluster.DeletionTimestamp != nil
 }
 
-// decommissioned reports whether the site will never answer: the administrator said so, or it never took part.
+// decommissioned reports whether the cluster will never answer: the administrator said so, or it never took part.
 func (s *ClusterState) decommissioned() bool {
 	return !s.Available && (s.retired() || s.DRCluster == nil && s.DesiredVRG == nil)
 }
 
-// maybeFenced reports whether a fence may be keeping the site from its Metro storage.
+// maybeFenced reports whether a fence may be keeping the cluster from its Metro storage.
 func (s *ClusterState) maybeFenced() bool {
 	return !s.Unfenced && s.DesiredVRG != nil && s.DesiredVRG.Spec.Async == nil
 }
 
-// waitingFor words a wait on the site, naming the obstacle if it lies before the VRG's own work.
+// waitingFor words a wait on the cluster, naming the obstacle if it lies before the VRG's own work.
 func (s *ClusterState) waitingFor(what string) string {
 	wait := fmt.Sprintf("Waiting for %s on %s", what, s.Name)
 
@@ -127,17 +127,17 @@ func sequence(vrg *ramen.VolumeReplicationGroup) int64 {
 	return number
 }
 
-func (p *planner) site(name string) *ClusterState {
+func (p *planner) cluster(name string) *ClusterState {
 	return p.find(func(s *ClusterState) bool { return s.Name == name })
 }
 
-func (p *planner) peer(site *ClusterState) *ClusterState {
-	return p.find(func(s *ClusterState) bool { return s != site })
+func (p *planner) peer(cluster *ClusterState) *ClusterState {
+	return p.find(func(s *ClusterState) bool { return s != cluster })
 }
 
 func (p *planner) find(match func(*ClusterState) bool) *ClusterState {
-	if i := slices.IndexFunc(p.sites, match); i >= 0 {
-		return p.sites[i]
+	if i := slices.IndexFunc(p.clusters, match); i >= 0 {
+		return p.clusters[i]
 	}
 
 	return nil

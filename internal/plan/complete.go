@@ -9,64 +9,64 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// completeAction is the end of every action, and the steady state: the workload is placed at home, and the peer is its
+// completeAction is the end of every action, and the steady state: the workload is placed at primary, and the peer is its
 // secondary.
-func (p *planner) completeAction(home *ClusterState) {
-	peer := p.peer(home)
-	p.keepPrimary(home)
+func (p *planner) completeAction(primary *ClusterState) {
+	peer := p.peer(primary)
+	p.keepPrimary(primary)
 
-	under, done := phases(home.DesiredVRG.Spec.Action)
+	under, done := phases(primary.DesiredVRG.Spec.Action)
 
-	// Once reported, an arrival stands: a site that falls silent has not undone it.
-	arrived := p.was.Phase == done && p.Placement.Current == home.Name
-	firstDeployment := done == ramen.Deployed && !peer.primary()
+	// Once reported, an arrival stands: a cluster that falls silent has not undone it.
+	arrived := p.was.Phase == done && p.Placement.Current == primary.Name
+	firstDeployment := done == ramen.Deployed && !peer.isPrimary()
 
-	if !arrived && !firstDeployment && !home.ready() {
-		p.awaitReadiness(under, home)
+	if !arrived && !firstDeployment && !primary.ready() {
+		p.awaitReadiness(under, primary)
 
 		return
 	}
 
-	p.placeAtHome(home, done)
+	p.placeOn(primary, done)
 	p.status.Phase = done
-	p.available(true, "The workload is placed on "+home.Name)
-	p.settlePeer(home, peer, arrived && p.was.Progression == ramen.ProgressionCompleted)
+	p.available(true, "The workload is placed on "+primary.Name)
+	p.settlePeer(primary, peer, arrived && p.was.Progression == ramen.ProgressionCompleted)
 }
 
 // keepPrimary calls off a final sync that the DRPC no longer asks for, and records its action on the VRG.
-func (p *planner) keepPrimary(home *ClusterState) {
-	want := role{state: ramen.Primary, action: home.DesiredVRG.Spec.Action}
-	if o := p.request(); o.action != "" && !o.dryRun && o.cluster == home.Name && home.appliedVRG() != nil {
+func (p *planner) keepPrimary(primary *ClusterState) {
+	want := role{state: ramen.Primary, action: primary.DesiredVRG.Spec.Action}
+	if o := p.request(); o.action != "" && !o.dryRun && o.cluster == primary.Name && primary.appliedVRG() != nil {
 		want.action = ramen.VRGAction(o.action)
 	}
 
-	if want != roleOf(home.DesiredVRG) {
-		p.setRole(home, want)
+	if want != roleOf(primary.DesiredVRG) {
+		p.setRole(primary, want)
 	}
 }
 
-func (p *planner) awaitReadiness(phase ramen.DRState, site *ClusterState) {
-	if site.appliedVRG() == nil {
+func (p *planner) awaitReadiness(phase ramen.DRState, cluster *ClusterState) {
+	if cluster.appliedVRG() == nil {
 		p.progress(phase, ramen.ProgressionWaitingForResourceRestore)
 	} else {
 		p.progress(phase, ramen.ProgressionWaitForReadiness)
 	}
 
-	p.wait(site.waitingFor("the volumes to be restored"))
+	p.wait(cluster.waitingFor("the volumes to be restored"))
 }
 
-func (p *planner) placeAtHome(home *ClusterState, phase ramen.DRState) {
-	decision, peer := Decision{Current: home.Name}, p.peer(home)
-	if p.Placement.Retained == peer.Name || p.Placement.Current == peer.Name && peer.primary() {
+func (p *planner) placeOn(primary *ClusterState, phase ramen.DRState) {
+	decision, peer := Decision{Current: primary.Name}, p.peer(primary)
+	if p.Placement.Retained == peer.Name || p.Placement.Current == peer.Name && peer.isPrimary() {
 		decision.Retained = peer.Name
 	}
 
 	p.place(decision)
-	p.recordArrival(home, phase)
+	p.recordArrival(primary, phase)
 	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
 
 	if phase != ramen.FailedOver || p.status.PreferredDecision.ClusterName == "" {
-		preferred := home.Name
+		preferred := primary.Name
 		if phase == ramen.FailedOver {
 			preferred = cmp.Or(p.DRPC.Spec.PreferredCluster, preferred)
 		}
@@ -76,12 +76,12 @@ func (p *planner) placeAtHome(home *ClusterState, phase ramen.DRState) {
 }
 
 // recordArrival keeps the annotations from which upstream's consoles and metrics learn the last action.
-func (p *planner) recordArrival(home *ClusterState, phase ramen.DRState) {
+func (p *planner) recordArrival(primary *ClusterState, phase ramen.DRState) {
 	annotations := p.plan.Annotations
-	moved := annotations[wire.AnnotationLastCluster] != home.Name
-	annotations[wire.AnnotationLastCluster] = home.Name
+	moved := annotations[wire.AnnotationLastCluster] != primary.Name
+	annotations[wire.AnnotationLastCluster] = primary.Name
 
-	if action := string(home.DesiredVRG.Spec.Action); action != annotations[wire.AnnotationLastAction] {
+	if action := string(primary.DesiredVRG.Spec.Action); action != annotations[wire.AnnotationLastAction] {
 		annotations[wire.AnnotationLastAction] = action
 	}
 
@@ -105,28 +105,28 @@ func (p *planner) recordArrival(home *ClusterState, phase ramen.DRState) {
 	}
 }
 
-func (p *planner) settlePeer(home, peer *ClusterState, completed bool) {
-	p.clearDestinations(home)
+func (p *planner) settlePeer(primary, peer *ClusterState, completed bool) {
+	p.clearDestinations(primary)
 
 	// The old primary steps down only once the new one has stopped receiving from it.
-	if peer.primary() && len(home.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !home.receiving() {
+	if peer.isPrimary() && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !primary.receiving() {
 		p.setRole(peer, role{state: ramen.Secondary, action: ramen.VRGActionFailover})
 	}
 
 	p.releaseRetained(peer)
 
 	if peer.hasNoVRG() && !peer.retired() {
-		p.create(peer, p.counterpart(peer, home.DesiredVRG, ramen.Secondary))
+		p.create(peer, p.counterpart(peer, primary.DesiredVRG, ramen.Secondary))
 	}
 
 	switch {
-	case p.actionWritesDone(home) && peer.secondary() && home.appliedVRG() != nil && p.volSyncSetUp(home, peer):
+	case p.actionWritesDone(primary) && peer.secondary() && primary.appliedVRG() != nil && p.volSyncSetUp(primary, peer):
 		delete(p.plan.Annotations, wire.AnnotationDryRun)
 		p.complete()
 		p.peerReady(true, ramen.ReasonSuccess, peer.Name+" is ready to take over")
-	case p.actionWritesDone(home) && completed:
+	case p.actionWritesDone(primary) && completed:
 		// Nothing new is known, so PeerReady keeps the generation at which it was last evaluated.
-	case p.status.Phase == ramen.Deployed && p.plan.Annotations[wire.AnnotationDryRun] != wire.True && !peer.primary():
+	case p.status.Phase == ramen.Deployed && p.plan.Annotations[wire.AnnotationDryRun] != wire.True && !peer.isPrimary():
 		p.progress(ramen.Deployed, ramen.ProgressionEnsuringVolSyncSetup)
 		p.peerReady(true, ramen.ReasonSuccess, "Setting up the secondary on "+peer.Name)
 	case peer.steppedDown():
@@ -138,20 +138,20 @@ func (p *planner) settlePeer(home, peer *ClusterState, completed bool) {
 	}
 }
 
-// releaseRetained lets a site's workload go, once its VRG knows that it is secondary and will not take the deleted
+// releaseRetained lets a cluster's workload go, once its VRG knows that it is secondary and will not take the deleted
 // PVCs for the user's wish to end their protection.
-func (p *planner) releaseRetained(site *ClusterState) {
-	if p.Placement.Retained == site.Name && !site.primary() && (site.reconciledVRG() != nil || site.hasNoVRG()) {
+func (p *planner) releaseRetained(cluster *ClusterState) {
+	if p.Placement.Retained == cluster.Name && !cluster.isPrimary() && (cluster.reconciledVRG() != nil || cluster.hasNoVRG()) {
 		p.place(Decision{Current: p.Placement.Current})
 	}
 }
 
 // actionWritesDone reports whether the hub has made every write of the last action.
-func (p *planner) actionWritesDone(home *ClusterState) bool {
-	peer := p.peer(home)
+func (p *planner) actionWritesDone(primary *ClusterState) bool {
+	peer := p.peer(primary)
 
-	return p.Placement.Decision == Decision{Current: home.Name} && len(home.DesiredVRG.Spec.VolSync.RDSpec) == 0 &&
-		peer.DesiredVRG != nil && !peer.primary()
+	return p.Placement.Decision == Decision{Current: primary.Name} && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 &&
+		peer.DesiredVRG != nil && !peer.isPrimary()
 }
 
 // cleaningUp is the progression of a step that needs the workload gone, which for a discovered one is the user's job.

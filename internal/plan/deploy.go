@@ -13,22 +13,22 @@ import (
 // deploy creates the first VRG, where the workload is if it has been placed already.
 func (p *planner) deploy() {
 	name := cmp.Or(p.Placement.Current, p.request().cluster)
-	home := p.site(name)
+	primary := p.cluster(name)
 
 	switch problem := p.cannotDeploy(); {
 	case problem != "":
 		p.fail(problem)
-	case home == nil:
+	case primary == nil:
 		p.fail(fmt.Sprintf("The workload is placed on %q, which DRPolicy %s does not list", name, p.Policy.Name))
 	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, wire.ConditionPeerClassesDiscovered):
 		p.wait("Waiting for DRPolicy " + p.Policy.Name + " to discover its peerClasses")
-	case !home.hasNoVRG():
-		p.wait(home.waitingFor("word that there is no VRG yet"))
-	case p.peer(home).ObservedVRG != nil:
-		p.wait(p.peer(home).waitingFor("an earlier VRG to go"))
+	case !primary.hasNoVRG():
+		p.wait(primary.waitingFor("word that there is no VRG yet"))
+	case p.peer(primary).ObservedVRG != nil:
+		p.wait(p.peer(primary).waitingFor("an earlier VRG to go"))
 	default:
-		p.create(home, p.firstVRG(home))
-		p.completeAction(home)
+		p.create(primary, p.firstVRG(primary))
+		p.completeAction(primary)
 	}
 }
 
@@ -51,13 +51,13 @@ func (p *planner) cannotDeploy() string {
 
 // stay keeps the workload where it is. With no action, a new preferredCluster moves nothing.
 func (p *planner) stay() {
-	if home := p.primaryCluster(); home != nil {
+	if primary := p.primaryCluster(); primary != nil {
 		// Else the next failover that names no cluster could not be told from the last one with its field cleared.
-		if home.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
-			p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(home).Name
+		if primary.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
+			p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(primary).Name
 		}
 
-		p.completeAction(home)
+		p.completeAction(primary)
 
 		return
 	}
@@ -68,7 +68,7 @@ func (p *planner) stay() {
 
 // replaceLostPrimary orders a primary that was deleted again, with the classes that its secondary kept.
 func (p *planner) replaceLostPrimary() {
-	placed := p.site(p.Placement.Current)
+	placed := p.cluster(p.Placement.Current)
 	if placed == nil || !placed.hasNoVRG() || !p.peer(placed).secondary() ||
 		p.DRPC.Spec.Action == ramen.ActionFailover && p.destination() != placed {
 		return
@@ -77,7 +77,7 @@ func (p *planner) replaceLostPrimary() {
 	p.create(placed, p.counterpart(placed, p.peer(placed).DesiredVRG, ramen.Primary))
 }
 
-func (p *planner) create(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
-	p.write(Create, site, vrg)
-	p.ensureNamespaces(site)
+func (p *planner) create(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+	p.write(Create, cluster, vrg)
+	p.ensureNamespaces(cluster)
 }

@@ -15,7 +15,7 @@ import (
 func (p *planner) disable() {
 	held := p.unsafeToDisable()
 
-	if held != "" && len(p.sites) == 2 {
+	if held != "" && len(p.clusters) == 2 {
 		// The action goes on, since that is what ends the hold.
 		p.protect()
 
@@ -28,7 +28,7 @@ func (p *planner) disable() {
 	}
 
 	if held == "" {
-		held = p.removeCompanions()
+		held = p.removeAuxiliaryWorks()
 	}
 
 	p.skipStatus = false
@@ -47,7 +47,7 @@ func (p *planner) disable() {
 
 // unsafeToDisable says why removing the VRGs now could lose data. A secondary deletes its copy as it goes.
 func (p *planner) unsafeToDisable() string {
-	home, begun := p.primaryCluster(), p.DRPC.Annotations[wire.AnnotationRemovedFrom] != ""
+	primary, begun := p.primaryCluster(), p.DRPC.Annotations[wire.AnnotationRemovedFrom] != ""
 	if begun || p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && !s.decommissioned() }) == nil {
 		return ""
 	}
@@ -57,41 +57,41 @@ func (p *planner) unsafeToDisable() string {
 	switch destination := p.destination(); {
 	case p.find((*ClusterState).isDryRunPrimary) != nil && !p.Placement.Gone:
 		return "A dry run is in progress: end it, by setting spec.dryRun to false and spec.action to what it was"
-	case home == nil:
+	case primary == nil:
 		return "No cluster is primary" + harm + "Let the relocation finish, or fail over"
-	case home.decommissioned():
-		return "The primary was on " + home.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(home))
-	case p.Placement.Gone && (home.ready() || !p.moved(home) || p.DRPC.Annotations[wire.AnnotationLastCluster] == home.Name):
+	case primary.decommissioned():
+		return "The primary was on " + primary.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(primary))
+	case p.Placement.Gone && (primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
 		// There is nowhere left to move the workload to.
 		return ""
-	case home.finalSyncing(), p.DRPC.Spec.Action != "" && !p.DRPC.Spec.DryRun && destination != nil &&
-		destination != home && !destination.decommissioned():
-		return "The workload is being moved from " + home.Name + harm + "Let the action finish, or call it off: " +
-			p.command(request{cluster: home.Name})
-	case p.moved(home) && p.Placement.Current != home.Name:
-		return "The primary on " + home.Name + " is not ready yet" + harm + "Let the action finish"
+	case primary.finalSyncing(), p.DRPC.Spec.Action != "" && !p.DRPC.Spec.DryRun && destination != nil &&
+		destination != primary && !destination.decommissioned():
+		return "The workload is being moved from " + primary.Name + harm + "Let the action finish, or call it off: " +
+			p.command(request{cluster: primary.Name})
+	case p.moved(primary) && p.Placement.Current != primary.Name:
+		return "The primary on " + primary.Name + " is not ready yet" + harm + "Let the action finish"
 	default:
 		return ""
 	}
 }
 
-func (p *planner) moved(home *ClusterState) bool {
-	return home.DesiredVRG.Spec.Action != "" || sequence(home.DesiredVRG) > 0
+func (p *planner) moved(primary *ClusterState) bool {
+	return primary.DesiredVRG.Spec.Action != "" || sequence(primary.DesiredVRG) > 0
 }
 
 // removeVRGs removes the primary last, and says what it is waiting for.
 func (p *planner) removeVRGs() string {
 	silent := p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown && !s.decommissioned() })
 	if silent != nil {
-		return silent.waitingFor("an answer") + ". If that site is lost for good, revoke its S3 keys and then run: " +
+		return silent.waitingFor("an answer") + ". If that cluster is lost for good, revoke its S3 keys and then run: " +
 			"kubectl delete drcluster " + silent.Name + " --wait=false"
 	}
 
 	var waits []string
 
-	for _, site := range p.sites {
-		if !p.safeToRemove(site) {
-			waits = append(waits, site.waitingFor("the VRG to show do-not-delete-pvc and its S3 profiles"))
+	for _, cluster := range p.clusters {
+		if !p.safeToRemove(cluster) {
+			waits = append(waits, cluster.waitingFor("the VRG to show do-not-delete-pvc and its S3 profiles"))
 		}
 	}
 
@@ -99,78 +99,78 @@ func (p *planner) removeVRGs() string {
 		return waits[0]
 	}
 
-	sites := slices.Clone(p.sites)
+	clusters := slices.Clone(p.clusters)
 
-	if home := p.primaryCluster(); home != nil {
-		sites = append(slices.DeleteFunc(sites, func(s *ClusterState) bool { return s == home }), home)
+	if primary := p.primaryCluster(); primary != nil {
+		clusters = append(slices.DeleteFunc(clusters, func(s *ClusterState) bool { return s == primary }), primary)
 
-		if p.BlockedReason == "" && p.Placement.Current == home.Name {
-			p.place(Decision{Current: home.Name})
+		if p.BlockedReason == "" && p.Placement.Current == primary.Name {
+			p.place(Decision{Current: primary.Name})
 		}
 	}
 
-	for _, site := range sites {
-		if !p.remove(site) {
-			return site.waitingFor("the VRG to be deleted")
+	for _, cluster := range clusters {
+		if !p.remove(cluster) {
+			return cluster.waitingFor("the VRG to be deleted")
 		}
 	}
 
 	return ""
 }
 
-// safeToRemove makes sure that the VRG has been told to keep its PVCs, and will not hang on a retired site's store.
-func (p *planner) safeToRemove(site *ClusterState) bool {
-	if site.DesiredVRG == nil || site.WorkDeleting || site.decommissioned() {
+// safeToRemove makes sure that the VRG has been told to keep its PVCs, and will not hang on a retired cluster's store.
+func (p *planner) safeToRemove(cluster *ClusterState) bool {
+	if cluster.DesiredVRG == nil || cluster.WorkDeleting || cluster.decommissioned() {
 		return true
 	}
 
 	keep, asked := p.DRPC.Annotations[wire.AnnotationDoNotDeletePVC]
-	vrg := site.DesiredVRG.DeepCopy()
+	vrg := cluster.DesiredVRG.DeepCopy()
 	p.followRetention(vrg)
 
-	if site.Presence == view.Absent {
+	if cluster.Presence == view.Absent {
 		// The view may be behind a VRG that was just delivered, unless the cluster refused it.
-		return site.ApplyError != "" || !asked && slices.Equal(vrg.Spec.S3Profiles, site.DesiredVRG.Spec.S3Profiles)
+		return cluster.ApplyError != "" || !asked && slices.Equal(vrg.Spec.S3Profiles, cluster.DesiredVRG.Spec.S3Profiles)
 	}
 
-	if !site.updatable() {
+	if !cluster.updatable() {
 		return true
 	}
 
-	p.ensure(site, vrg)
+	p.ensure(cluster, vrg)
 
-	return (!asked || site.ObservedVRG.Annotations[wire.AnnotationDoNotDeletePVC] == keep) &&
-		slices.Equal(site.ObservedVRG.Spec.S3Profiles, vrg.Spec.S3Profiles)
+	return (!asked || cluster.ObservedVRG.Annotations[wire.AnnotationDoNotDeletePVC] == keep) &&
+		slices.Equal(cluster.ObservedVRG.Spec.S3Profiles, vrg.Spec.S3Profiles)
 }
 
-// remove reports whether the site's VRG is gone, or will never be heard of again.
-func (p *planner) remove(site *ClusterState) bool {
-	if site.DesiredVRG != nil && !wire.Removed(p.plan.Annotations, site.Name) {
-		removed := p.plan.Annotations[wire.AnnotationRemovedFrom] + "," + site.Name
+// remove reports whether the cluster's VRG is gone, or will never be heard of again.
+func (p *planner) remove(cluster *ClusterState) bool {
+	if cluster.DesiredVRG != nil && !wire.Removed(p.plan.Annotations, cluster.Name) {
+		removed := p.plan.Annotations[wire.AnnotationRemovedFrom] + "," + cluster.Name
 		p.plan.Annotations[wire.AnnotationRemovedFrom] = strings.TrimPrefix(removed, ",")
 	}
 
-	if site.DesiredVRG != nil && !site.WorkDeleting {
-		p.do(Step{Op: Remove, Cluster: site.Name})
+	if cluster.DesiredVRG != nil && !cluster.WorkDeleting {
+		p.do(Step{Op: Remove, Cluster: cluster.Name})
 	}
 
-	return site.hasNoVRG() || site.decommissioned() && site.DesiredVRG == nil
+	return cluster.hasNoVRG() || cluster.decommissioned() && cluster.DesiredVRG == nil
 }
 
-// removeCompanions deletes the other works. Until Orphan is applied, deleting a namespace's work deletes the namespace.
-func (p *planner) removeCompanions() string {
+// removeAuxiliaryWorks deletes the other works. Until Orphan is applied, deleting a namespace's work deletes the namespace.
+func (p *planner) removeAuxiliaryWorks() string {
 	var wait string
 
-	for _, site := range p.sites {
-		for _, work := range site.AuxiliaryWorks {
-			wait = site.waitingFor("ManifestWork " + work.Name + " to be orphaned and deleted")
+	for _, cluster := range p.clusters {
+		for _, work := range cluster.AuxiliaryWorks {
+			wait = cluster.waitingFor("ManifestWork " + work.Name + " to be orphaned and deleted")
 
 			switch {
 			case work.Deleting:
 			case !work.Orphans:
-				p.do(Step{Op: Orphan, Cluster: site.Name, AuxiliaryWork: work.Name})
-			case work.Applied || site.decommissioned():
-				p.do(Step{Op: RemoveCompanion, Cluster: site.Name, AuxiliaryWork: work.Name})
+				p.do(Step{Op: Orphan, Cluster: cluster.Name, AuxiliaryWork: work.Name})
+			case work.Applied || cluster.decommissioned():
+				p.do(Step{Op: RemoveAuxiliaryWork, Cluster: cluster.Name, AuxiliaryWork: work.Name})
 			}
 		}
 	}

@@ -60,7 +60,7 @@ func TestDeletionIsHeldWhileItCouldCostData(t *testing.T) {
 			f := protectedFleet(t, volSync)
 			change(f)
 			f.delete()
-			f.expectNo(f.settle, plan.Remove, plan.RemoveCompanion, plan.RemoveFinalizers)
+			f.expectNo(f.settle, plan.Remove, plan.RemoveAuxiliaryWork, plan.RemoveFinalizers)
 			f.expect(ramen.Deleting, ramen.ProgressionDeleting)
 			f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonDeletionHeld, words)
 		})

@@ -8,15 +8,15 @@ import (
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// dryRun starts the workload on the target too, and never demotes its home. Any other order ends it: a failover to
+// dryRun starts the workload on the target too, and never demotes its primary. Any other order ends it: a failover to
 // the same target makes it real, and settle takes it down for the rest.
 func (p *planner) dryRun(target *ClusterState) {
-	home := p.primaryCluster()
+	primary := p.primaryCluster()
 
 	if !target.isDryRunPrimary() {
-		if problem := p.cannotDryRun(home, target); problem != "" {
-			if home != nil {
-				p.completeAction(home)
+		if problem := p.cannotDryRun(primary, target); problem != "" {
+			if primary != nil {
+				p.completeAction(primary)
 			}
 
 			p.progress(ramen.Initiating, "")
@@ -49,19 +49,19 @@ func (p *planner) dryRun(target *ClusterState) {
 	p.available(true, "A test copy is ready on "+target.Name)
 }
 
-func (p *planner) cannotDryRun(home, target *ClusterState) string {
+func (p *planner) cannotDryRun(primary, target *ClusterState) string {
 	switch {
-	case home == nil:
+	case primary == nil:
 		return "no cluster is primary"
-	case home == target:
+	case primary == target:
 		return "the workload runs on " + target.Name + " already"
-	case target.primary() || home.finalSyncing() || p.Placement.Current != home.Name && p.Placement.Retained != home.Name:
+	case target.isPrimary() || primary.finalSyncing() || p.Placement.Current != primary.Name && p.Placement.Retained != primary.Name:
 		return "the last action has not finished"
-	case peerclass.OfVRG(&home.DesiredVRG.Spec).Sync:
-		return "both sites of a Metro policy write to the same volumes"
-	case p.protection(home).Status != metav1.ConditionTrue:
+	case peerclass.OfVRG(&primary.DesiredVRG.Spec).Sync:
+		return "both clusters of a Metro policy write to the same volumes"
+	case p.protection(primary).Status != metav1.ConditionTrue:
 		return "the workload is not protected"
-	case p.lagging(home.ObservedVRG):
+	case p.lagging(primary.ObservedVRG):
 		return "the last sync is more than three intervals old"
 	default:
 		return ""

@@ -8,7 +8,7 @@ import (
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// failover promotes the target. It reads nothing from the other site but the work that the hub itself holds.
+// failover promotes the target. It reads nothing from the other cluster but the work that the hub itself holds.
 func (p *planner) failover() {
 	target := p.destination()
 	if p.DRPC.Spec.FailoverCluster == "" {
@@ -55,12 +55,12 @@ func (p *planner) promote(target *ClusterState) {
 // promotable reports whether the target's VRG can be promoted, and otherwise helps it get there.
 func (p *planner) promotable(target *ClusterState) bool {
 	// The view is judged by the work as it was found, so that this pass's own upkeep costs no further round.
-	found := p.Sites[0]
+	found := p.Clusters[0]
 	if found.Name != target.Name {
-		found = p.Sites[1]
+		found = p.Clusters[1]
 	}
 
-	if found.secondary() || found.primary() && found.appliedVRG() != nil || p.lastToRelocate(&found) {
+	if found.secondary() || found.isPrimary() && found.appliedVRG() != nil || p.lastToRelocate(&found) {
 		return true
 	}
 
@@ -74,11 +74,11 @@ func (p *planner) promotable(target *ClusterState) bool {
 	return false
 }
 
-// lastToRelocate reports whether the site is the source of a relocation that has promoted nothing yet. It has the
-// latest data, and its demotion may never end if the other site is lost.
-func (p *planner) lastToRelocate(site *ClusterState) bool {
-	return p.primaryCluster() == nil && site.reconciledVRG() != nil && site.DesiredVRG.Spec.Action == ramen.VRGActionRelocate &&
-		sequence(site.DesiredVRG) >= sequence(p.peer(p.site(site.Name)).DesiredVRG)
+// lastToRelocate reports whether the cluster is the source of a relocation that has promoted nothing yet. It has the
+// latest data, and its demotion may never end if the other cluster is lost.
+func (p *planner) lastToRelocate(cluster *ClusterState) bool {
+	return p.primaryCluster() == nil && cluster.reconciledVRG() != nil && cluster.DesiredVRG.Spec.Action == ramen.VRGActionRelocate &&
+		sequence(cluster.DesiredVRG) >= sequence(p.peer(p.cluster(cluster.Name)).DesiredVRG)
 }
 
 // lastOrder returns the source's work, or on a recovered hub that has none, what S3 remembers of it.

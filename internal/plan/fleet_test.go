@@ -175,7 +175,7 @@ func (f *fleet) observe() plan.Observation {
 			observed.ClaimClasses[types.NamespacedName{Namespace: "shop", Name: claim}] = class
 		}
 
-		observation.Sites = append(observation.Sites, observed)
+		observation.Clusters = append(observation.Clusters, observed)
 	}
 
 	f.adjust(&observation)

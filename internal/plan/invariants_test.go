@@ -38,7 +38,7 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 	f.t.Helper()
 	f.history.writes = append(f.history.writes, step)
 
-	for i, observed := range observation.Sites {
+	for i, observed := range observation.Clusters {
 		s := f.sites[i]
 		abandoned := s.drCluster.DeletionTimestamp != nil && !s.available
 
@@ -69,7 +69,7 @@ func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Ste
 		f.t.Fatalf("the deleted VRG on %s came back", s.name)
 	case creates && s.work != nil:
 		f.t.Fatalf("%q on %s, which has a work", step.Op, s.name)
-	case step.Op == plan.RemoveCompanion && (!s.namespace.Orphans || !s.namespace.Applied && !abandoned):
+	case step.Op == plan.RemoveAuxiliaryWork && (!s.namespace.Orphans || !s.namespace.Applied && !abandoned):
 		f.t.Fatalf("deleted the namespace on %s with its work", s.name)
 	case step.Op == plan.Remove:
 		f.history.removed[s.name] = true
@@ -119,7 +119,7 @@ func (f *fleet) checkReport(observation plan.Observation) {
 	arrives := next.Phase != was.Phase && (next.Phase == ramen.FailedOver || next.Phase == ramen.Relocated)
 	completes := next.Progression == ramen.ProgressionCompleted && was.Progression != ramen.ProgressionCompleted
 
-	for _, observed := range observation.Sites {
+	for _, observed := range observation.Clusters {
 		home := observed.Name == f.placement.Current
 
 		if observed.Presence != view.Present && (completes || arrives && home) {

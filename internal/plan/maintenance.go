@@ -54,7 +54,7 @@ func (p *planner) inMaintenance(source, target *ClusterState) bool {
 	return true
 }
 
-// lastPrimary returns a VRG whose status lists the application's PVCs. A dead site's old view will do, since what
+// lastPrimary returns a VRG whose status lists the application's PVCs. A dead cluster's old view will do, since what
 // identifies the storage does not change, and it spares a thousand failovers a trip to S3 each.
 func (p *planner) lastPrimary(source *ClusterState) *ramen.VolumeReplicationGroup {
 	seen := cmp.Or(source.ObservedVRG, source.StaleVRG)

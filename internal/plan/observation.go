@@ -18,8 +18,8 @@ type Observation struct {
 	// Policy and Config are nil if they cannot be read.
 	Policy *ramen.DRPolicy
 	Config *ramen.RamenConfig
-	// Sites are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
-	Sites     []ClusterState
+	// Clusters are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
+	Clusters  []ClusterState
 	Placement Placement
 	S3VRG     S3VRG
 	// Group holds the other DRPCs of the same global replication group.
@@ -84,7 +84,7 @@ type Placement struct {
 // Decision says where the workload is deployed.
 type Decision struct {
 	Current string
-	// Retained keeps the workload on the old site until its volumes are told to step down.
+	// Retained keeps the workload on the old cluster until its volumes are told to step down.
 	Retained string
 }
 

@@ -18,8 +18,8 @@ import (
 type planner struct {
 	Observation
 
-	plan  Plan
-	sites []*ClusterState
+	plan     Plan
+	clusters []*ClusterState
 	// was is the stored status, and status the next one.
 	was, status *ramen.DRPlacementControlStatus
 	// statusFirst puts the status before the steps, so that a crash cannot leave the last action's result standing.
@@ -35,8 +35,8 @@ func Next(observation Observation) Plan {
 	p.plan.Status = *p.was.DeepCopy()
 	p.status = &p.plan.Status
 
-	for _, site := range p.Sites {
-		p.sites = append(p.sites, &site)
+	for _, cluster := range p.Clusters {
+		p.clusters = append(p.clusters, &cluster)
 	}
 
 	p.adopt()
@@ -69,7 +69,7 @@ func (p *planner) protect() {
 	p.replaceLostPrimary()
 	p.syncVRGs()
 
-	switch problem := p.checkOrder(); {
+	switch problem := p.checkRequest(); {
 	case problem != "":
 		p.progress(ramen.Initiating, "")
 		p.fail(problem)
@@ -111,9 +111,9 @@ func (p *planner) do(step Step) {
 }
 
 // write plans one of the latch's operations.
-func (p *planner) write(op Op, site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
-	p.do(Step{Op: op, Cluster: site.Name, VRG: vrg})
-	site.DesiredVRG = vrg
+func (p *planner) write(op Op, cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+	p.do(Step{Op: op, Cluster: cluster.Name, VRG: vrg})
+	cluster.DesiredVRG = vrg
 }
 
 func (p *planner) place(decision Decision) {

@@ -11,35 +11,35 @@ import (
 )
 
 // protection derives the Protected condition from the primary's own report.
-func (p *planner) protection(home *ClusterState) metav1.Condition {
-	if home == nil {
+func (p *planner) protection(primary *ClusterState) metav1.Condition {
+	if primary == nil {
 		return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, "No cluster is primary")
 	}
 
-	vrg := home.appliedVRG()
+	vrg := primary.appliedVRG()
 	if vrg == nil {
-		return unreported(home)
+		return unreported(primary)
 	}
 
-	if flaw, found := firstUnmetCondition(home, vrg); found {
+	if flaw, found := firstUnmetCondition(primary, vrg); found {
 		return flaw
 	}
 
 	switch {
-	case home.reconciledVRG() == nil || vrg.Status.State != ramen.PrimaryState:
-		return unreported(home)
+	case primary.reconciledVRG() == nil || vrg.Status.State != ramen.PrimaryState:
+		return unreported(primary)
 	case len(vrg.Status.ProtectedPVCs) == 0 && vrg.Spec.KubeObjectProtection != nil:
 		return protected(metav1.ConditionTrue, wire.ReasonNoPVCs, "Only Kubernetes objects are protected: no PVC matches spec.pvcSelector")
 	case len(vrg.Status.ProtectedPVCs) == 0:
 		return protected(metav1.ConditionFalse, wire.ReasonNoPVCs, "No volume is protected: no PVC matches spec.pvcSelector")
 	case vrg.Spec.Async != nil && vrg.Labels[wire.LabelGlobalGroup] == "" && vrg.Status.LastGroupSyncTime == nil:
-		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, home.waitingFor("the first sync"))
+		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, primary.waitingFor("the first sync"))
 	default:
-		return protected(metav1.ConditionTrue, ramen.ReasonProtected, "The VRG on "+home.Name+" protects the workload")
+		return protected(metav1.ConditionTrue, ramen.ReasonProtected, "The VRG on "+primary.Name+" protects the workload")
 	}
 }
 
-func firstUnmetCondition(home *ClusterState, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
+func firstUnmetCondition(primary *ClusterState, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
 	for _, conditionType := range []string{
 		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
 		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
@@ -50,10 +50,10 @@ func firstUnmetCondition(home *ClusterState, vrg *ramen.VolumeReplicationGroup) 
 		switch {
 		case ignorable(conditionType, condition, current):
 		case !current || condition.Status == metav1.ConditionUnknown:
-			return unreported(home), true
+			return unreported(primary), true
 		case condition.Status == metav1.ConditionFalse:
 			return protected(metav1.ConditionFalse, severity(condition.Reason),
-				fmt.Sprintf("The VRG on %s is not %s: %s", home.Name, conditionType, condition.Message)), true
+				fmt.Sprintf("The VRG on %s is not %s: %s", primary.Name, conditionType, condition.Message)), true
 		}
 	}
 
@@ -83,8 +83,8 @@ func severity(vrgReason string) string {
 	}
 }
 
-func unreported(home *ClusterState) metav1.Condition {
-	return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, home.waitingFor("the VRG's report"))
+func unreported(primary *ClusterState) metav1.Condition {
+	return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, primary.waitingFor("the VRG's report"))
 }
 
 func protected(status metav1.ConditionStatus, reason, message string) metav1.Condition {

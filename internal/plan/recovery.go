@@ -34,8 +34,8 @@ func (p *planner) checkHubRecovery() bool {
 		return false
 	}
 
-	if home := p.primaryCluster(); home != nil {
-		return p.agreesWithPrimary(home)
+	if primary := p.primaryCluster(); primary != nil {
+		return p.agreesWithPrimary(primary)
 	}
 
 	return p.agreesWithoutPrimary()
@@ -54,15 +54,15 @@ func (p *planner) orderedByUser() bool {
 	return p.DRPC.Generation > 1 && p.DRPC.DeletionTimestamp == nil
 }
 
-func (p *planner) agreesWithPrimary(home *ClusterState) bool {
-	running, wanted, peer := request{action: ramen.DRAction(home.DesiredVRG.Spec.Action), cluster: home.Name}, p.request(), p.peer(home)
+func (p *planner) agreesWithPrimary(primary *ClusterState) bool {
+	running, wanted, peer := request{action: ramen.DRAction(primary.DesiredVRG.Spec.Action), cluster: primary.Name}, p.request(), p.peer(primary)
 
 	switch {
 	case peer.isDryRunPrimary():
 		running = request{action: ramen.ActionFailover, cluster: peer.Name, dryRun: true}
-	case home.finalSyncing():
+	case primary.finalSyncing():
 		running = request{action: ramen.ActionRelocate, cluster: peer.Name}
-	case p.owns(home.DesiredVRG) && running.action == "" && (wanted.action == "" || wanted.cluster == home.Name):
+	case p.owns(primary.DesiredVRG) && running.action == "" && (wanted.action == "" || wanted.cluster == primary.Name):
 		// This DRPC deployed it, and had no time to say so.
 		return true
 	}
@@ -85,7 +85,7 @@ func (p *planner) agreesWithoutPrimary() bool {
 		return p.leavesPlacement()
 	case silent == nil:
 		p.pause(false, fmt.Sprintf("The DRPC says %s, but neither %s nor %s is primary. Fail over to the one that "+
-			"has the latest data, for example: %s%s", p.request(), p.sites[0].Name, p.sites[1].Name,
+			"has the latest data, for example: %s%s", p.request(), p.clusters[0].Name, p.clusters[1].Name,
 			p.failoverCommand(p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil })), p.howToConfirm()))
 	case p.peer(silent).Presence == view.Unknown:
 		p.wait(silent.waitingFor("a first answer") + ", and on " + p.peer(silent).Name)
@@ -96,7 +96,7 @@ func (p *planner) agreesWithoutPrimary() bool {
 	return false
 }
 
-// agreesWithCopy asks S3 whether the site that does not answer holds a primary.
+// agreesWithCopy asks S3 whether the cluster that does not answer holds a primary.
 func (p *planner) agreesWithCopy(silent *ClusterState) bool {
 	p.plan.NeedsS3VRG = true
 	offer := fmt.Sprintf("Wait for it, or if it is lost: %s%s", p.failoverCommand(p.peer(silent)), p.howToConfirm())
@@ -125,7 +125,7 @@ func (p *planner) agreesWithCopy(silent *ClusterState) bool {
 
 // leavesPlacement stops a new DRPC whose action would move the workload as soon as it is protected.
 func (p *planner) leavesPlacement() bool {
-	placed, wanted := p.site(p.Placement.Current), p.request()
+	placed, wanted := p.cluster(p.Placement.Current), p.request()
 	if placed == nil || wanted.action == "" || wanted.cluster == placed.Name {
 		return true
 	}
@@ -136,7 +136,7 @@ func (p *planner) leavesPlacement() bool {
 	return false
 }
 
-// resumesFromCopy reports whether a failover can start from S3 alone, with no VRG left on any site that answers.
+// resumesFromCopy reports whether a failover can start from S3 alone, with no VRG left on any cluster that answers.
 func (p *planner) resumesFromCopy() bool {
 	resumes := p.DRPC.Spec.Action == ramen.ActionFailover && p.S3VRG.Presence == view.Present &&
 		p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown }) != nil

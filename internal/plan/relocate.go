@@ -11,10 +11,10 @@ func (p *planner) relocate() {
 	target := p.destination()
 	source := p.peer(target)
 
-	switch home := p.primaryCluster(); {
-	case home == target:
+	switch primary := p.primaryCluster(); {
+	case primary == target:
 		p.completeAction(target)
-	case home == nil:
+	case primary == nil:
 		p.promoteAfterDemotion(source, target)
 	case !source.finalSyncing() && !p.actionWritesDone(source):
 		// The last action must end first. Its phase stands meanwhile.

@@ -55,7 +55,7 @@ func (p *planner) command(o request) string {
 // request returns the DRPC's order, with an empty failoverCluster resolved.
 func (p *planner) request() request {
 	o := requestOf(p.DRPC)
-	if o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.site(o.cluster) == nil {
+	if o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.cluster(o.cluster) == nil {
 		o.cluster = p.survivor()
 	}
 
@@ -63,20 +63,20 @@ func (p *planner) request() request {
 }
 
 func (p *planner) destination() *ClusterState {
-	return p.site(p.request().cluster)
+	return p.cluster(p.request().cluster)
 }
 
 // survivor chooses the target of a failover that names none.
 func (p *planner) survivor() string {
-	home := p.primaryCluster()
-	if home != nil && home.Available && home.DesiredVRG.Spec.Action == ramen.VRGActionFailover && !p.DRPC.Spec.DryRun {
+	primary := p.primaryCluster()
+	if primary != nil && primary.Available && primary.DesiredVRG.Spec.Action == ramen.VRGActionFailover && !p.DRPC.Spec.DryRun {
 		// Clearing the field after a failover must not order another.
-		return home.Name
+		return primary.Name
 	}
 
-	lost := cmp.Or(home,
+	lost := cmp.Or(primary,
 		p.find(func(s *ClusterState) bool { return !s.Available }),
-		p.site(p.DRPC.Annotations[wire.AnnotationLastCluster]))
+		p.cluster(p.DRPC.Annotations[wire.AnnotationLastCluster]))
 	if lost == nil || p.peer(lost) == nil {
 		return ""
 	}
@@ -84,8 +84,8 @@ func (p *planner) survivor() string {
 	return p.peer(lost).Name
 }
 
-// checkOrder says what is wrong with the order, if anything.
-func (p *planner) checkOrder() string {
+// checkRequest says what is wrong with the order, if anything.
+func (p *planner) checkRequest() string {
 	spec, field := &p.DRPC.Spec, "preferredCluster"
 	if spec.Action == ramen.ActionFailover {
 		field = "failoverCluster"
@@ -98,6 +98,6 @@ func (p *planner) checkOrder() string {
 		return ""
 	default:
 		return fmt.Sprintf("spec.%s is %q: set it to %s or %s, the clusters of DRPolicy %s",
-			field, p.request().cluster, p.sites[0].Name, p.sites[1].Name, p.Policy.Name)
+			field, p.request().cluster, p.clusters[0].Name, p.clusters[1].Name, p.Policy.Name)
 	}
 }

@@ -28,8 +28,8 @@ func (r role) storeIn(spec *ramen.VolumeReplicationGroupSpec) {
 	spec.PrepareForFinalSync, spec.RunFinalSync = r.prepareFinalSync, r.runFinal
 }
 
-func (p *planner) setRole(site *ClusterState, role role) {
-	vrg := site.DesiredVRG.DeepCopy()
+func (p *planner) setRole(cluster *ClusterState, role role) {
+	vrg := cluster.DesiredVRG.DeepCopy()
 
 	if role.dryRun || vrg.Spec.DryRun {
 		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDryRun, strconv.FormatBool(role.dryRun))
@@ -39,19 +39,19 @@ func (p *planner) setRole(site *ClusterState, role role) {
 
 	// The clock keeps the sequence ahead of a VRG that a recovered hub has not seen yet.
 	next := p.Now.Unix()
-	for _, s := range p.sites {
+	for _, s := range p.clusters {
 		next = max(next, sequence(s.DesiredVRG)+1, sequence(s.ObservedVRG)+1)
 	}
 
 	metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRoleSequence, strconv.FormatInt(next, 10))
-	p.write(SetRole, site, vrg)
+	p.write(SetRole, cluster, vrg)
 }
 
-// primaryCluster returns the site that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
+// primaryCluster returns the cluster that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
 // but never the target of a dry run.
 func (p *planner) primaryCluster() *ClusterState {
-	first := p.find(func(s *ClusterState) bool { return s.primary() && !s.isDryRunPrimary() })
-	second := p.find(func(s *ClusterState) bool { return s != first && s.primary() && !s.isDryRunPrimary() })
+	first := p.find(func(s *ClusterState) bool { return s.isPrimary() && !s.isDryRunPrimary() })
+	second := p.find(func(s *ClusterState) bool { return s != first && s.isPrimary() && !s.isDryRunPrimary() })
 
 	switch {
 	case second == nil:
@@ -66,12 +66,12 @@ func (p *planner) primaryCluster() *ClusterState {
 }
 
 // precedence ranks two primaries that upstream's hub left, which carry no sequence.
-func (p *planner) precedence(site *ClusterState) int {
+func (p *planner) precedence(cluster *ClusterState) int {
 	signs := []bool{
-		site.DesiredVRG.Spec.Action == ramen.VRGActionFailover,
-		p.DRPC.Spec.Action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == site.Name,
-		p.Placement.Retained != site.Name,
-		p.Placement.Current == site.Name,
+		cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover,
+		p.DRPC.Spec.Action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == cluster.Name,
+		p.Placement.Retained != cluster.Name,
+		p.Placement.Current == cluster.Name,
 	}
 
 	rank := 0

@@ -91,20 +91,20 @@ func (p *planner) describe() {
 	p.status.ObservedGeneration = p.DRPC.Generation
 
 	if p.DRPC.Annotations[wire.AnnotationRemovedFrom] == "" && p.deployed() {
-		home := p.primaryCluster()
-		p.set(p.protection(home))
+		primary := p.primaryCluster()
+		p.set(p.protection(primary))
 
-		if home != nil {
-			p.describeClasses(home)
-			p.describePrimary(home)
+		if primary != nil {
+			p.describeClasses(primary)
+			p.describePrimary(primary)
 		}
 	}
 
 	var refusals []string
 
-	for _, site := range p.sites {
-		if site.ApplyError != "" {
-			refusals = append(refusals, site.Name+": "+site.ApplyError)
+	for _, cluster := range p.clusters {
+		if cluster.ApplyError != "" {
+			refusals = append(refusals, cluster.Name+": "+cluster.ApplyError)
 		}
 	}
 
@@ -144,9 +144,9 @@ func (p *planner) unimplemented() []string {
 	return findings
 }
 
-// describePrimary copies the primary's own report. It stands when the site dies, to tell how much a failover loses.
-func (p *planner) describePrimary(home *ClusterState) {
-	vrg := home.reconciledVRG()
+// describePrimary copies the primary's own report. It stands when the cluster dies, to tell how much a failover loses.
+func (p *planner) describePrimary(primary *ClusterState) {
+	vrg := primary.reconciledVRG()
 	if vrg == nil {
 		return
 	}

@@ -13,8 +13,8 @@ type Plan struct {
 	Annotations map[string]string
 	Status      ramen.DRPlacementControlStatus
 
-	// Home is the cluster whose VRG is the primary, if the DRPC may act on one.
-	Home string
+	// Primary is the cluster whose VRG is the primary, if the DRPC may act on one.
+	Primary string
 	// EnsureNamespaces lists the clusters that must have the application's namespaces.
 	EnsureNamespaces []string
 	Key              KeyNeed
@@ -39,7 +39,7 @@ type Step struct {
 	VRG *ramen.VolumeReplicationGroup
 	// Decision is for SetPlacementDecision.
 	Decision Decision
-	// AuxiliaryWork is for Orphan and RemoveCompanion.
+	// AuxiliaryWork is for Orphan and RemoveAuxiliaryWork.
 	AuxiliaryWork string
 	// BestEffort marks upkeep whose failure must not hold up an action.
 	BestEffort bool
@@ -59,9 +59,9 @@ const (
 	Adopt   Op = "adopt the VRG"
 	SetRole Op = "set the VRG's role"
 
-	Remove          Op = "remove the VRG"
-	Orphan          Op = "orphan a namespace or recipe"
-	RemoveCompanion Op = "remove a namespace's or recipe's work"
+	Remove              Op = "remove the VRG"
+	Orphan              Op = "orphan a namespace or recipe"
+	RemoveAuxiliaryWork Op = "remove a namespace's or recipe's work"
 	// RemoveFinalizers removes the finalizers and then the views, once the key is gone.
 	RemoveFinalizers Op = "release the DRPC"
 )

@@ -13,55 +13,55 @@ import (
 
 // syncVRGs brings the mutable fields of each delivered VRG up to date, in the middle of an action too.
 func (p *planner) syncVRGs() {
-	home := p.primaryCluster()
-	sites := p.sites
+	primary := p.primaryCluster()
+	clusters := p.clusters
 
-	if home != nil {
-		p.plan.Home = home.Name
-		sites = []*ClusterState{home, p.peer(home)}
+	if primary != nil {
+		p.plan.Primary = primary.Name
+		clusters = []*ClusterState{primary, p.peer(primary)}
 
-		if vrg := home.ObservedVRG; vrg != nil && vrg.Labels[wire.LabelGlobalGroup] != "" {
+		if vrg := primary.ObservedVRG; vrg != nil && vrg.Labels[wire.LabelGlobalGroup] != "" {
 			p.plan.Labels[wire.LabelGlobalGroup] = vrg.Labels[wire.LabelGlobalGroup]
 		}
 	}
 
-	for _, site := range sites {
-		if site.DesiredVRG != nil && !site.WorkDeleting {
-			p.ensureNamespaces(site)
+	for _, cluster := range clusters {
+		if cluster.DesiredVRG != nil && !cluster.WorkDeleting {
+			p.ensureNamespaces(cluster)
 		}
 
-		if !site.updatable() {
+		if !cluster.updatable() {
 			continue
 		}
 
-		vrg := site.DesiredVRG.DeepCopy()
+		vrg := cluster.DesiredVRG.DeepCopy()
 
-		if site == home {
+		if cluster == primary {
 			p.followOverride(vrg)
-			p.setSources(home, vrg)
-		} else if home != nil && !site.primary() {
-			mirror(vrg, home.DesiredVRG)
-			p.setDestinations(home, site, vrg)
+			p.setSources(primary, vrg)
+		} else if primary != nil && !cluster.isPrimary() {
+			mirror(vrg, primary.DesiredVRG)
+			p.setDestinations(primary, cluster, vrg)
 		}
 
-		p.extendClasses(site, vrg)
-		p.followDRPC(site, vrg)
+		p.extendClasses(cluster, vrg)
+		p.followDRPC(cluster, vrg)
 
-		if p.ensure(site, vrg) {
+		if p.ensure(cluster, vrg) {
 			p.plan.Steps[len(p.plan.Steps)-1].BestEffort = true
 		}
 	}
 
-	p.decideKey(home)
+	p.decideKey(primary)
 }
 
 // ensure plans an update of a VRG, and reports whether it needed one.
-func (p *planner) ensure(site *ClusterState, vrg *ramen.VolumeReplicationGroup) bool {
-	if semantic.Equal(site.DesiredVRG, vrg) {
+func (p *planner) ensure(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) bool {
+	if semantic.Equal(cluster.DesiredVRG, vrg) {
 		return false
 	}
 
-	p.write(Ensure, site, vrg)
+	p.write(Ensure, cluster, vrg)
 
 	return true
 }
@@ -79,7 +79,7 @@ func (p *planner) inherit(target, source *ClusterState) {
 
 	vrg := target.DesiredVRG.DeepCopy()
 
-	if theirs := peerclass.OfVRG(&last.Spec); source.primary() {
+	if theirs := peerclass.OfVRG(&last.Spec); source.isPrimary() {
 		mirror(vrg, last)
 		p.followRetention(vrg)
 	} else {
@@ -146,8 +146,8 @@ func (p *planner) switchesMechanism(vrg *ramen.VolumeReplicationGroup) bool {
 	})
 }
 
-func (p *planner) ensureNamespaces(site *ClusterState) {
-	if !site.decommissioned() && p.DRPC.DeletionTimestamp == nil && !slices.Contains(p.plan.EnsureNamespaces, site.Name) {
-		p.plan.EnsureNamespaces = append(p.plan.EnsureNamespaces, site.Name)
+func (p *planner) ensureNamespaces(cluster *ClusterState) {
+	if !cluster.decommissioned() && p.DRPC.DeletionTimestamp == nil && !slices.Contains(p.plan.EnsureNamespaces, cluster.Name) {
+		p.plan.EnsureNamespaces = append(p.plan.EnsureNamespaces, cluster.Name)
 	}
 }

@@ -28,25 +28,25 @@ func (s *ClusterState) receiving() bool {
 	return s.ObservedVRG != nil && len(s.ObservedVRG.Spec.VolSync.RDSpec) > 0
 }
 
-func (p *planner) clearDestinations(home *ClusterState) {
-	if len(home.DesiredVRG.Spec.VolSync.RDSpec) > 0 && home.updatable() {
-		vrg := home.DesiredVRG.DeepCopy()
+func (p *planner) clearDestinations(primary *ClusterState) {
+	if len(primary.DesiredVRG.Spec.VolSync.RDSpec) > 0 && primary.updatable() {
+		vrg := primary.DesiredVRG.DeepCopy()
 		vrg.Spec.VolSync.RDSpec = nil
-		p.ensure(home, vrg)
+		p.ensure(primary, vrg)
 	}
 }
 
 // setDestinations gives the secondary an rdSpec for each of the primary's VolSync PVCs.
-func (p *planner) setDestinations(home, site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) setDestinations(primary, cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	// An old primary must finish stepping down before it is given volumes to receive.
-	if !site.steppedDown() {
+	if !cluster.steppedDown() {
 		return
 	}
 
 	vrg.Spec.VolSync.RSSpec = nil
 
-	if p.Placement.Current == home.Name || home.finalSyncing() {
-		pvcs, complete := home.volumes()
+	if p.Placement.Current == primary.Name || primary.finalSyncing() {
+		pvcs, complete := primary.volumes()
 		vrg.Spec.VolSync.RDSpec = destinations(vrg.Spec.VolSync.RDSpec, pvcs, complete)
 	}
 }
@@ -78,22 +78,22 @@ func destinations(
 }
 
 // setSources tells the primary where each destination listens. Submariner, the default, finds them by name.
-func (p *planner) setSources(home *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	if !p.withoutSubmariner() {
 		vrg.Spec.VolSync.RSSpec = nil
 
 		return
 	}
 
-	if peer := p.peer(home); peer.secondary() {
-		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, home, peer.ObservedVRG.Status.RDInfo)
+	if peer := p.peer(primary); peer.secondary() {
+		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, primary, peer.ObservedVRG.Status.RDInfo)
 	}
 }
 
 func (p *planner) sources(
-	old []ramen.VolSyncReplicationSourceSpec, home *ClusterState, listeners []ramen.VolSyncReplicationDestinationInfo,
+	old []ramen.VolSyncReplicationSourceSpec, primary *ClusterState, listeners []ramen.VolSyncReplicationDestinationInfo,
 ) []ramen.VolSyncReplicationSourceSpec {
-	pvcs, complete := home.volumes()
+	pvcs, complete := primary.volumes()
 	specs := slices.DeleteFunc(slices.Clone(old), func(spec ramen.VolSyncReplicationSourceSpec) bool {
 		return complete && !slices.ContainsFunc(pvcs, sameClaim(&spec.ProtectedPVC))
 	})
@@ -120,35 +120,35 @@ func (p *planner) sources(
 }
 
 // volSyncSetUp reports whether every VolSync PVC that the primary lists has somewhere to go.
-func (p *planner) volSyncSetUp(home, peer *ClusterState) bool {
-	pvcs, _ := home.volumes()
+func (p *planner) volSyncSetUp(primary, peer *ClusterState) bool {
+	pvcs, _ := primary.volumes()
 
-	return home.reconciledVRG() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
+	return primary.reconciledVRG() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
 		same := sameClaim(&pvc)
 		received := slices.ContainsFunc(peer.DesiredVRG.Spec.VolSync.RDSpec,
 			func(spec ramen.VolSyncReplicationDestinationSpec) bool { return same(spec.ProtectedPVC) })
-		addressed := slices.ContainsFunc(home.DesiredVRG.Spec.VolSync.RSSpec,
+		addressed := slices.ContainsFunc(primary.DesiredVRG.Spec.VolSync.RSSpec,
 			func(spec ramen.VolSyncReplicationSourceSpec) bool { return same(spec.ProtectedPVC) })
 
 		return !received || !addressed && p.withoutSubmariner()
 	})
 }
 
-func (p *planner) decideKey(home *ClusterState) {
+func (p *planner) decideKey(primary *ClusterState) {
 	if p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && len(s.DesiredVRG.Spec.VolSync.RDSpec) > 0 }) != nil {
 		p.plan.Key = KeyWanted
 
 		return
 	}
 
-	if home == nil {
+	if primary == nil {
 		return
 	}
 
-	switch pvcs, complete := home.volumes(); {
+	switch pvcs, complete := primary.volumes(); {
 	case len(pvcs) > 0:
 		p.plan.Key = KeyWanted
-	case complete && p.actionWritesDone(home):
+	case complete && p.actionWritesDone(primary):
 		p.plan.Key = KeyUnwanted
 	}
 }

@@ -34,7 +34,7 @@ func TestPVCThatAppearsDuringARelocationIsMovedToo(t *testing.T) {
 
 func TestRelocationWaitsForEveryDestinationsAddress(t *testing.T) {
 	f := protectedFleet(t, volSync, withoutSubmariner)
-	f.adjust = func(o *plan.Observation) { o.Sites[0].ObservedVRG.Status.RDInfo = nil }
+	f.adjust = func(o *plan.Observation) { o.Clusters[0].ObservedVRG.Status.RDInfo = nil }
 	f.order(ramen.ActionFailover, west, false)
 	f.settle()
 
@@ -49,7 +49,7 @@ func TestRelocationWaitsForEveryDestinationsAddress(t *testing.T) {
 func TestPVCThatAPrimaryOmitsWhileNotReadyKeepsItsCopy(t *testing.T) {
 	f := protectedFleet(t, volSync)
 	f.adjust = func(o *plan.Observation) {
-		o.Sites[0].ObservedVRG.Status.State, o.Sites[0].ObservedVRG.Status.ProtectedPVCs = ramen.UnknownState, nil
+		o.Clusters[0].ObservedVRG.Status.State, o.Clusters[0].ObservedVRG.Status.ProtectedPVCs = ramen.UnknownState, nil
 	}
 	f.expectNo(f.settle, plan.Ensure)
 }

@@ -23,7 +23,7 @@ func (p *planner) blankVRG() *ramen.VolumeReplicationGroup {
 }
 
 // firstVRG is the only VRG that is built from the policy. What decides its scheme is latched here.
-func (p *planner) firstVRG(home *ClusterState) *ramen.VolumeReplicationGroup {
+func (p *planner) firstVRG(primary *ClusterState) *ramen.VolumeReplicationGroup {
 	vrg, classes := p.blankVRG(), peerclass.OfPolicy(p.Policy)
 	vrg.Annotations[wire.AnnotationUseVolSync] = p.DRPC.Annotations[wire.AnnotationUseVolSync]
 
@@ -33,8 +33,8 @@ func (p *planner) firstVRG(home *ClusterState) *ramen.VolumeReplicationGroup {
 	spec.VolSync.Disabled = classes.Sync || p.Config.VolSync.Disabled ||
 		p.discovered() && !p.Config.MultiNamespace.VolsyncSupported
 
-	for _, site := range p.sites {
-		spec.S3Profiles = append(spec.S3Profiles, site.DRCluster.Spec.S3ProfileName)
+	for _, cluster := range p.clusters {
+		spec.S3Profiles = append(spec.S3Profiles, cluster.DRCluster.Spec.S3ProfileName)
 	}
 
 	slices.Sort(spec.S3Profiles)
@@ -47,21 +47,21 @@ func (p *planner) firstVRG(home *ClusterState) *ramen.VolumeReplicationGroup {
 	}
 
 	classes.StoreIn(spec)
-	p.followDRPC(home, vrg)
+	p.followDRPC(primary, vrg)
 
 	return vrg
 }
 
-// counterpart builds a site's VRG from the other site's, so that both have one scheme.
+// counterpart builds a cluster's VRG from the other cluster's, so that both have one scheme.
 func (p *planner) counterpart(
-	site *ClusterState, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
+	cluster *ClusterState, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
 ) *ramen.VolumeReplicationGroup {
 	vrg := p.manifestFrom(model)
 	delete(vrg.Annotations, wire.AnnotationRoleSequence)
 	delete(vrg.Annotations, wire.AnnotationDryRun)
 	role{state: state}.storeIn(&vrg.Spec)
 
-	// Addresses are translated for one site only.
+	// Addresses are translated for one cluster only.
 	vrg.Spec.StaticIPTranslationSpec = nil
 	vrg.Spec.VolSync.RDSpec, vrg.Spec.VolSync.RSSpec = nil, nil
 
@@ -69,16 +69,16 @@ func (p *planner) counterpart(
 		vrg.Spec.VolSync.RDSpec = destinations(nil, volSyncPVCs(model.Status.ProtectedPVCs), true)
 	}
 
-	p.followDRPC(site, vrg)
+	p.followDRPC(cluster, vrg)
 
 	return vrg
 }
 
 // followDRPC copies to a VRG what its DRPC and policy may change at any time.
-func (p *planner) followDRPC(site *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) followDRPC(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	annotate := func(key, value string) { metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value) }
 
-	annotate(wire.AnnotationDestinationCluster, site.Name)
+	annotate(wire.AnnotationDestinationCluster, cluster.Name)
 	annotate(wire.AnnotationDRPCUID, string(p.DRPC.UID))
 
 	// OCM never removes an annotation that a manifest leaves out, so unset ones go as empty strings.
@@ -119,11 +119,11 @@ func (p *planner) followRetention(vrg *ramen.VolumeReplicationGroup) {
 
 	var live, retired []string
 
-	for _, site := range p.sites {
-		if site.retired() {
-			retired = append(retired, site.DRCluster.Spec.S3ProfileName)
-		} else if site.DRCluster != nil {
-			live = append(live, site.DRCluster.Spec.S3ProfileName)
+	for _, cluster := range p.clusters {
+		if cluster.retired() {
+			retired = append(retired, cluster.DRCluster.Spec.S3ProfileName)
+		} else if cluster.DRCluster != nil {
+			live = append(live, cluster.DRCluster.Spec.S3ProfileName)
 		}
 	}
 
