@@ -22,6 +22,11 @@ const (
 	ConditionDestinationInfoAvailable = "DestinationInfoAvailable"
 	ConditionHooksReady               = "HooksReady"
 
+	// ConditionPVsRestored is reported for each VolSync PVC of a promoted VRG. Its message holds MessageNoImage if the
+	// cluster has never received that PVC: the reason is the same for every failure.
+	ConditionPVsRestored = "PVsRestored"
+	MessageNoImage       = "unable to find LatestImage"
+
 	ReasonReplicating       = "Replicating"
 	ReasonHookFailed        = "HookFailed"
 	ReasonUploading         = "Uploading"
@@ -37,6 +42,9 @@ const (
 	ConditionWorksApplied       = "WorksApplied"
 	ConditionSpecImplemented    = "SpecImplemented"
 	ConditionMaintenanceModes   = "MaintenanceModes"
+	ConditionReversible         = "Reversible"
+	ConditionVolumesRecovered   = "VolumesRecovered"
+	ConditionWorkHasRoom        = "WorkHasRoom"
 )
 
 // Reasons of a DRPC's conditions, beyond those that Ramen's API names.
@@ -53,6 +61,16 @@ const (
 	ReasonLastPrimaryUnknown = "LastPrimaryUnknown"
 	ReasonConsensusReached   = "ConsensusReached"
 	ReasonConsensusPending   = "ConsensusPending"
+	ReasonWorkloadRunning    = "WorkloadRunning"
+	ReasonMustFinish         = "MustFinish"
+	ReasonMustStepDown       = "MustStepDown"
+	ReasonNeverSynced        = "NeverSynced"
+	ReasonLossAccepted       = "LossAccepted"
+	ReasonNearLimit          = "NearLimit"
+	ReasonAtLimit            = "AtLimit"
+	ReasonNamespaceLatched   = "NamespaceLatched"
+	ReasonDisablingDR        = "DisablingDR"
+	ReasonSyncOverdue        = "SyncOverdue"
 )
 
 // SchedulerRamen in a PlacementRule leaves its decisions to the hub.

@@ -56,6 +56,8 @@ const (
 	FinalizerDRPolicy  = "drpolicies.ramendr.openshift.io/ramen"
 	FinalizerDRCluster = "drclusters.ramendr.openshift.io/ramen"
 	FinalizerVRG       = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
+	FinalizerVolSync   = "volumereplicationgroups.ramendr.openshift.io/pvc-volsync-protection"
+	FinalizerVolRep    = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
 	FinalizerWork      = "cluster.open-cluster-management.io/manifest-work-cleanup"
 )
 

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
@@ -33,6 +34,8 @@ func (p *scope) act(ctx context.Context, next *plan.Plan) error {
 			break
 		}
 	}
+
+	p.recordError(p.viewPVCs(ctx, next.PVCViews))
 
 	return p.reportErrors(ctx)
 }
@@ -72,6 +75,8 @@ func (p *scope) write(ctx context.Context, next *plan.Plan, step plan.Step) erro
 		return latch.Adopt(ctx, slot, step.VRG)
 	case plan.SetRole:
 		return latch.SetRole(ctx, slot, step.VRG)
+	case plan.ReopenView:
+		return p.deleteViews(ctx, p.key(), func(v *view.ManagedClusterView) bool { return v.UID == p.cluster(step.Cluster).ViewUID })
 	case plan.Remove:
 		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
 	case plan.Orphan, plan.RemoveAuxiliaryWork:
@@ -85,15 +90,7 @@ func (p *scope) write(ctx context.Context, next *plan.Plan, step plan.Step) erro
 
 // create takes a work that exists for success, so that a deployment which failed at its placement can be retried.
 func (p *scope) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error {
-	var peer *ocm.VRGWork
-
-	for _, other := range p.slots {
-		if other != slot {
-			peer = other.Stored
-		}
-	}
-
-	err := ocm.VRGWorks{Client: p.client}.Create(ctx, slot, step.VRG, peer)
+	err := ocm.VRGWorks{Client: p.client}.Create(ctx, slot, step.VRG)
 	if _, exists := errors.AsType[*ocm.ExistsError](err); exists {
 		return nil
 	}

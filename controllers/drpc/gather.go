@@ -8,6 +8,7 @@ import (
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -38,7 +39,14 @@ func (p *scope) gather(ctx context.Context) (bool, error) {
 
 	if p.placer != nil && kube.Deleting(p.placer.Object()) && !kube.Deleting(p.drpc) {
 		// The garbage collector would wait for the placement to go, which is waiting for us.
-		return false, kube.Delete(ctx, p.client, p.drpc)
+		if err := kube.Delete(ctx, p.client, p.drpc); err != nil {
+			return false, err
+		}
+
+		p.events.Eventf(p.placer.Object(), p.drpc, corev1.EventTypeWarning, wire.ReasonDisablingDR, "Reconcile",
+			"Deleting this placement deletes DRPC %s. %s", p.drpc.Name, whatDisablingDoes)
+
+		return false, nil
 	}
 
 	// A DRPC that never got as far as a finalizer can be deleted at once, whatever the clusters' state.
@@ -111,6 +119,11 @@ func (p *scope) findSites(ctx context.Context) error {
 
 		site.AuxiliaryWorks = companions(works.Items, cluster)
 		p.seen.Clusters = append(p.seen.Clusters, site)
+	}
+
+	if len(clusters) == 2 {
+		first, second := p.slots[clusters[0]], p.slots[clusters[1]]
+		first.Peer, second.Peer = second, first
 	}
 
 	return nil

@@ -3,6 +3,7 @@ package drpc
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -57,7 +58,7 @@ func (p *scope) copyNamespace(ctx context.Context, from, to, name string) error 
 		return err
 	}
 
-	original, _ := view.Read[portable](viewed, p.available(from))
+	original, _ := view.Read[portable](viewed, p.cluster(from).Available)
 	if original == nil {
 		return nil
 	}
@@ -93,7 +94,7 @@ func (p *scope) copyRecipe(ctx context.Context, from, to string, ref ramen.Recip
 		return err
 	}
 
-	recipe, _ := view.Read[portable](viewed, p.available(from))
+	recipe, _ := view.Read[portable](viewed, p.cluster(from).Available)
 	if recipe == nil {
 		return nil
 	}
@@ -127,12 +128,6 @@ func (p *scope) deliver(ctx context.Context, cluster string, name wire.Name, lab
 	return err
 }
 
-func (p *scope) available(cluster string) bool {
-	for _, site := range p.seen.Clusters {
-		if site.Name == cluster {
-			return site.Available
-		}
-	}
-
-	return false
+func (p *scope) cluster(name string) *plan.ClusterState {
+	return &p.seen.Clusters[slices.IndexFunc(p.seen.Clusters, func(cluster plan.ClusterState) bool { return cluster.Name == name })]
 }

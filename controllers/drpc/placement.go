@@ -56,6 +56,7 @@ func (p *scope) findPlacement(ctx context.Context) error {
 	p.placer = placer
 	p.seen.Placement.Retains, p.seen.Placement.Gone = placer.Retains(), kube.Deleting(placer.Object())
 	p.seen.Placement.Current, p.seen.Placement.Retained = placer.Decision()
+	p.seen.Placement.Undecided = placer.Undecided()
 
 	if why := placer.Unusable(); why != "" {
 		p.block("%s", why)
@@ -122,9 +123,12 @@ func (p *scope) findDecisions(ctx context.Context, placement *clusterv1beta1.Pla
 	return decisions, nil
 }
 
-// findNamespace chooses the VRGs' namespace. claim then records it, so that it is chosen only once.
+// findNamespace chooses the VRGs' namespace. It stays the same from the first VRG on: another would abandon them.
 func (p *scope) findNamespace(ctx context.Context) error {
 	namespace := p.drpc.Annotations[wire.AnnotationAppNamespace]
+	if latched := plan.LatchedOf(p.drpc); latched != nil {
+		namespace = latched.Namespace
+	}
 
 	if namespace == "" && p.servesApplicationSets && p.seen.Placement.Retains && !plan.Discovered(p.drpc) {
 		var sets argocd.ApplicationSetList
@@ -168,10 +172,17 @@ func (p *scope) ensureFinalizers(ctx context.Context) error {
 		return err
 	}
 
+	asked := p.drpc.Annotations[wire.AnnotationAppNamespace]
+
 	err = kube.Patch(ctx, p.client, p.drpc, func() {
 		controllerutil.AddFinalizer(p.drpc, wire.FinalizerDRPC)
 		p.drpc.Labels = labels.Merge(labels.Set{wire.LabelBackup: wire.LabelBackupValue}, p.drpc.Labels)
 		metav1.SetMetaDataAnnotation(&p.drpc.ObjectMeta, wire.AnnotationAppNamespace, p.seen.Namespace)
+
+		// A backup may name the Placement of the old hub, and the garbage collector deletes a DRPC whose owner is gone.
+		p.drpc.OwnerReferences = slices.DeleteFunc(p.drpc.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return owner.Kind == kind.Kind && owner.Name == placement.GetName() && owner.UID != placement.GetUID()
+		})
 
 		if metav1.GetControllerOfNoCopy(p.drpc) == nil {
 			p.drpc.OwnerReferences = append(p.drpc.OwnerReferences, metav1.OwnerReference{
@@ -183,6 +194,14 @@ func (p *scope) ensureFinalizers(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("adding the finalizer: %w", err)
 	}
+
+	if asked != "" && asked != p.seen.Namespace {
+		p.warn(wire.ReasonNamespaceLatched, fmt.Sprintf("The annotation %s was set back from %q to %q, where the VRGs are. "+
+			"To protect another namespace, create another DRPC", wire.AnnotationAppNamespace, asked, p.seen.Namespace))
+	}
+
+	// The label must not hold up a failover, so a failure is only reported.
+	p.recordError(p.placer.KeepOutOfBackups(ctx, p.client))
 
 	err = kube.Patch(ctx, p.client, placement, func() {
 		controllerutil.AddFinalizer(placement, wire.FinalizerDRPC)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,6 +45,7 @@ type scope struct {
 
 	drpc   *ramen.DRPlacementControl
 	seen   plan.Observation
+	next   plan.Plan
 	placer ocm.Placer
 	slots  map[string]*ocm.Slot
 	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
@@ -69,12 +71,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return kube.Retry(err)
 	}
 
+	if p.next.Requeue {
+		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
+	}
+
 	// No event says that a new view's time to answer has run out.
 	if slices.ContainsFunc(p.seen.Clusters, func(site plan.ClusterState) bool { return site.ViewPending }) {
 		return reconcile.Result{RequeueAfter: firstAnswerWithin, Priority: new(handler.LowPriority)}, nil
 	}
 
-	return reconcile.Result{}, nil
+	return reconcile.Result{RequeueAfter: p.next.RecheckAfter, Priority: new(handler.LowPriority)}, nil
 }
 
 func (p *scope) run(ctx context.Context) error {
@@ -88,14 +94,14 @@ func (p *scope) run(ctx context.Context) error {
 		return p.reportErrors(ctx)
 	}
 
-	next := plan.Next(p.seen)
-	if next.NeedsS3VRG {
+	p.next = plan.Next(p.seen)
+	if p.next.NeedsS3VRG {
 		p.s3VRGs.Ensure(ctx, p.key(), s3VRGQuery{client.ObjectKey{Namespace: p.seen.Namespace, Name: p.drpc.Name}, p.profiles()})
 	} else {
 		p.s3VRGs.Forget(p.key())
 	}
 
-	return p.act(ctx, &next)
+	return p.act(ctx, &p.next)
 }
 
 func (p *scope) key() client.ObjectKey {

@@ -23,7 +23,11 @@ import (
 // warnedOf are the conditions whose turning False is worth an event.
 var warnedOf = []string{
 	wire.ConditionPeerClassesCurrent, wire.ConditionWorksApplied, wire.ConditionSpecImplemented, wire.ConditionMaintenanceModes,
+	wire.ConditionVolumesRecovered, wire.ConditionWorkHasRoom,
 }
+
+const whatDisablingDoes = "DR is being disabled: replication stops, and the peer's copy and the objects in S3 are deleted. " +
+	"The workload and its PVCs stay where they run"
 
 // report writes the status, with this pass's setbacks in it, and then the events for what is news.
 func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
@@ -48,6 +52,10 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 	if err := kube.PatchStatus(ctx, p.client, p.drpc, func() { p.drpc.Status = status }); err != nil {
 		// The cache can show a DRPC once more after its last finalizer has gone.
 		return client.IgnoreNotFound(err)
+	}
+
+	if status.Phase == ramen.Deleting && was.Phase != ramen.Deleting {
+		p.warn(wire.ReasonDisablingDR, whatDisablingDoes)
 	}
 
 	for _, condition := range status.Conditions {

@@ -1,9 +1,9 @@
 package drpc
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +16,7 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
@@ -62,7 +63,7 @@ func (p *scope) findWork(ctx context.Context, site *plan.ClusterState) error {
 		return err
 	}
 
-	slot := &ocm.Slot{DRPC: p.drpc, Cluster: site.Name, Name: name}
+	slot := &ocm.Slot{DRPC: p.drpc, Cluster: site.Name, Name: name, Latched: plan.LatchedOf(p.drpc).Classes()}
 	p.slots[site.Name] = slot
 
 	if work == nil {
@@ -148,43 +149,51 @@ func (p *scope) findView(ctx context.Context, site *plan.ClusterState) error {
 		site.StaleVRG = old
 	}
 
-	if site.Presence != view.Present {
-		return nil
-	}
+	site.ViewUID = viewed.UID
 
-	return p.findClaims(ctx, site)
+	return p.findPVCs(ctx, site)
 }
 
-// findClaims reads the class of each PVC that the VRG reports without one, and closes the views of the others.
-func (p *scope) findClaims(ctx context.Context, site *plan.ClusterState) error {
-	const (
-		claimKind = "PersistentVolumeClaim"
-		// One new class stalls the VRG, and its entry serves all its PVCs. The rest are read in later rounds.
-		mostViews = 20
-	)
+const pvcKind = "PersistentVolumeClaim"
 
-	claims := plan.UnclassedClaims(site.ObservedVRG)
-	site.ClaimClasses = map[types.NamespacedName]string{}
+// findPVCs reads the views of PVCs that the last plan asked for.
+func (p *scope) findPVCs(ctx context.Context, site *plan.ClusterState) error {
+	var views view.ManagedClusterViewList
 
-	for _, key := range claims[:min(len(claims), mostViews)] {
-		name := p.sharedName(wire.ViewName, "pvc", key.Name, key.Namespace)
+	err := p.client.List(ctx, &views, client.InNamespace(site.Name), client.MatchingFields{hub.ByDRPC: p.key().String()},
+		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	if err != nil {
+		return fmt.Errorf("listing the DRPC's views: %w", err)
+	}
 
-		viewed, err := p.openView(ctx, site.Name, name, corev1.SchemeGroupVersion.WithKind(claimKind), key)
-		if err != nil {
-			return err
+	site.PVCs = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}
+
+	for i := range views.Items {
+		if v := &views.Items[i]; v.Spec.Scope.Kind == pvcKind {
+			if pvc, presence := view.Read[corev1.PersistentVolumeClaim](v, site.Available); presence != view.Unknown {
+				site.PVCs[types.NamespacedName{Namespace: v.Spec.Scope.Namespace, Name: v.Spec.Scope.Name}] = pvc
+			}
 		}
+	}
 
-		site.ClaimClasses[key] = ""
+	return nil
+}
 
-		if claim, _ := view.Read[corev1.PersistentVolumeClaim](viewed, site.Available); claim != nil {
-			site.ClaimClasses[key] = *cmp.Or(claim.Spec.StorageClassName, new(claim.Annotations[corev1.BetaStorageClassAnnotation]))
+// viewPVCs opens the views of the PVCs that the plan is waiting to see, and closes the others.
+func (p *scope) viewPVCs(ctx context.Context, wanted map[string][]types.NamespacedName) error {
+	for cluster, keys := range wanted {
+		for _, key := range keys {
+			name := p.sharedName(wire.ViewName, "pvc", key.Name, key.Namespace)
+			if _, err := p.openView(ctx, cluster, name, corev1.SchemeGroupVersion.WithKind(pvcKind), key); err != nil {
+				return err
+			}
 		}
 	}
 
 	return p.deleteViews(ctx, p.key(), func(v *view.ManagedClusterView) bool {
-		_, needed := site.ClaimClasses[types.NamespacedName{Namespace: v.Spec.Scope.Namespace, Name: v.Spec.Scope.Name}]
+		scope := &v.Spec.Scope
 
-		return v.Namespace == site.Name && v.Spec.Scope.Kind == claimKind && !needed
+		return scope.Kind == pvcKind && !slices.Contains(wanted[v.Namespace], types.NamespacedName{Namespace: scope.Namespace, Name: scope.Name})
 	})
 }
 

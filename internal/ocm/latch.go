@@ -14,6 +14,7 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/semantic"
 )
 
@@ -35,6 +36,10 @@ type Slot struct {
 	Presence  view.Presence
 	Viewed    *ramen.VolumeReplicationGroup
 	ViewedRaw []byte
+	// Peer is the slot on the DRPC's other cluster, if it has one.
+	Peer *Slot
+	// Latched are the peerClasses that the DRPC has recorded.
+	Latched peerclass.List
 }
 
 func (s *Slot) String() string { return s.Cluster + "/" + s.Name }
@@ -63,24 +68,32 @@ type NoWorkError struct{ Work string }
 
 func (e *NoWorkError) Error() string { return "there is no ManifestWork " + e.Work }
 
-// Create makes the work if there is none. A secondary gives its primary as peer, to inherit fields that our types lack.
-func (l VRGWorks) Create(ctx context.Context, slot *Slot, vrg *ramen.VolumeReplicationGroup, peer *VRGWork) error {
+// Create makes the work if there is none. It inherits from the peer's work the fields that our types lack.
+func (l VRGWorks) Create(ctx context.Context, slot *Slot, vrg *ramen.VolumeReplicationGroup) error {
 	if slot.Stored != nil {
 		return &ExistsError{Work: slot.String()}
 	}
 
+	if err := slot.checkSchemes(vrg); err != nil {
+		return err
+	}
+
 	var base []byte
-	if peer != nil {
-		base = peer.Raw()
+	if slot.Peer != nil && slot.Peer.Stored != nil {
+		base = slot.Peer.Stored.Raw()
 	}
 
 	return l.create(ctx, slot, base, vrg)
 }
 
-// Ensure updates the mutable fields of a delivered VRG: all but its identity, its PVC selector and its role.
+// Ensure updates the mutable fields of a delivered VRG: all but its identity, its PVC selector, its role and its schemes.
 func (l VRGWorks) Ensure(ctx context.Context, slot *Slot, want *ramen.VolumeReplicationGroup) error {
 	if slot.Stored == nil || slot.Presence != view.Present {
 		return &NotDeliveredError{Work: slot.String()}
+	}
+
+	if err := slot.checkSchemes(want); err != nil {
+		return err
 	}
 
 	return l.update(ctx, slot.Stored, func(vrg *ramen.VolumeReplicationGroup) {
@@ -136,7 +149,7 @@ func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeRep
 	return l.update(ctx, slot.Stored, func(vrg *ramen.VolumeReplicationGroup) {
 		copyRole(&vrg.Spec, &want.Spec)
 
-		for _, key := range []string{wire.AnnotationDryRun, wire.AnnotationRoleSequence} {
+		for _, key := range []string{wire.AnnotationDryRun, wire.AnnotationRoleSequence, wire.AnnotationFinalSyncUID} {
 			if value, ok := want.Annotations[key]; ok {
 				metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value)
 			}

@@ -18,6 +18,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
 // newerVRG has fields that our types lack, at the top of its spec and inside a list.
@@ -109,11 +110,11 @@ var unknownFields = []string{`"future":9007199254740993`, `"tier":"gold"`}
 func TestCreateNeverUpdates(t *testing.T) {
 	latch, slot := filledSlot(t)
 	other := decode(t, strings.ReplaceAll(newerVRG, "r1", "r2"))
-	expectError[*ocm.ExistsError](t, latch.Create(t.Context(), slot, other, nil))
+	expectError[*ocm.ExistsError](t, latch.Create(t.Context(), slot, other))
 
 	// A cache that has not seen the work yet.
 	slot.Stored = nil
-	expectError[*ocm.ExistsError](t, latch.Create(t.Context(), slot, other, nil))
+	expectError[*ocm.ExistsError](t, latch.Create(t.Context(), slot, other))
 	expectStored(t, latch, []string{"r1"}, []string{"r2"})
 }
 
@@ -123,7 +124,9 @@ func TestSecondaryInheritsUnknownFields(t *testing.T) {
 	vrg := decode(t, newerVRG)
 	vrg.Spec.ReplicationState = ramen.Secondary
 
-	must(t, latch.Create(t.Context(), slot, vrg, peer.Stored))
+	slot.Peer = peer
+
+	must(t, latch.Create(t.Context(), slot, vrg))
 	expectStored(t, latch, append(unknownFields, `"secondary"`, wire.AnnotationDRPCName, wire.LabelCreatedByRamen), []string{"ConfigMap"})
 }
 
@@ -218,4 +221,30 @@ func TestDecodeVRGNamesWhatIsWrong(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "manifest 1 of ManifestWork east/work is malformed") {
 		t.Errorf("a string for a list: %v", err)
 	}
+}
+
+func TestNoWriteChangesAScheme(t *testing.T) {
+	native := decode(t, newerVRG)
+	byVolSync := decode(t, strings.Replace(newerVRG, `"replicationID":"r1",`, "", 1))
+	unlisted := decode(t, newerVRG)
+	unlisted.Spec.Async.PeerClasses = nil
+
+	latch, slot := filledSlot(t)
+	slot.Presence = view.Present
+
+	expectError[*ocm.SchemeError](t, latch.Ensure(t.Context(), slot, byVolSync))
+	expectError[*ocm.SchemeError](t, latch.Ensure(t.Context(), slot, unlisted))
+	expectStored(t, latch, []string{"r1"}, nil)
+
+	// A VRG that has drifted may follow its primary.
+	slot.Peer = &ocm.Slot{Stored: &ocm.VRGWork{VRG: byVolSync}}
+	must(t, latch.Ensure(t.Context(), slot, byVolSync))
+	expectStored(t, latch, nil, []string{"r1"})
+
+	// With both works lost, the DRPC's record is all that is left.
+	latch, slot = emptySlot()
+	slot.Latched = peerclass.OfVRG(&native.Spec)
+
+	expectError[*ocm.SchemeError](t, latch.Create(t.Context(), slot, byVolSync))
+	must(t, latch.Create(t.Context(), slot, native))
 }

@@ -26,6 +26,11 @@ type Placer interface {
 	// Retains reports whether it can hold a retained decision beside the current one.
 	Retains() bool
 	Decision() (current, retained string)
+	// Undecided reports whether there is no decision at all, not even an empty one.
+	Undecided() bool
+	// KeepOutOfBackups labels the decision. A hub's backup restores it without its status, and a deployer takes that for
+	// an order to delete the workload.
+	KeepOutOfBackups(ctx context.Context, c client.Client) error
 	Decide(ctx context.Context, c client.Client, current, retained string) error
 }
 
@@ -60,6 +65,18 @@ func (p *placement) Unusable() string {
 
 func (p *placement) Decision() (current, retained string) {
 	return first(p.clusters(false)), first(p.clusters(true))
+}
+
+func (p *placement) Undecided() bool { return len(p.decisions) == 0 }
+
+func (p *placement) KeepOutOfBackups(ctx context.Context, c client.Client) error {
+	if p.Undecided() {
+		return nil
+	}
+
+	decision := &p.decisions[0]
+
+	return kube.Patch(ctx, c, decision, func() { metav1.SetMetaDataLabel(&decision.ObjectMeta, wire.LabelNoBackup, wire.True) })
 }
 
 func (p *placement) clusters(retained bool) []string {
@@ -166,6 +183,10 @@ func (r placementRule) Unusable() string {
 func (r placementRule) Decision() (current, retained string) {
 	return first(r.object.Status.Decisions).ClusterName, ""
 }
+
+func (r placementRule) Undecided() bool { return false }
+
+func (r placementRule) KeepOutOfBackups(context.Context, client.Client) error { return nil }
 
 func (r placementRule) Decide(ctx context.Context, c client.Client, current, _ string) error {
 	var decisions []governance.Decision

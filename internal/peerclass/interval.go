@@ -33,3 +33,16 @@ func Lagging(age time.Duration, interval string) bool {
 
 	return length > 0 && age/lagIntervals > length
 }
+
+// UntilLagging returns how long a sync of this age has left before it is overdue, or zero if it never will be.
+func UntilLagging(age time.Duration, interval string) time.Duration {
+	const day = 24 * time.Hour
+
+	// A caller that waits this long asks again, and the cap keeps the longest intervals from overflowing.
+	length, _ := Interval(interval)
+	if length == 0 || length-age/lagIntervals > day {
+		return min(length, day)
+	}
+
+	return lagIntervals*(length-age/lagIntervals) + time.Second
+}

@@ -20,8 +20,8 @@ func (f *fleet) stages() []string {
 	for range 30 {
 		for _, s := range f.sites {
 			f.apply(s)
-			s.look()
-			f.operate(s)
+			f.look(s)
+			f.act(s)
 		}
 
 		f.reconcile(everyWrite)
@@ -207,7 +207,7 @@ func TestDryRunIsRefused(t *testing.T) {
 	for words, c := range map[string]struct{ before, after func(*fleet) }{
 		"Metro":                {metro, func(*fleet) {}},
 		"not protected":        {volSync, func(f *fleet) { f.site(east).die() }},
-		"three intervals":      {volSync, func(f *fleet) { f.now = f.now.Add(16 * time.Minute) }},
+		"three intervals":      {volSync, func(f *fleet) { f.replicationPaused, f.now = true, f.now.Add(16*time.Minute) }},
 		"runs on west already": {func(f *fleet) { f.drpc.Spec.PreferredCluster = west }, func(*fleet) {}},
 	} {
 		t.Run(words, func(t *testing.T) {
@@ -269,23 +269,5 @@ func TestSecondFailoverThatNamesNoCluster(t *testing.T) {
 
 	if f.placement.Current != east {
 		t.Fatalf("the workload is placed on %q", f.placement.Current)
-	}
-}
-
-func TestFailoverBackToASourceThatCannotFinishSteppingDown(t *testing.T) {
-	f := protectedFleet(t)
-	f.order(ramen.ActionRelocate, west, false)
-	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
-	f.site(west).die()
-	f.adjust = func(o *plan.Observation) {
-		if source := o.Clusters[0].ObservedVRG; source != nil && !primary(source) {
-			source.Status.State = ramen.UnknownState
-		}
-	}
-	f.order(ramen.ActionFailover, east, false)
-	f.settle()
-
-	if f.placement.Current != east || f.drpc.Status.Phase != ramen.FailedOver {
-		t.Fatalf("%s, with the workload placed on %q", f.drpc.Status.Phase, f.placement.Current)
 	}
 }

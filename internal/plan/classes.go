@@ -7,83 +7,97 @@ import (
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// UnclassedClaims returns the PVCs that a VRG reports without their StorageClass, as the dr-cluster operator does
-// for just those whose class has no entry.
-func UnclassedClaims(vrg *ramen.VolumeReplicationGroup) []types.NamespacedName {
-	var claims []types.NamespacedName
-
-	for _, pvc := range vrg.Status.ProtectedPVCs {
-		if pvc.StorageClassName == nil || *pvc.StorageClassName == "" {
-			claims = append(claims, claimOf(vrg, &pvc))
-		}
+// classOf returns a reported PVC's StorageClass, or "" until it is known. The dr-cluster operator leaves the class out
+// of its report for just those PVCs whose class has no entry.
+func (p *planner) classOf(cluster *ClusterState, report *ramen.VolumeReplicationGroup, pvc *ramen.ProtectedPVC) string {
+	if class := ptr.Deref(pvc.StorageClassName, ""); class != "" || report != cluster.ObservedVRG {
+		return class
 	}
 
-	return claims
-}
-
-func claimOf(vrg *ramen.VolumeReplicationGroup, pvc *ramen.ProtectedPVC) types.NamespacedName {
-	return types.NamespacedName{Namespace: cmp.Or(pvc.Namespace, vrg.Namespace), Name: pvc.Name}
-}
-
-func (s *ClusterState) classOf(pvc *ramen.ProtectedPVC) string {
-	if pvc.StorageClassName != nil && *pvc.StorageClassName != "" {
-		return *pvc.StorageClassName
+	viewed, _ := p.viewPVC(cluster, keyOf(report, pvc))
+	if viewed == nil {
+		return ""
 	}
 
-	return s.ClaimClasses[claimOf(s.ObservedVRG, pvc)]
+	return ptr.Deref(viewed.Spec.StorageClassName, viewed.Annotations[corev1.BetaStorageClassAnnotation])
 }
 
-func (s *ClusterState) classesInUse() []string {
+// classesInUse returns the classes of the application's PVCs. A primary that is stalled on a stale identifier lists no
+// PVC, so the last primary's report counts too, and failing that every class does.
+func (p *planner) classesInUse() []string {
 	var classes []string
 
-	for _, pvc := range s.ObservedVRG.Status.ProtectedPVCs {
-		if class := s.classOf(&pvc); class != "" && !slices.Contains(classes, class) {
-			classes = append(classes, class)
+	primary := p.primaryCluster()
+
+	for _, cluster := range p.clusters {
+		report := cmp.Or(cluster.ObservedVRG, cluster.StaleVRG)
+		if report == nil || primary != nil && primary != cluster && primary.ready() {
+			continue
 		}
+
+		for i := range report.Status.ProtectedPVCs {
+			classes = append(classes, p.classOf(cluster, report, &report.Status.ProtectedPVCs[i]))
+		}
+	}
+
+	if len(classes) == 0 && primary != nil && primary.stalled() {
+		classes = peerclass.OfVRG(&primary.DesiredVRG.Spec).Classes()
 	}
 
 	slices.Sort(classes)
 
-	return classes
+	return slices.DeleteFunc(slices.Compact(classes), func(class string) bool { return class == "" })
 }
 
-// extendClasses adds the entries that a VRG lacks. The peer's come before the policy's, which may have changed since.
+func (s *ClusterState) stalled() bool {
+	return s.ObservedVRG != nil && meta.IsStatusConditionFalse(s.ObservedVRG.Status.Conditions, wire.ConditionDataReady)
+}
+
+// extendClasses adds the entries that a VRG lacks. The peer's and the latched ones come before the policy's, which may
+// have changed since.
 func (p *planner) extendClasses(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
-	own, inUse, isPrimary := peerclass.OfVRG(&vrg.Spec), cluster.classesInUse(), cluster == p.primaryCluster()
-	if len(own.Entries) == 0 && !isPrimary {
+	own := peerclass.OfVRG(&vrg.Spec)
+	if len(own.Entries) == 0 && cluster != p.primaryCluster() {
 		return
 	}
 
-	classes, offered := own, own.Offered(p.Policy)
+	classes := own
 
 	if peer := p.peer(cluster).DesiredVRG; peer != nil {
 		theirs := peerclass.OfVRG(&peer.Spec)
 		classes = classes.Extend(theirs, theirs.Classes())
 	}
 
-	classes = classes.Extend(offered, inUse)
+	inUse := p.classesInUse()
+	classes = classes.Extend(p.latched.Classes(), inUse).Extend(own.Offered(p.Policy), inUse)
 
-	if p.RefreshIdentifiers && isPrimary {
-		classes = classes.FollowIdentifiers(offered, inUse)
-	}
-
-	if len(own.Entries) > 0 || cluster.runsAs(classes) {
+	if len(own.Entries) > 0 || p.runsAs(cluster, classes) {
 		classes.StoreIn(&vrg.Spec)
+		p.refreshIdentifiers(vrg)
+	}
+}
+
+// refreshIdentifiers applies to a secondary too: stale identifiers can stall it, and its primary may be lost.
+func (p *planner) refreshIdentifiers(vrg *ramen.VolumeReplicationGroup) {
+	if classes := peerclass.OfVRG(&vrg.Spec); p.RefreshIdentifiers {
+		classes.FollowIdentifiers(classes.Offered(p.Policy), p.classesInUse()).StoreIn(&vrg.Spec)
 	}
 }
 
 // runsAs reports whether a first list covers every PVC, with the mechanism that protects it now.
-func (s *ClusterState) runsAs(classes peerclass.List) bool {
+func (p *planner) runsAs(s *ClusterState, classes peerclass.List) bool {
 	forced := peerclass.ForcesVolSync(s.DesiredVRG.Annotations)
 
 	return s.ready() && !slices.ContainsFunc(s.ObservedVRG.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
-		entry, ok := classes.Find(s.classOf(&pvc))
+		entry, ok := classes.Find(p.classOf(s, s.ObservedVRG, &pvc))
 		scheme := classes.Scheme(entry)
 
 		// Without a list, nothing is grouped or offloaded.
@@ -111,7 +125,7 @@ func (p *planner) describeClasses(primary *ClusterState) {
 		}
 	}
 
-	for _, class := range primary.classesInUse() {
+	for _, class := range p.classesInUse() {
 		if why, finding := peerclass.OfVRG(&primary.DesiredVRG.Spec).Drift(p.Policy, class); why != "" {
 			note(why, finding)
 		}

@@ -2,15 +2,15 @@ package plan_test
 
 import (
 	"maps"
-	"slices"
+	"strconv"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
@@ -28,10 +28,32 @@ type site struct {
 	live *vrg
 	// running is whether the workload is deployed, and modes whether its storage wants a maintenance mode.
 	running, modes bool
+	// refusing is an admission webhook that keeps the work from being applied.
+	refusing, deployerDown bool
+	// storageID, if set, must be in the peerClass of each PVC.
+	storageID string
+
+	storage
+	// restored is whether the operator has restored the PVCs since it was last secondary.
+	restored               bool
+	restoredPVCs, uploaded map[string]bool
 
 	presence view.Presence
 	seen     *vrg
 	asking   bool
+	// views counts how often the VRG's view was opened.
+	views int
+	// viewedPVCs has a key for each PVC with a view, and seenPVCs one for each view that was answered.
+	viewedPVCs []types.NamespacedName
+	seenPVCs   map[types.NamespacedName]*corev1.PersistentVolumeClaim
+}
+
+func newSite(name string) *site {
+	return &site{
+		name: name, up: true, available: true,
+		drCluster: &ramen.DRCluster{Spec: ramen.DRClusterSpec{S3ProfileName: "s3-" + name}},
+		storage:   newStorage(), restoredPVCs: map[string]bool{}, uploaded: map[string]bool{},
+	}
 }
 
 func (s *site) observe() plan.ClusterState {
@@ -40,8 +62,14 @@ func (s *site) observe() plan.ClusterState {
 		DesiredVRG: s.work.DeepCopy(), WorkDeleting: s.workDeleting, ViewPending: s.asking && s.available,
 	}
 
+	observed.ViewUID = types.UID(strconv.Itoa(s.views))
+
 	if s.available {
-		observed.Presence = s.presence
+		observed.Presence, observed.PVCs = s.presence, maps.Clone(s.seenPVCs)
+	}
+
+	if s.refusing && s.work != nil && (s.live == nil || !same(s.live.Spec, s.work.Spec)) {
+		observed.ApplyError = "denied"
 	}
 
 	switch observed.Presence {
@@ -71,11 +99,14 @@ func (s *site) write(step plan.Step) {
 		s.work = want
 	case plan.SetRole:
 		copyRole(&s.work.Spec, &want.Spec)
-		s.work.Annotations[wire.AnnotationRoleSequence] = want.Annotations[wire.AnnotationRoleSequence]
 
-		if dryRun, ok := want.Annotations[wire.AnnotationDryRun]; ok {
-			s.work.Annotations[wire.AnnotationDryRun] = dryRun
+		for _, key := range []string{wire.AnnotationRoleSequence, wire.AnnotationDryRun, wire.AnnotationFinalSyncUID} {
+			if value, ok := want.Annotations[key]; ok {
+				s.work.Annotations[key] = value
+			}
 		}
+	case plan.ReopenView:
+		s.reopenView()
 	case plan.Remove:
 		s.workDeleting = true
 	case plan.Orphan:
@@ -97,8 +128,13 @@ func (s *site) revive() { s.up, s.available = true, true }
 
 func (s *site) retire() { s.drCluster.DeletionTimestamp = &metav1.Time{} }
 
-// look refreshes the view.
-func (s *site) look() {
+func (s *site) reopenView() {
+	s.views++
+	s.seen, s.presence, s.asking = nil, view.Unknown, true
+}
+
+// look refreshes the views.
+func (f *fleet) look(s *site) {
 	if !s.up {
 		return
 	}
@@ -108,9 +144,34 @@ func (s *site) look() {
 	if s.live != nil {
 		s.presence, s.seen = view.Present, s.live.DeepCopy()
 	}
+
+	s.seenPVCs = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}
+	for _, key := range s.viewedPVCs {
+		s.seenPVCs[key] = s.pvcs[key.Name].object(f.classOf(key.Name))
+	}
 }
 
-// apply does what OCM's work agent and the application's deployer do.
+func (p *pvc) object(class string) *corev1.PersistentVolumeClaim {
+	if p == nil {
+		return nil
+	}
+
+	object := &corev1.PersistentVolumeClaim{
+		Spec:   corev1.PersistentVolumeClaimSpec{StorageClassName: &class},
+		Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+	}
+	if p.protected {
+		object.Finalizers = []string{wire.FinalizerVolSync}
+	}
+
+	if p.terminating {
+		object.DeletionTimestamp = &metav1.Time{}
+	}
+
+	return object
+}
+
+// apply does what OCM's work agent does.
 func (f *fleet) apply(s *site) {
 	released := s.drCluster.DeletionTimestamp != nil && !s.available
 
@@ -126,8 +187,6 @@ func (f *fleet) apply(s *site) {
 		return
 	}
 
-	s.running = f.placement.Current == s.name || f.placement.Retained == s.name
-
 	if s.namespace != nil {
 		s.namespace.Applied = true
 	}
@@ -136,9 +195,11 @@ func (f *fleet) apply(s *site) {
 	case s.work == nil:
 	case s.workDeleting:
 		s.live.DeletionTimestamp = &metav1.Time{}
+	case s.refusing:
 	case s.live == nil:
+		f.history.vrgs++
 		s.live = s.work.DeepCopy()
-		s.live.Generation = 1
+		s.live.Generation, s.live.UID = 1, types.UID(strconv.Itoa(f.history.vrgs))
 	default:
 		if !same(s.live.Spec, s.work.Spec) {
 			s.live.Spec = *s.work.Spec.DeepCopy()
@@ -149,95 +210,4 @@ func (f *fleet) apply(s *site) {
 	}
 
 	f.checkState()
-}
-
-// operate does what the dr-cluster operator does.
-func (f *fleet) operate(s *site) {
-	live := s.live
-
-	switch {
-	case !s.up || live == nil:
-		return
-	case live.DeletionTimestamp != nil:
-		s.live = nil
-
-		return
-	}
-
-	was := live.Status
-	live.Status = ramen.VolumeReplicationGroupStatus{
-		State: ramen.UnknownState, ObservedGeneration: live.Generation,
-		Conditions: met(live.Generation, wire.ConditionDataReady, wire.ConditionDataProtected, wire.ConditionClusterDataReady,
-			wire.ConditionClusterDataProtected, wire.ConditionNoClusterDataConflict),
-	}
-
-	switch {
-	case live.Spec.ReplicationState == ramen.Primary:
-		f.operatePrimary(s, was)
-	case s.running && was.State != ramen.SecondaryState:
-		live.Status.ProtectedPVCs = was.ProtectedPVCs
-		meta.FindStatusCondition(live.Status.Conditions, wire.ConditionDataReady).Status = metav1.ConditionFalse
-	default:
-		live.Status.State = ramen.SecondaryState
-
-		for _, spec := range live.Spec.VolSync.RDSpec {
-			live.Status.RDInfo = append(live.Status.RDInfo, ramen.VolSyncReplicationDestinationInfo{
-				ProtectedPVC: spec.ProtectedPVC, RsyncTLS: &ramen.RsyncTLSConfig{Address: spec.ProtectedPVC.Name + "." + s.name},
-			})
-		}
-	}
-}
-
-func (f *fleet) operatePrimary(s *site, was ramen.VolumeReplicationGroupStatus) {
-	spec, status := &s.live.Spec, &s.live.Status
-	classes := peerclass.OfVRG(spec)
-	status.State = ramen.PrimaryState
-
-	for _, claim := range slices.Sorted(maps.Keys(f.claims)) {
-		pvc := ramen.ProtectedPVC{Namespace: "shop", Name: claim}
-
-		if entry, ok := classes.Find(f.claims[claim]); ok || len(classes.Entries) == 0 {
-			pvc.StorageClassName = new(f.claims[claim])
-			pvc.ProtectedByVolSync = classes.Scheme(entry).Mechanism(peerclass.ForcesVolSync(s.live.Annotations)) == peerclass.VolSync
-		} else {
-			status.State = ramen.UnknownState
-			meta.FindStatusCondition(status.Conditions, wire.ConditionDataReady).Status = metav1.ConditionFalse
-		}
-
-		if s.modes {
-			pvc.StorageProvisioner = "array"
-			pvc.ReplicationID = ramen.Identifier{ID: "mirror", Modes: []ramen.MMode{ramen.MModeFailover}}
-		}
-
-		// A primary that restored nothing is ready only once it can sync.
-		if pvc.ProtectedByVolSync && spec.Action == "" && !f.canSync(s, claim) {
-			status.State = ramen.UnknownState
-			meta.FindStatusCondition(status.Conditions, wire.ConditionDataReady).Status = metav1.ConditionFalse
-		}
-
-		status.ProtectedPVCs = append(status.ProtectedPVCs, pvc)
-	}
-
-	if status.State != ramen.PrimaryState {
-		return
-	}
-
-	if status.LastGroupSyncTime = was.LastGroupSyncTime; was.LastGroupSyncTime == nil {
-		status.LastGroupSyncTime = &metav1.Time{Time: f.now}
-	}
-
-	status.PrepareForFinalSyncComplete = spec.PrepareForFinalSync || spec.RunFinalSync
-	status.FinalSyncComplete = spec.RunFinalSync && !s.running
-
-	if !spec.DryRun {
-		f.stored = s.live.DeepCopy()
-	}
-}
-
-func (f *fleet) canSync(s *site, claim string) bool {
-	addressed := slices.ContainsFunc(s.live.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
-		return spec.ProtectedPVC.Name == claim
-	})
-
-	return f.hasKey && (addressed || f.drpc.Annotations[wire.AnnotationSubmariner] != "false")
 }

@@ -6,23 +6,53 @@ import (
 	"strconv"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/semantic"
+	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// appliedVRG returns the viewed VRG, unless the view is Unknown or shows a result from before the work's last change.
+// appliedVRG returns the observed VRG, unless its view is Unknown or does not show the work yet.
 func (s *ClusterState) appliedVRG() *ramen.VolumeReplicationGroup {
-	if !s.updatable() || sequence(s.ObservedVRG) < sequence(s.DesiredVRG) ||
-		!semantic.Equal(&s.ObservedVRG.Spec, &s.DesiredVRG.Spec) {
+	if !s.updatable() || s.unappliedField() != "" {
 		return nil
 	}
 
 	return s.ObservedVRG
 }
 
-// reconciledVRG is current, once the dr-cluster operator has acted on that spec.
+// unappliedField names a field in which the observed VRG is behind its work. Only the fields that a wait depends on
+// count: an operator may add others, and an older CRD may prune them.
+func (s *ClusterState) unappliedField() string {
+	observed, desired := &s.ObservedVRG.Spec, &s.DesiredVRG.Spec
+
+	switch field := s.unappliedRole(); {
+	case field != "":
+		return field
+	case !slices.Equal(destinationKeys(s.ObservedVRG), destinationKeys(s.DesiredVRG)):
+		return "spec.volSync.rdSpec"
+	case !slices.Equal(peerclass.OfVRG(observed).Classes(), peerclass.OfVRG(desired).Classes()):
+		return "peerClasses"
+	default:
+		return ""
+	}
+}
+
+func (s *ClusterState) unappliedRole() string {
+	if field := roleOf(s.ObservedVRG).differsFrom(roleOf(s.DesiredVRG)); field != "" {
+		return field
+	}
+
+	if sequence(s.ObservedVRG) < sequence(s.DesiredVRG) {
+		return "annotation " + wire.AnnotationRoleSequence
+	}
+
+	return ""
+}
+
+// reconciledVRG returns the applied VRG, once the dr-cluster operator has acted on that generation.
 func (s *ClusterState) reconciledVRG() *ramen.VolumeReplicationGroup {
 	if vrg := s.appliedVRG(); vrg != nil && vrg.Status.ObservedGeneration == vrg.Generation {
 		return vrg
@@ -31,12 +61,17 @@ func (s *ClusterState) reconciledVRG() *ramen.VolumeReplicationGroup {
 	return nil
 }
 
-// updatable reports whether the VRG is delivered and is not on its way out.
+// knowsRole reports whether the dr-cluster operator has acted on the role in the work, even if other updates are pending.
+func (s *ClusterState) knowsRole() bool {
+	return s.updatable() && s.unappliedRole() == "" && s.ObservedVRG.Status.ObservedGeneration == s.ObservedVRG.Generation
+}
+
+// updatable reports whether the VRG is delivered and is not being deleted.
 func (s *ClusterState) updatable() bool {
 	return s.DesiredVRG != nil && !s.WorkDeleting && s.Presence == view.Present && s.ObservedVRG.DeletionTimestamp == nil
 }
 
-// isPrimary reports whether the cluster is ordered to be primary, whatever it has done about that.
+// isPrimary reports whether the work makes the VRG primary, whatever the cluster has done about that.
 func (s *ClusterState) isPrimary() bool {
 	return s.DesiredVRG != nil && s.DesiredVRG.Spec.ReplicationState == ramen.Primary
 }
@@ -46,34 +81,36 @@ func (s *ClusterState) isDryRunPrimary() bool {
 }
 
 func (s *ClusterState) finalSyncing() bool {
-	return s.isPrimary() && (s.DesiredVRG.Spec.PrepareForFinalSync || s.DesiredVRG.Spec.RunFinalSync)
+	return s.isPrimary() && inFinalSync(s.DesiredVRG)
 }
 
-// ready reports whether the workload can start on the cluster.
+func inFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg.Spec.PrepareForFinalSync || vrg.Spec.RunFinalSync
+}
+
+// restored reports whether a primary has brought back all the PVCs that it is going to.
+func (s *ClusterState) restored() bool {
+	return s.isPrimary() && s.reports(wire.ConditionClusterDataReady)
+}
+
+// ready reports whether the VRG says that the workload can start on the cluster.
 func (s *ClusterState) ready() bool {
-	return s.isPrimary() && s.reports(wire.ConditionDataReady, wire.ConditionClusterDataReady) &&
-		s.ObservedVRG.Status.State == ramen.PrimaryState
+	return s.restored() && s.reports(wire.ConditionDataReady) && s.ObservedVRG.Status.State == ramen.PrimaryState
 }
 
-func (s *ClusterState) secondary() bool {
-	vrg := s.reconciledVRG()
-
-	return vrg != nil && !s.isPrimary() && vrg.Status.State == ramen.SecondaryState
-}
-
-// steppedDown is secondary, less the wait for an update that changed no role.
+// steppedDown reports whether the cluster's volumes are secondary.
 func (s *ClusterState) steppedDown() bool {
-	return s.updatable() && !s.isPrimary() && sequence(s.ObservedVRG) >= sequence(s.DesiredVRG) &&
-		roleOf(s.ObservedVRG) == roleOf(s.DesiredVRG) && s.ObservedVRG.Status.State == ramen.SecondaryState
+	return s.knowsRole() && !s.isPrimary() && s.ObservedVRG.Status.State == ramen.SecondaryState
+}
+
+// secondary reports whether the cluster has stepped down, and has the destinations and classes that are in its work.
+func (s *ClusterState) secondary() bool {
+	return s.steppedDown() && s.appliedVRG() != nil
 }
 
 // hasNoVRG reports whether the cluster surely has no VRG. With a work, an Absent view is only behind.
 func (s *ClusterState) hasNoVRG() bool {
 	return s.DesiredVRG == nil && s.Presence == view.Absent
-}
-
-func (s *ClusterState) demoted() bool {
-	return s.secondary() || s.hasNoVRG()
 }
 
 func (s *ClusterState) reports(conditions ...string) bool {
@@ -98,30 +135,57 @@ func (s *ClusterState) maybeFenced() bool {
 	return !s.Unfenced && s.DesiredVRG != nil && s.DesiredVRG.Spec.Async == nil
 }
 
-// waitingFor words a wait on the cluster, naming the obstacle if it lies before the VRG's own work.
+// waitingFor words a wait on the cluster, with its cause if one is known.
 func (s *ClusterState) waitingFor(what string) string {
 	wait := fmt.Sprintf("Waiting for %s on %s", what, s.Name)
-
-	switch {
-	case !s.Available:
-		return wait + ": the cluster is not available"
-	case s.ViewError != "":
-		return wait + ": its view failed: " + s.ViewError
-	case s.Presence == view.Unknown:
-		return wait + ": its view has no answer"
-	case s.ApplyError != "":
-		return wait + ": the cluster refused a work, see the condition " + wire.ConditionWorksApplied
-	default:
-		return wait
+	if cause := s.waitCause(); cause != "" {
+		return wait + ": " + cause
 	}
+
+	return wait
 }
 
+func (s *ClusterState) waitCause() string {
+	switch {
+	case !s.Available:
+		return "the cluster is not available"
+	case s.ViewError != "":
+		return "its view failed: " + s.ViewError
+	case s.Presence == view.Unknown:
+		return "its view has no answer"
+	case s.ApplyError != "":
+		return "the cluster refused a work, see the condition " + wire.ConditionWorksApplied
+	case !s.updatable():
+		return ""
+	case s.unappliedField() != "":
+		return "its VRG does not show the work's " + s.unappliedField()
+	}
+
+	for _, conditionType := range []string{wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionClusterDataProtected} {
+		if condition := currentCondition(s.ObservedVRG, conditionType); condition != nil && condition.Status == metav1.ConditionFalse {
+			return fmt.Sprintf("its VRG is not %s: %s", conditionType, condition.Message)
+		}
+	}
+
+	return ""
+}
+
+// currentCondition returns a VRG's condition, if it was evaluated at the VRG's generation.
+func currentCondition(vrg *ramen.VolumeReplicationGroup, conditionType string) *metav1.Condition {
+	condition := meta.FindStatusCondition(vrg.Status.Conditions, conditionType)
+	if condition == nil || condition.ObservedGeneration != vrg.Generation {
+		return nil
+	}
+
+	return condition
+}
+
+// sequence is zero for a VRG whose role has never changed, and for one that Ramen's own hub wrote.
 func sequence(vrg *ramen.VolumeReplicationGroup) int64 {
 	if vrg == nil {
 		return 0
 	}
 
-	// One that does not parse counts as none, as on a VRG that upstream's hub wrote.
 	number, _ := strconv.ParseInt(vrg.Annotations[wire.AnnotationRoleSequence], 10, 64)
 
 	return number

@@ -6,64 +6,110 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// completeAction is the end of every action, and the steady state: the workload is placed at primary, and the peer is its
-// secondary.
+// completeAction is the end of every action, and the steady state: the workload is placed on the primary, and the peer
+// is its secondary.
 func (p *planner) completeAction(primary *ClusterState) {
 	peer := p.peer(primary)
-	p.keepPrimary(primary)
+	p.recordAction(primary)
 
-	under, done := phases(primary.DesiredVRG.Spec.Action)
+	underWay, done := phases(primary.DesiredVRG.Spec.Action)
+	placed := p.Placement.Current == primary.Name
 
 	// Once reported, an arrival stands: a cluster that falls silent has not undone it.
-	arrived := p.was.Phase == done && p.Placement.Current == primary.Name
-	firstDeployment := done == ramen.Deployed && !peer.isPrimary()
+	arrived := placed && p.was.Phase == done
 
-	if !arrived && !firstDeployment && !primary.ready() {
-		p.awaitReadiness(under, primary)
+	// A workload that has never synced has no volumes to wait for. It creates them once it is placed.
+	firstDeployment := done == ramen.Deployed && !peer.isPrimary() && (placed || len(p.volumes) == 0)
 
-		return
+	if !arrived && !firstDeployment {
+		if !placed {
+			p.giveUpVolumes(primary)
+		}
+
+		if wait := p.cannotStart(primary); wait != "" {
+			p.awaitStart(underWay, primary, wait)
+
+			// A primary that sends by VolSync may be ready only once it has a secondary. If the workload is there already,
+			// setting one up starts nothing.
+			if p.runsOnOwnVolumes(primary) {
+				p.placeOn(primary)
+				p.makeSecondary(peer)
+			}
+
+			return
+		}
 	}
 
-	p.placeOn(primary, done)
-	p.status.Phase = done
+	p.placeOn(primary)
+	p.makeSecondary(peer)
+
+	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
+	p.status.Phase, p.statusFirst = done, false
 	p.available(true, "The workload is placed on "+primary.Name)
-	p.settlePeer(primary, peer, arrived && p.was.Progression == ramen.ProgressionCompleted)
+	p.reportPeer(primary, peer, arrived && p.was.Progression == ramen.ProgressionCompleted)
 }
 
-// keepPrimary calls off a final sync that the DRPC no longer asks for, and records its action on the VRG.
-func (p *planner) keepPrimary(primary *ClusterState) {
-	want := role{state: ramen.Primary, action: primary.DesiredVRG.Spec.Action}
-	if o := p.request(); o.action != "" && !o.dryRun && o.cluster == primary.Name && primary.appliedVRG() != nil {
-		want.action = ramen.VRGAction(o.action)
-	}
+func (p *planner) runsOnOwnVolumes(primary *ClusterState) bool {
+	wasThere := p.Placement.Current == primary.Name || p.Placement.Retained == primary.Name ||
+		primary.DesiredVRG.Spec.Action == "" || p.neverPlaced() && !p.peer(primary).isPrimary()
 
-	if want != roleOf(primary.DesiredVRG) {
-		p.setRole(primary, want)
+	return wasThere && !p.unreportedLoss && primary.restored() && !primary.receiving() && len(p.lackingVolumes(primary)) == 0
+}
+
+// recordAction gives a VRG that is primary already the action that the DRPC now asks for.
+func (p *planner) recordAction(primary *ClusterState) {
+	asked := p.request()
+	action := ramen.VRGAction(asked.action)
+
+	if p.DRPC.Spec.Action != "" && !asked.dryRun && asked.cluster == primary.Name && primary.appliedVRG() != nil &&
+		action != primary.DesiredVRG.Spec.Action &&
+		(p.Placement.Current == primary.Name || primary.DesiredVRG.Spec.Action == ramen.VRGActionRelocate) {
+		p.setRole(primary, role{state: ramen.Primary, action: action})
 	}
 }
 
-func (p *planner) awaitReadiness(phase ramen.DRState, cluster *ClusterState) {
+func (p *planner) awaitStart(phase ramen.DRState, cluster *ClusterState, wait string) {
 	if cluster.appliedVRG() == nil {
 		p.progress(phase, ramen.ProgressionWaitingForResourceRestore)
 	} else {
 		p.progress(phase, ramen.ProgressionWaitForReadiness)
 	}
 
-	p.wait(cluster.waitingFor("the volumes to be restored"))
+	p.wait(wait)
 }
 
-func (p *planner) placeOn(primary *ClusterState, phase ramen.DRState) {
+func (p *planner) placeOn(primary *ClusterState) {
 	decision, peer := Decision{Current: primary.Name}, p.peer(primary)
-	if p.Placement.Retained == peer.Name || p.Placement.Current == peer.Name && peer.isPrimary() {
+
+	// A peer whose final sync has begun has lost its PVCs, and the workload would start there on empty ones.
+	stopped := peer.isPrimary() && peer.DesiredVRG.Spec.RunFinalSync
+	if !stopped && (p.Placement.Retained == peer.Name || peer.isPrimary() && p.runsOn(peer)) {
 		decision.Retained = peer.Name
 	}
 
+	// A PlacementRule cannot retain, so the old primary must hear of its demotion before its PVCs are deleted.
+	if decision.Retained != "" && !p.Placement.Retains && peer.isPrimary() {
+		p.demote(peer)
+	}
+
+	// Only a stored placement ends the user's consent: the annotations are written first, and a crash may follow.
+	if p.Placement.Current == primary.Name && (p.DRPC.Spec.Action == "" || p.request().cluster == primary.Name) {
+		delete(p.plan.Annotations, wire.AnnotationAcceptLoss)
+		delete(p.plan.Annotations, wire.AnnotationResumeOn)
+	}
+
 	p.place(decision)
-	p.recordArrival(primary, phase)
-	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
+	p.recordArrival(primary)
+}
+
+// recordArrival keeps the annotations and the status from which Ramen's consoles and metrics learn the last action.
+func (p *planner) recordArrival(primary *ClusterState) {
+	annotations, action := p.plan.Annotations, primary.DesiredVRG.Spec.Action
+	_, phase := phases(action)
 
 	if phase != ramen.FailedOver || p.status.PreferredDecision.ClusterName == "" {
 		preferred := primary.Name
@@ -73,16 +119,12 @@ func (p *planner) placeOn(primary *ClusterState, phase ramen.DRState) {
 
 		p.status.PreferredDecision = ramen.PlacementDecision{ClusterName: preferred, ClusterNamespace: preferred}
 	}
-}
 
-// recordArrival keeps the annotations from which upstream's consoles and metrics learn the last action.
-func (p *planner) recordArrival(primary *ClusterState, phase ramen.DRState) {
-	annotations := p.plan.Annotations
 	moved := annotations[wire.AnnotationLastCluster] != primary.Name
 	annotations[wire.AnnotationLastCluster] = primary.Name
 
-	if action := string(primary.DesiredVRG.Spec.Action); action != annotations[wire.AnnotationLastAction] {
-		annotations[wire.AnnotationLastAction] = action
+	if string(action) != annotations[wire.AnnotationLastAction] {
+		annotations[wire.AnnotationLastAction] = string(action)
 	}
 
 	if !moved || phase == ramen.Deployed {
@@ -94,54 +136,76 @@ func (p *planner) recordArrival(primary *ClusterState, phase ramen.DRState) {
 		count = wire.ActionCount{}
 	}
 
-	if count.LastPhase = string(phase); phase == ramen.FailedOver {
+	count.LastPhase = string(phase)
+
+	if phase == ramen.FailedOver {
 		count.Failover++
 	} else {
 		count.Relocate++
 	}
 
-	if encoded, err := json.Marshal(count); err == nil {
-		annotations[wire.AnnotationActionCount] = string(encoded)
-	}
+	setJSON(annotations, wire.AnnotationActionCount, count, true)
 }
 
-func (p *planner) settlePeer(primary, peer *ClusterState, completed bool) {
+// makeSecondary takes the peer of a placed primary one step towards being its secondary.
+func (p *planner) makeSecondary(peer *ClusterState) {
+	primary := p.peer(peer)
 	p.clearDestinations(primary)
 
 	// The old primary steps down only once the new one has stopped receiving from it.
 	if peer.isPrimary() && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !primary.receiving() {
-		p.setRole(peer, role{state: ramen.Secondary, action: ramen.VRGActionFailover})
+		p.demote(peer)
 	}
 
-	p.releaseRetained(peer)
-
-	if peer.hasNoVRG() && !peer.retired() {
-		p.create(peer, p.counterpart(peer, primary.DesiredVRG, ramen.Secondary))
+	// A relocation's source that a failover has overtaken would wait for ever to send its last writes.
+	if peer.knowsRole() && !peer.isPrimary() && peer.DesiredVRG.Spec.Action != ramen.VRGActionFailover && peer.stalled() {
+		p.demote(peer)
 	}
 
+	// While the primary is silent, the peer's PVCs may be the only copy within reach.
+	if primary.Presence == view.Present {
+		p.releaseRetained(peer)
+	}
+
+	p.createSecondary(peer, primary.DesiredVRG)
+}
+
+func (p *planner) demote(cluster *ClusterState) {
+	p.setRole(cluster, role{state: ramen.Secondary, action: ramen.VRGActionFailover})
+}
+
+func (p *planner) reportPeer(primary, peer *ClusterState, completed bool) {
 	switch {
-	case p.actionWritesDone(primary) && peer.secondary() && primary.appliedVRG() != nil && p.volSyncSetUp(primary, peer):
+	case p.actionWritesDone(primary) && peer.secondary() && p.volSyncSetUp(primary, peer) && len(p.unlistedVolumes(primary)) == 0:
 		delete(p.plan.Annotations, wire.AnnotationDryRun)
 		p.complete()
 		p.peerReady(true, ramen.ReasonSuccess, peer.Name+" is ready to take over")
 	case p.actionWritesDone(primary) && completed:
 		// Nothing new is known, so PeerReady keeps the generation at which it was last evaluated.
-	case p.status.Phase == ramen.Deployed && p.plan.Annotations[wire.AnnotationDryRun] != wire.True && !peer.isPrimary():
+	case p.status.Phase == ramen.Deployed && p.plan.Annotations[wire.AnnotationDryRun] != wire.True && !peer.isPrimary() &&
+		p.Placement.Retained == "":
 		p.progress(ramen.Deployed, ramen.ProgressionEnsuringVolSyncSetup)
 		p.peerReady(true, ramen.ReasonSuccess, "Setting up the secondary on "+peer.Name)
 	case peer.steppedDown():
 		p.progress(p.status.Phase, ramen.ProgressionSettingupVolsyncDest)
 		p.peerReady(false, ramen.ReasonProgressing, peer.waitingFor("the secondary to be set up"))
 	default:
-		p.progress(p.status.Phase, p.cleaningUp(ramen.ProgressionCleaningUp))
+		progression := ramen.ProgressionCleaningUp
+
+		// Deleting a PVC under a VRG that is still primary purges the new primary's objects from S3.
+		if !peer.isPrimary() && peer.knowsRole() && p.Placement.Retained != peer.Name {
+			progression = p.cleaningUp(progression)
+		}
+
+		p.progress(p.status.Phase, progression)
 		p.peerReady(false, ramen.ReasonCleaning, peer.waitingFor("the old primary to step down"))
 	}
 }
 
 // releaseRetained lets a cluster's workload go, once its VRG knows that it is secondary and will not take the deleted
-// PVCs for the user's wish to end their protection.
+// PVCs for the end of their protection.
 func (p *planner) releaseRetained(cluster *ClusterState) {
-	if p.Placement.Retained == cluster.Name && !cluster.isPrimary() && (cluster.reconciledVRG() != nil || cluster.hasNoVRG()) {
+	if p.Placement.Retained == cluster.Name && !cluster.isPrimary() && (cluster.knowsRole() || cluster.hasNoVRG()) {
 		p.place(Decision{Current: p.Placement.Current})
 	}
 }
@@ -164,7 +228,7 @@ func (p *planner) cleaningUp(managed ramen.ProgressionStatus) ramen.ProgressionS
 }
 
 // phases returns an action's phase while it is under way, and once it is done.
-func phases(action ramen.VRGAction) (ramen.DRState, ramen.DRState) {
+func phases(action ramen.VRGAction) (underWay, done ramen.DRState) {
 	switch action {
 	case ramen.VRGActionFailover:
 		return ramen.FailingOver, ramen.FailedOver

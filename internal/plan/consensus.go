@@ -9,8 +9,9 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// groupAgrees holds an action until every DRPC of a global group orders it: the storage moves them all at once.
-func (p *planner) groupAgrees() bool {
+// awaitGroup holds an action until every DRPC of a global group asks for it, since the storage moves them all at once.
+// It reports whether they do.
+func (p *planner) awaitGroup() bool {
 	if len(p.Group) == 0 {
 		return true
 	}
@@ -25,13 +26,14 @@ func (p *planner) groupAgrees() bool {
 
 	if len(dissenters) == 0 {
 		p.condition(ramen.ConditionGlobalAction, true, wire.ReasonConsensusReached,
-			"Every DRPC of the global group says "+p.request().String())
+			"Every DRPC of the global group asks for "+p.request().inWords())
 
 		return true
 	}
 
 	slices.Sort(dissenters)
-	message := fmt.Sprintf("Waiting for these DRPCs of the same global group to say %s too: %s", p.request(), joinFirstTen(dissenters))
+	message := fmt.Sprintf("Waiting for these DRPCs of the same global group to ask for %s too: %s",
+		p.request().inWords(), joinFirstTen(dissenters))
 	p.condition(ramen.ConditionGlobalAction, false, wire.ReasonConsensusPending, message)
 	p.status.Progression = ramen.ProgressionWaitOnGlobalAction
 	p.wait(message)

@@ -12,7 +12,13 @@ import (
 
 // deploy creates the first VRG, where the workload is if it has been placed already.
 func (p *planner) deploy() {
-	name := cmp.Or(p.Placement.Current, p.request().cluster)
+	name := cmp.Or(p.Placement.Current, p.Placement.Retained)
+	if name == "" && p.latched != nil {
+		// Both VRGs were lost in the middle of a relocation.
+		name = p.DRPC.Annotations[wire.AnnotationLastCluster]
+	}
+
+	name = cmp.Or(name, p.request().cluster)
 	primary := p.cluster(name)
 
 	switch problem := p.cannotDeploy(); {
@@ -23,8 +29,10 @@ func (p *planner) deploy() {
 	case !meta.IsStatusConditionTrue(p.Policy.Status.Conditions, wire.ConditionPeerClassesDiscovered):
 		p.wait("Waiting for DRPolicy " + p.Policy.Name + " to discover its peerClasses")
 	case !primary.hasNoVRG():
-		p.wait(primary.waitingFor("word that there is no VRG yet"))
-	case p.peer(primary).ObservedVRG != nil:
+		p.wait(primary.waitingFor("confirmation that there is no VRG yet"))
+	case p.latched != nil && p.Placement.Decision == Decision{} && !p.peer(primary).hasNoVRG():
+		p.wait(p.peer(primary).waitingFor("confirmation that its VRG is lost too"))
+	case cmp.Or(p.peer(primary).ObservedVRG, p.peer(primary).StaleVRG) != nil && p.peer(primary).Available:
 		p.wait(p.peer(primary).waitingFor("an earlier VRG to go"))
 	default:
 		p.create(primary, p.firstVRG(primary))
@@ -51,33 +59,51 @@ func (p *planner) cannotDeploy() string {
 
 // stay keeps the workload where it is. With no action, a new preferredCluster moves nothing.
 func (p *planner) stay() {
-	if primary := p.primaryCluster(); primary != nil {
-		// Else the next failover that names no cluster could not be told from the last one with its field cleared.
-		if primary.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
-			p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(primary).Name
-		}
-
-		p.completeAction(primary)
+	primary := p.primaryCluster()
+	if primary == nil {
+		p.progress(ramen.Initiating, "")
+		p.fail("No cluster is known to be primary: set spec.action to Relocate or Failover")
 
 		return
 	}
 
-	p.progress(ramen.Initiating, "")
-	p.fail("No cluster is known to be primary: set spec.action to Relocate or Failover")
+	// A later failover with an empty failoverCluster must move the workload, and not be taken for the last failover.
+	if primary.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
+		p.plan.Annotations[wire.AnnotationSurvivor] = p.peer(primary).Name
+	}
+
+	p.completeAction(primary)
 }
 
-// replaceLostPrimary orders a primary that was deleted again, with the classes that its secondary kept.
+// replaceLostPrimary creates a primary again where the workload runs without a VRG. A secondary there would be given
+// destinations, and the peer's older data would be synced over the workload's volumes.
 func (p *planner) replaceLostPrimary() {
-	placed := p.cluster(p.Placement.Current)
-	if placed == nil || !placed.hasNoVRG() || !p.peer(placed).secondary() ||
-		p.DRPC.Spec.Action == ramen.ActionFailover && p.destination() != placed {
-		return
-	}
+	for _, cluster := range p.clusters {
+		peer := p.peer(cluster)
+		current := p.Placement.Current == cluster.Name
+		testCopy := current && p.Placement.Retained == peer.Name && p.DRPC.Annotations[wire.AnnotationDryRun] == wire.True
 
-	p.create(placed, p.counterpart(placed, p.peer(placed).DesiredVRG, ramen.Primary))
+		if !cluster.hasNoVRG() || peer.DesiredVRG == nil || testCopy || !current && p.Placement.Retained != cluster.Name {
+			continue
+		}
+
+		vrg := p.counterpart(cluster, peer.DesiredVRG, ramen.Primary)
+		if current {
+			p.setNextSequence(vrg)
+		}
+
+		p.create(cluster, vrg)
+	}
 }
 
 func (p *planner) create(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
 	p.write(Create, cluster, vrg)
 	p.ensureNamespaces(cluster)
+}
+
+// createSecondary gives a cluster that has no VRG one like the model.
+func (p *planner) createSecondary(cluster *ClusterState, model *ramen.VolumeReplicationGroup) {
+	if cluster.hasNoVRG() && !cluster.retired() && model != nil {
+		p.create(cluster, p.counterpart(cluster, model, ramen.Secondary))
+	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,13 +16,21 @@ import (
 func (p *planner) disable() {
 	held := p.unsafeToDisable()
 
-	if held != "" && len(p.clusters) == 2 {
+	if p.deletedOnArrival() {
+		held = fmt.Sprintf("This DRPC was deleted before it took over its VRGs, as happens to one that is restored with its old "+
+			"ownerReferences, so the VRGs are kept. Let it go, and then create it again without ownerReferences: "+
+			`kubectl patch drpc %s -n %s --type merge -p '{"metadata":{"finalizers":null}}'`, p.DRPC.Name, p.DRPC.Namespace)
+	} else if held != "" && len(p.clusters) == 2 {
 		// The action goes on, since that is what ends the hold.
 		p.protect()
 
-		if p.status.Phase == ramen.WaitForUser {
-			held = "Disabling DR waits for an edit. " +
-				meta.FindStatusCondition(p.status.Conditions, ramen.ConditionAvailable).Message
+		available := meta.FindStatusCondition(p.status.Conditions, ramen.ConditionAvailable)
+
+		switch {
+		case p.status.Phase == ramen.WaitForUser:
+			held = "Disabling DR waits for an edit. " + available.Message
+		case available != nil && available.Reason != wire.ReasonDeletionHeld:
+			held += ". " + available.Message
 		}
 	} else if held == "" {
 		held = p.removeVRGs()
@@ -64,11 +73,15 @@ func (p *planner) unsafeToDisable() string {
 	case p.Placement.Gone && (primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
 		// There is nowhere left to move the workload to.
 		return ""
-	case primary.finalSyncing(), p.DRPC.Spec.Action != "" && !p.DRPC.Spec.DryRun && destination != nil &&
-		destination != primary && !destination.decommissioned():
+	case primary.finalSyncing() && p.Placement.Current == primary.Name && p.peer(primary).decommissioned():
+		// The workload was never stopped, and there is no cluster left to move it to.
+		return ""
+	case primary.finalSyncing():
+		return "The workload is being moved from " + primary.Name + harm + "Let the relocation finish"
+	case p.request().action != "" && !p.DRPC.Spec.DryRun && destination != nil && destination != primary && !destination.decommissioned():
 		return "The workload is being moved from " + primary.Name + harm + "Let the action finish, or call it off: " +
-			p.command(request{cluster: primary.Name})
-	case p.moved(primary) && p.Placement.Current != primary.Name:
+			p.patchCommand(request{cluster: primary.Name})
+	case (p.moved(primary) || len(p.volumes) > 0) && p.Placement.Current != primary.Name:
 		return "The primary on " + primary.Name + " is not ready yet" + harm + "Let the action finish"
 	default:
 		return ""

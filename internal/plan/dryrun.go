@@ -8,8 +8,8 @@ import (
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// dryRun starts the workload on the target too, and never demotes its primary. Any other order ends it: a failover to
-// the same target makes it real, and settle takes it down for the rest.
+// dryRun starts the workload on the target too, and never demotes the primary. Any other request ends the test: a
+// failover to the same target makes it real, and otherwise completeAction takes the test copy down.
 func (p *planner) dryRun(target *ClusterState) {
 	primary := p.primaryCluster()
 
@@ -33,10 +33,14 @@ func (p *planner) dryRun(target *ClusterState) {
 
 	p.peerReady(false, ramen.ReasonNotStarted, "Testing a failover to "+target.Name)
 
-	if p.was.Progression != ramen.ProgressionTestingFailover && !target.ready() {
-		p.awaitReadiness(ramen.FailingOver, target)
+	if p.was.Progression != ramen.ProgressionTestingFailover {
+		p.giveUpVolumes(target)
 
-		return
+		if wait := p.cannotStart(target); wait != "" {
+			p.awaitStart(ramen.FailingOver, target, wait)
+
+			return
+		}
 	}
 
 	// A PlacementRule holds one cluster, and moving it would take down the real workload.
@@ -59,17 +63,11 @@ func (p *planner) cannotDryRun(primary, target *ClusterState) string {
 		return "the last action has not finished"
 	case peerclass.OfVRG(&primary.DesiredVRG.Spec).Sync:
 		return "both clusters of a Metro policy write to the same volumes"
-	case p.protection(primary).Status != metav1.ConditionTrue:
-		return "the workload is not protected"
-	case p.lagging(primary.ObservedVRG):
-		return "the last sync is more than three intervals old"
-	default:
-		return ""
 	}
-}
 
-func (p *planner) lagging(vrg *ramen.VolumeReplicationGroup) bool {
-	last := vrg.Status.LastGroupSyncTime
+	if protected := p.protection(primary); protected.Status != metav1.ConditionTrue {
+		return "the workload is not protected. " + protected.Message
+	}
 
-	return last != nil && peerclass.Lagging(p.Now.Sub(last.Time), vrg.Spec.Async.SchedulingInterval)
+	return ""
 }

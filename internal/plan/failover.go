@@ -1,14 +1,19 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
-// failover promotes the target. It reads nothing from the other cluster but the work that the hub itself holds.
+// failover promotes the target, and completeAction then places the workload there. Neither needs an answer from the
+// other cluster.
 func (p *planner) failover() {
 	target := p.destination()
 	if p.DRPC.Spec.FailoverCluster == "" {
@@ -31,58 +36,184 @@ func (p *planner) promote(target *ClusterState) {
 	p.statusFirst = true
 	p.progress(ramen.FailingOver, ramen.ProgressionCheckingFailoverPrerequisites)
 	p.peerReady(false, ramen.ReasonNotStarted, "Failing over to "+target.Name)
+	meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionVolumesRecovered)
+	p.learnFromLastReport(source)
 
-	if !p.groupAgrees() {
+	if !p.awaitGroup() {
 		return
 	}
 
-	// Both are asked, so that the two waits run side by side.
-	promotable := p.promotable(target)
-	if !p.storageReady(source, target) || !promotable {
+	blocker := p.promotionBlocker(target)
+	if blocker != nil {
+		p.wait(blocker.wait)
+		p.prepareTarget(target)
+	}
+
+	// The storage is asked even while the target is not ready, so that the two waits run side by side.
+	if !p.prepareStorage(source, target) || blocker != nil {
 		return
 	}
 
-	if p.Placement.Decision == (Decision{Current: source.Name}) && p.Placement.Retains {
-		p.place(Decision{Retained: source.Name})
+	if p.runsOn(source) && p.Placement.Retained == "" && (!p.neverPlaced() || !target.isPrimary()) {
+		p.retain(source)
 	}
 
 	p.inherit(target, source)
 	p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionFailover, dryRun: p.DRPC.Spec.DryRun})
-	p.progress(ramen.FailingOver, ramen.ProgressionWaitingForResourceRestore)
-	p.wait(target.waitingFor("the volumes to be restored"))
+	p.awaitStart(ramen.FailingOver, target, p.cannotStart(target))
 }
 
-// promotable reports whether the target's VRG can be promoted, and otherwise helps it get there.
-func (p *planner) promotable(target *ClusterState) bool {
-	// The view is judged by the work as it was found, so that this pass's own upkeep costs no further round.
-	found := p.Clusters[0]
-	if found.Name != target.Name {
-		found = p.Clusters[1]
+// promotionBlocker says why the target's VRG cannot be promoted by a failover now, or returns nil.
+func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
+	source, waitForVRG := p.peer(target), target.waitingFor("a secondary VRG")
+
+	switch {
+	case !target.Available && (target.retired() || target.DRCluster == nil):
+		return target.blocker(TargetRetired, waitForVRG, "DRCluster %s is gone or being deleted")
+	case !target.Available:
+		return target.blocker(TargetUnavailable, waitForVRG, "%s is not available")
+	case target.Presence == view.Unknown:
+		return target.blocker(TargetUnknown, waitForVRG, "the VRG on %s cannot be seen")
+	case !target.updatable():
+		return target.blocker(TargetNotReady, waitForVRG, "%s has no VRG")
+	case p.hasOwnVolumes(target) && target.knowsRole():
+		return nil
+	case p.resuming(target):
+		return target.blocker(TargetNotReady, p.waitingForPVCs(target), "the PVCs on %s are not bound yet")
+	case !target.steppedDown() || p.Placement.Retained == target.Name:
+		// Stepping down takes the peer, so an old primary may wait for ever while it still holds the data itself.
+		if (source.Presence == view.Unknown || !source.isPrimary()) && target.knowsRole() && target.stalled() {
+			waitForVRG += p.howToResume(target)
+		}
+
+		return target.blocker(TargetNotReady, waitForVRG, "the VRG on %s is not yet secondary")
 	}
 
-	if found.secondary() || found.isPrimary() && found.appliedVRG() != nil || p.lastToRelocate(&found) {
-		return true
+	if keys := p.uncopiedVolumes(target); len(keys) > 0 && !p.lossAccepted(target, keys) {
+		return target.blocker(NoCopy, fmt.Sprintf("Waiting for %s to sync these volumes to %s, which has no copy of them: %s. %s",
+			source.Name, target.Name, joinFirstTen(keys), p.howToAcceptLoss(target, keys)), "%s has no copy of its volumes yet")
 	}
 
-	p.wait(target.waitingFor("a secondary VRG"))
+	// A former primary gets its destinations only after it has stepped down, and nothing else tells whether it needs any.
+	vrg := target.DesiredVRG
+	if len(p.volumes) == 0 && sequence(vrg) > 0 && !vrg.Spec.VolSync.Disabled && len(destinationKeys(vrg)) == 0 &&
+		source.DesiredVRG == nil && p.lastReport(source) == nil && p.S3VRG.Read && !p.lossAccepted(target, nil) {
+		return target.blocker(NoCopy, fmt.Sprintf("Waiting for %s or S3 to tell which volumes %s needs. %s",
+			source.Name, target.Name, p.howToAcceptLoss(target, nil)), "%s may have no copy of its volumes")
+	}
+
+	return nil
+}
+
+// hasOwnVolumes reports whether a cluster still holds the PVCs that the workload used there, so that it needs no copy.
+func (p *planner) hasOwnVolumes(cluster *ClusterState) bool {
+	switch {
+	case p.resuming(cluster):
+		return len(p.unboundVolumes(cluster)) == 0
+	case cluster.finalSyncing():
+		return p.reversible(cluster)
+	case cluster.isPrimary():
+		// A PlacementRule cannot retain, so moving it has had the PVCs deleted.
+		return p.Placement.Retains || p.Placement.Current != p.peer(cluster).Name
+	case cluster.DesiredVRG == nil || p.Placement.Retained != cluster.Name || p.discovered():
+		// A discovered application's user may be deleting the PVCs at this moment.
+		return false
+	default:
+		// The schedule that a final sync stopped starts again only after the VRG has had destinations.
+		return cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover && len(destinationKeys(cluster.DesiredVRG)) == 0 &&
+			(!beganFinalSync(cluster.DesiredVRG) || !p.usesVolSync())
+	}
+}
+
+// uncopiedVolumes returns the VolSync volumes that a secondary has not received.
+func (p *planner) uncopiedVolumes(secondary *ClusterState) []string {
+	received := setOf(destinationKeys(secondary.ObservedVRG))
+
+	return p.volumes.keys(func(key string) bool { return p.volumes[key] == uncopied || p.volumes[key] == copied && !received[key] })
+}
+
+// prepareTarget makes the writes that bring a failover's target closer to its promotion.
+func (p *planner) prepareTarget(target *ClusterState) {
+	source := p.peer(target)
+	if target.Presence == view.Unknown || p.hasOwnVolumes(target) || p.resuming(target) {
+		return
+	}
+
+	// Only a primary whose own action has finished syncs its volumes to the target.
+	if p.primaryCluster() == source && !source.finalSyncing() && (p.Placement.Current == source.Name || p.cannotStart(source) == "") {
+		p.placeOn(source)
+		p.makeSecondary(target)
+	}
+
 	p.releaseRetained(target)
 
-	if model := p.lastOrder(p.peer(target)); target.hasNoVRG() && model != nil {
-		p.create(target, p.counterpart(target, model, ramen.Secondary))
+	if target.hasNoVRG() {
+		p.createSecondary(target, p.lastManifest(source))
+	}
+}
+
+// neverPlaced is true on a recovered hub, where the empty placement says nothing about where the workload runs.
+func (p *planner) neverPlaced() bool {
+	return p.Placement.Decision == Decision{} && p.was.PreferredDecision.ClusterName == ""
+}
+
+// runsOn reports whether the workload may still run on a failover's source.
+func (p *planner) runsOn(source *ClusterState) bool {
+	switch {
+	case !p.neverPlaced():
+		return p.Placement.Current == source.Name
+	case source.DesiredVRG != nil:
+		return source.isPrimary() && !source.finalSyncing() && len(destinationKeys(source.DesiredVRG)) == 0 &&
+			(source.ObservedVRG == nil || !meta.IsStatusConditionFalse(source.ObservedVRG.Status.Conditions, wire.ConditionClusterDataReady))
 	}
 
-	return false
+	last := p.lastReport(source)
+
+	return source.Presence == view.Unknown &&
+		(last == nil || last.Annotations[wire.AnnotationDestinationCluster] == source.Name && !inFinalSync(last))
 }
 
-// lastToRelocate reports whether the cluster is the source of a relocation that has promoted nothing yet. It has the
-// latest data, and its demotion may never end if the other cluster is lost.
-func (p *planner) lastToRelocate(cluster *ClusterState) bool {
-	return p.primaryCluster() == nil && cluster.reconciledVRG() != nil && cluster.DesiredVRG.Spec.Action == ramen.VRGActionRelocate &&
-		sequence(cluster.DesiredVRG) >= sequence(p.peer(p.cluster(cluster.Name)).DesiredVRG)
+// retain keeps the workload on the source until its VRG is secondary. A primary takes deleted PVCs for the end of their
+// protection, and purges them from S3, where the target needs them.
+func (p *planner) retain(source *ClusterState) {
+	if p.Placement.Retains {
+		p.place(Decision{Retained: source.Name})
+	}
 }
 
-// lastOrder returns the source's work, or on a recovered hub that has none, what S3 remembers of it.
-func (p *planner) lastOrder(source *ClusterState) *ramen.VolumeReplicationGroup {
+// lastReport returns the source's last report as a primary, or nil. A dead cluster's old view will do, and spares a
+// thousand failovers a trip to S3 each.
+func (p *planner) lastReport(source *ClusterState) *ramen.VolumeReplicationGroup {
+	seen := cmp.Or(source.ObservedVRG, source.StaleVRG)
+	if seen != nil && (seen.Status.State == ramen.PrimaryState || len(seen.Status.ProtectedPVCs) > 0) {
+		return seen
+	}
+
+	p.plan.NeedsS3VRG = true
+
+	return p.S3VRG.VRG
+}
+
+// learnFromLastReport fills in the record of volumes on a hub that has never seen the source as a primary.
+func (p *planner) learnFromLastReport(source *ClusterState) {
+	if source.DesiredVRG != nil && len(p.volumes) > 0 {
+		return
+	}
+
+	last := p.lastReport(source)
+	if last == nil {
+		return
+	}
+
+	if p.was.PreferredDecision.ClusterName == "" {
+		p.volumes.trimTo(last)
+	}
+
+	p.volumes.add(last)
+}
+
+// lastManifest returns the source's work, or on a recovered hub that has none, what S3 remembers of it.
+func (p *planner) lastManifest(source *ClusterState) *ramen.VolumeReplicationGroup {
 	if source.DesiredVRG != nil {
 		return source.DesiredVRG
 	}
@@ -99,18 +230,18 @@ func (p *planner) lastOrder(source *ClusterState) *ramen.VolumeReplicationGroup 
 	return vrg
 }
 
-// storageReady reports whether the storage can be promoted safely, and otherwise says what it waits for.
-func (p *planner) storageReady(source, target *ClusterState) bool {
+// prepareStorage asks for what the storage needs before a promotion, and reports whether it has that.
+func (p *planner) prepareStorage(source, target *ClusterState) bool {
 	if target.DesiredVRG == nil {
 		return false
 	}
 
 	if !peerclass.OfVRG(&target.DesiredVRG.Spec).Sync {
-		return p.inMaintenance(source, target)
+		return p.requestMaintenance(source, target)
 	}
 
 	switch {
-	case !target.Unfenced:
+	case target.maybeFenced():
 		p.wait("Waiting for " + target.Name + " to be unfenced")
 	case !source.Fenced:
 		p.wait("Waiting for " + source.Name + " to be fenced: set its DRCluster's spec.clusterFence to Fenced, " +

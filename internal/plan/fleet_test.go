@@ -8,6 +8,7 @@ import (
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -42,7 +43,12 @@ type fleet struct {
 	sites     []*site
 	// claims maps the application's PVCs to their classes.
 	claims map[string]string
-	stored *vrg
+	// stored and storedPVs are what the primary has uploaded to S3.
+	stored    *vrg
+	storedPVs map[string]bool
+
+	s3Down, replicationPaused, updatesFail bool
+	blocked                                string
 	// adjust changes each observation, for what the model has no part for.
 	adjust func(*plan.Observation)
 
@@ -56,6 +62,7 @@ func newFleet(t tester) *fleet {
 		t:         t,
 		now:       time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
 		placement: plan.Placement{Retains: true},
+		storedPVs: map[string]bool{},
 		claims:    map[string]string{"data": "block"},
 		history:   newHistory(),
 		adjust:    func(*plan.Observation) {},
@@ -73,10 +80,7 @@ func newFleet(t tester) *fleet {
 	f.offer("files", "")
 
 	for _, name := range f.policy.Spec.DRClusters {
-		f.sites = append(f.sites, &site{
-			name: name, up: true, available: true,
-			drCluster: &ramen.DRCluster{Spec: ramen.DRClusterSpec{S3ProfileName: "s3-" + name}},
-		})
+		f.sites = append(f.sites, newSite(name))
 	}
 
 	return f
@@ -104,6 +108,23 @@ func metro(f *fleet) {
 }
 
 func volSync(f *fleet) { f.claims["data"] = "files" }
+
+func mixed(f *fleet) { f.claims["logs"] = "files" }
+
+func withoutSubmariner(f *fleet) { f.drpc.Annotations[wire.AnnotationSubmariner] = "false" }
+
+func (f *fleet) withoutSubmariner() bool {
+	return f.drpc.Annotations[wire.AnnotationSubmariner] == "false"
+}
+
+// classOf remembers the class of a PVC that the application has dropped, and a cluster still holds.
+func (f *fleet) classOf(claim string) string {
+	if class, ok := f.claims[claim]; ok {
+		f.history.classes[claim] = class
+	}
+
+	return f.history.classes[claim]
+}
 
 // offer makes the policy offer a class: natively if it has a replication ID, else by VolSync.
 func (f *fleet) offer(class, replicationID string) {
@@ -146,36 +167,32 @@ func (f *fleet) restore(backup *ramen.DRPlacementControl) {
 	uid := f.drpc.UID + "+"
 	f.drpc = backup.DeepCopy()
 	f.drpc.UID, f.drpc.Generation, f.drpc.Status = uid, 1, ramen.DRPlacementControlStatus{}
-	f.placement.Decision, f.readsCopy = plan.Decision{}, false
+	f.placement.Decision, f.placement.Undecided, f.readsCopy = plan.Decision{}, true, false
 
 	for _, s := range f.sites {
-		s.work, s.workDeleting, s.namespace, s.seen, s.presence = nil, false, nil, nil, view.Unknown
-		s.asking = true
+		s.work, s.workDeleting, s.namespace, s.viewedPVCs, s.seenPVCs = nil, false, nil, nil, nil
+		s.reopenView()
 	}
 }
 
 func (f *fleet) observe() plan.Observation {
 	observation := plan.Observation{
 		Now: f.now, DRPC: f.drpc.DeepCopy(), Namespace: "shop", Policy: f.policy.DeepCopy(),
-		Config: ramenconfig.Defaults(), Placement: f.placement,
+		Config: ramenconfig.Defaults(), Placement: f.placement, BlockedReason: f.blocked,
 	}
 
-	if f.readsCopy {
+	switch {
+	case !f.readsCopy:
+	case f.s3Down:
+		observation.S3VRG = plan.S3VRG{Read: true}
+	case f.stored == nil:
 		observation.S3VRG = plan.S3VRG{Read: true, Presence: view.Absent}
-		if f.stored != nil {
-			observation.S3VRG = plan.S3VRG{Read: true, Presence: view.Present, VRG: f.stored.DeepCopy()}
-		}
+	default:
+		observation.S3VRG = plan.S3VRG{Read: true, Presence: view.Present, VRG: f.stored.DeepCopy()}
 	}
 
 	for _, s := range f.sites {
-		observed := s.observe()
-		observed.ClaimClasses = map[types.NamespacedName]string{}
-
-		for claim, class := range f.claims {
-			observed.ClaimClasses[types.NamespacedName{Namespace: "shop", Name: claim}] = class
-		}
-
-		observation.Clusters = append(observation.Clusters, observed)
+		observation.Clusters = append(observation.Clusters, s.observe())
 	}
 
 	f.adjust(&observation)
@@ -208,7 +225,16 @@ func (f *fleet) reconcile(writes int) int {
 		}
 	}
 
-	steps := f.last.Steps[:min(writes, len(f.last.Steps))]
+	for _, s := range f.sites {
+		s.viewedPVCs = f.last.PVCViews[s.name]
+		maps.DeleteFunc(s.seenPVCs, func(key types.NamespacedName, _ *corev1.PersistentVolumeClaim) bool {
+			return !slices.Contains(s.viewedPVCs, key)
+		})
+	}
+
+	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool { return step.BestEffort && f.updatesFail })
+	steps = steps[:min(writes, len(steps))]
+
 	for _, step := range steps {
 		f.t.Logf("hub: %s", f.describe(step))
 		f.checkStep(observation, step)
@@ -226,7 +252,7 @@ func (f *fleet) write(step plan.Step) {
 	case plan.PatchStatus:
 		f.drpc.Status = *f.last.Status.DeepCopy()
 	case plan.SetPlacementDecision:
-		f.placement.Decision = step.Decision
+		f.placement.Decision, f.placement.Undecided = step.Decision, false
 	case plan.RemoveFinalizers:
 		f.released = true
 	default:
@@ -253,12 +279,20 @@ func (f *fleet) round() int {
 	f.t.Helper()
 
 	for _, s := range f.sites {
-		f.apply(s)
-		f.operate(s)
-		s.look()
+		f.act(s)
+		f.look(s)
 	}
 
 	return f.reconcile(everyWrite)
+}
+
+// act lets every program on a cluster move once. The workload comes last, so that there is always a write to lose.
+func (f *fleet) act(s *site) {
+	f.apply(s)
+	f.deploy(s)
+	f.replicate(s)
+	f.operate(s)
+	f.work(s)
 }
 
 const everyWrite = 100
@@ -267,7 +301,7 @@ const everyWrite = 100
 func (f *fleet) settle() {
 	f.t.Helper()
 
-	const quietRounds, mostRounds = 4, 60
+	const quietRounds, mostRounds = 6, 90
 
 	quiet := 0
 
@@ -288,7 +322,7 @@ func (f *fleet) settle() {
 func (f *fleet) until(progression ramen.ProgressionStatus) {
 	f.t.Helper()
 
-	for range 20 {
+	for range 40 {
 		if f.round(); f.drpc.Status.Progression == progression {
 			return
 		}

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -23,10 +24,33 @@ type history struct {
 	// failingOver holds from a promotion by failover until only one primary is left.
 	failingOver bool
 	writes      []plan.Step
+	promotedBy  map[string]ramen.VRGAction
+	vrgs        int
+
+	// owner is the cluster whose writes count, and latest is what the workload last had in each volume there.
+	owner     string
+	latest    map[string]data
+	lastWrite int
+	// copied is what the last sync of each volume brought to each cluster.
+	copied                     map[string]map[string]data
+	classes                    map[string]string
+	protected, synced, givenUp map[string]bool
+	// heardOf are the volumes whose sync a DRPC's status has ever reported.
+	heardOf map[string]bool
+	// told is what the DRPC has ever said that it gives up.
+	told string
+	// syncedInTime is what had synced when the last promotion was ordered.
+	syncedInTime map[string]bool
+	// damaged means that a fault, and not the hub, has destroyed a copy. Only then may the hub need to be told to go on.
+	damaged bool
 }
 
 func newHistory() history {
-	return history{schemes: map[string]peerclass.Scheme{}, removed: map[string]bool{}}
+	return history{
+		schemes: map[string]peerclass.Scheme{}, removed: map[string]bool{}, promotedBy: map[string]ramen.VRGAction{},
+		latest: map[string]data{}, copied: map[string]map[string]data{east: {}, west: {}}, classes: map[string]string{},
+		protected: map[string]bool{}, synced: map[string]bool{}, givenUp: map[string]bool{}, heardOf: map[string]bool{},
+	}
 }
 
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
@@ -54,6 +78,19 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 
 	if step.Op == plan.PatchStatus {
 		f.checkReport(observation)
+		f.checkGreen(&f.last.Status)
+
+		for _, claim := range f.last.Status.ResourceConditions.ResourceMeta.ProtectedPVCs {
+			f.history.heardOf[claim] = f.history.heardOf[claim] || f.last.Status.LastGroupSyncTime != nil && f.blocked == ""
+		}
+
+		if loss := meta.FindStatusCondition(f.last.Status.Conditions, wire.ConditionVolumesRecovered); loss != nil {
+			f.history.told += loss.Message
+		}
+	}
+
+	if step.Op == plan.SetPlacementDecision {
+		f.checkPlacement(step.Decision)
 	}
 }
 
@@ -79,7 +116,14 @@ func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Ste
 			f.t.Fatalf("removed the VRG on %s before it had do-not-delete-pvc", s.name)
 		}
 	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work):
+		f.promoted(s, step.VRG.Spec.Action)
 		f.checkPromotion(s, step.VRG.Spec.Action == ramen.VRGActionFailover)
+	case step.Op == plan.SetRole && primary(step.VRG) && primary(f.other(s).work) && f.drpc.Spec.Action == ramen.ActionFailover:
+		// A failover back to a cluster that had not stepped down yet.
+		f.history.promotedBy[s.name] = ramen.VRGActionFailover
+	case step.Op == plan.Create && primary(step.VRG):
+		// The workload still runs there, so its lost VRG comes back as it was.
+		f.history.failingOver = f.history.promotedBy[east] == ramen.VRGActionFailover || f.history.promotedBy[west] == ramen.VRGActionFailover
 	}
 }
 
@@ -126,7 +170,7 @@ func (f *fleet) checkReport(observation plan.Observation) {
 			f.t.Fatalf("declared %s/%s without a view of %s", next.Phase, next.Progression, observed.Name)
 		}
 
-		if completes && !same(observed.ObservedVRG.Spec, f.site(observed.Name).work.Spec) {
+		if completes && observed.DesiredVRG != nil && !showsWork(observed.ObservedVRG, observed.DesiredVRG) {
 			f.t.Fatalf("declared Completed from an old view of %s", observed.Name)
 		}
 
@@ -148,9 +192,20 @@ func (f *fleet) checkReport(observation plan.Observation) {
 	}
 }
 
+// showsWork reports whether a view has the work's role, destinations and classes, which Completed vouches for.
+func showsWork(observed, desired *vrg) bool {
+	spec := *observed.Spec.DeepCopy()
+	copyRole(&spec, &desired.Spec)
+
+	return same(spec, observed.Spec) && slices.Equal(received(observed), received(desired)) &&
+		slices.Equal(peerclass.OfVRG(&spec).Classes(), peerclass.OfVRG(&desired.Spec).Classes())
+}
+
 // checkState holds at every moment.
 func (f *fleet) checkState() {
 	f.t.Helper()
+
+	f.followOwner()
 
 	primaries := 0
 
@@ -167,7 +222,7 @@ func (f *fleet) checkState() {
 		for _, entry := range classes.Entries {
 			scheme := classes.Scheme(entry)
 			if first, ok := f.history.schemes[entry.StorageClassName]; ok && first != scheme {
-				f.t.Fatalf("%s went from %s to %s on %s", entry.StorageClassName, first, scheme, s.name)
+				f.t.Fatalf("invariant 5: %s went from %s to %s on %s", entry.StorageClassName, first, scheme, s.name)
 			}
 
 			f.history.schemes[entry.StorageClassName] = scheme
@@ -204,11 +259,7 @@ func (f *fleet) expectHome(name string) {
 		f.t.Fatalf("the secondary's classes differ from the primary's:\n%s", diff)
 	}
 
-	var received, sent []string
-
-	for _, spec := range peer.live.Spec.VolSync.RDSpec {
-		received = append(received, spec.ProtectedPVC.Name)
-	}
+	var sent []string
 
 	for _, pvc := range home.live.Status.ProtectedPVCs {
 		if pvc.ProtectedByVolSync {
@@ -216,9 +267,11 @@ func (f *fleet) expectHome(name string) {
 		}
 	}
 
-	if !cmp.Equal(sent, received, cmpopts.SortSlices(strings.Compare)) || len(home.live.Spec.VolSync.RDSpec) > 0 {
-		f.t.Fatalf("the primary sends %v, and the secondary receives %v", sent, received)
+	if !cmp.Equal(sent, received(peer.live), cmpopts.SortSlices(strings.Compare)) || len(home.live.Spec.VolSync.RDSpec) > 0 {
+		f.t.Fatalf("the primary sends %v, and the secondary receives %v", sent, received(peer.live))
 	}
+
+	f.expectReplicating(home)
 }
 
 func (f *fleet) expectCondition(conditionType string, status metav1.ConditionStatus, reason string, words ...string) {

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -12,10 +10,10 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// inMaintenance asks for the maintenance modes that the last primary's storage needs before a Regional failover, and
-// reports whether all are active.
-func (p *planner) inMaintenance(source, target *ClusterState) bool {
-	last := p.lastPrimary(source)
+// requestMaintenance asks for the maintenance modes that the last primary's storage needs before a Regional failover,
+// and reports whether all are active.
+func (p *planner) requestMaintenance(source, target *ClusterState) bool {
+	last := p.lastReport(source)
 
 	if last == nil && !p.S3VRG.Read {
 		p.wait("Reading the last primary VRG from S3")
@@ -37,10 +35,7 @@ func (p *planner) inMaintenance(source, target *ClusterState) bool {
 		return true
 	}
 
-	// A list of plain structs always encodes.
-	if encoded, err := json.Marshal(requests); err == nil {
-		p.plan.Annotations[wire.AnnotationMaintenanceModes] = string(encoded)
-	}
+	setJSON(p.plan.Annotations, wire.AnnotationMaintenanceModes, requests, true)
 
 	for _, request := range requests {
 		if !target.activated(request) {
@@ -52,19 +47,6 @@ func (p *planner) inMaintenance(source, target *ClusterState) bool {
 	}
 
 	return true
-}
-
-// lastPrimary returns a VRG whose status lists the application's PVCs. A dead cluster's old view will do, since what
-// identifies the storage does not change, and it spares a thousand failovers a trip to S3 each.
-func (p *planner) lastPrimary(source *ClusterState) *ramen.VolumeReplicationGroup {
-	seen := cmp.Or(source.ObservedVRG, source.StaleVRG)
-	if seen != nil && (seen.Status.State == ramen.PrimaryState || len(seen.Status.ProtectedPVCs) > 0) {
-		return seen
-	}
-
-	p.plan.NeedsS3VRG = true
-
-	return p.S3VRG.VRG
 }
 
 func maintenanceRequests(primary *ramen.VolumeReplicationGroup, cluster string) []wire.MaintenanceModeRequest {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -58,8 +59,11 @@ type ClusterState struct {
 	// ViewPending is true while a new view has had no time to be answered.
 	ViewPending bool
 
-	// ClaimClasses holds the StorageClass of each of UnclassedClaims that a view has shown.
-	ClaimClasses map[types.NamespacedName]string
+	// ViewUID tells a view that was opened again from the one before it.
+	ViewUID types.UID
+
+	// PVCs holds the answers to Plan.PVCViews. A PVC that is known to be absent is nil, and one that is unknown has no key.
+	PVCs map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	// AuxiliaryWorks are gathered only for a DRPC that is being deleted.
 	AuxiliaryWorks []AuxiliaryWork
 }
@@ -75,6 +79,9 @@ type AuxiliaryWork struct {
 // Placement is the state of the DRPC's Placement or PlacementRule.
 type Placement struct {
 	Decision
+	// Undecided is true while there is no PlacementDecision, as on a recovered hub. An empty decision removes the workload,
+	// and a missing one does not.
+	Undecided bool
 	// Retains is false for a PlacementRule, which cannot hold a retained decision.
 	Retains bool
 	// Gone is true once it is being deleted, as with its whole namespace, when no decision can be written any more.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/semantic"
@@ -22,23 +23,41 @@ type planner struct {
 	clusters []*ClusterState
 	// was is the stored status, and status the next one.
 	was, status *ramen.DRPlacementControlStatus
-	// statusFirst puts the status before the steps, so that a crash cannot leave the last action's result standing.
+	// latched is as stored, and nil until this DRPC has taken charge of a VRG.
+	latched *Latched
+	volumes volumes
+
+	// statusFirst puts the status before the other steps, so that a crash cannot leave the last action's result standing.
 	statusFirst bool
-	// skipStatus skips the status, while all there is to say is that a new view has not been answered yet.
+	// skipStatus is set while all there is to say is that a new view has not been answered yet.
 	skipStatus bool
+	// unreportedLoss is set if volumes are to be given up, and the stored status does not say so yet.
+	unreportedLoss bool
+	// workFull is set if a VRG's work has no room for all its destinations.
+	workFull bool
 }
 
-// Next plans one reconcile.
-func Next(observation Observation) Plan {
-	p := &planner{Observation: observation, was: &observation.DRPC.Status}
-	p.plan.Labels, p.plan.Annotations = clone(p.DRPC.Labels), clone(p.DRPC.Annotations)
-	p.plan.Status = *p.was.DeepCopy()
+func newPlanner(observation Observation) *planner {
+	drpc := observation.DRPC
+	p := &planner{
+		Observation: observation, was: &drpc.Status, latched: LatchedOf(drpc), volumes: volumesOf(drpc),
+		plan: Plan{
+			Labels: clone(drpc.Labels), Annotations: clone(drpc.Annotations), Status: *drpc.Status.DeepCopy(),
+			PVCViews: map[string][]types.NamespacedName{},
+		},
+	}
 	p.status = &p.plan.Status
 
 	for _, cluster := range p.Clusters {
 		p.clusters = append(p.clusters, &cluster)
 	}
 
+	return p
+}
+
+// Next plans one reconcile.
+func Next(observation Observation) Plan {
+	p := newPlanner(observation)
 	p.adopt()
 
 	if p.DRPC.DeletionTimestamp != nil {
@@ -52,7 +71,8 @@ func Next(observation Observation) Plan {
 	return p.finish()
 }
 
-// protect carries out the DRPC's action, or keeps up what the last one left.
+// protect carries out the DRPC's action, and then brings the VRGs up to date. In that order, a routine update that
+// keeps failing holds up no action.
 func (p *planner) protect() {
 	if p.BlockedReason != "" {
 		p.fail(p.BlockedReason)
@@ -67,17 +87,39 @@ func (p *planner) protect() {
 	}
 
 	p.replaceLostPrimary()
-	p.syncVRGs()
+	p.recordReturn()
+
+	var ended map[string]bool
+	if primary := p.primaryCluster(); primary != nil {
+		ended = p.recordVolumes(primary)
+	}
+
+	p.act()
+	p.syncVRGs(ended)
+	p.recordLatched()
+	p.volumes.storeIn(p.plan.Annotations)
+	p.describeRelocation()
+}
+
+func (p *planner) act() {
+	placed, request := p.cluster(p.Placement.Current), p.request()
+	p.plan.NeedsS3VRG = p.plan.NeedsS3VRG || !p.deployed() && p.resumesFromS3()
 
 	switch problem := p.checkRequest(); {
 	case problem != "":
 		p.progress(ramen.Initiating, "")
 		p.fail(problem)
-	case !p.deployed() && !p.resumesFromCopy():
+	case !p.deployed() && !p.resumesFromS3():
 		p.deploy()
-	case p.DRPC.Spec.Action == ramen.ActionFailover:
+	case placed != nil && placed.DesiredVRG == nil && !placed.hasNoVRG() &&
+		(request.action != ramen.ActionFailover || request.cluster == placed.Name):
+		// Its work is lost. Until that is rebuilt, the other cluster must not be taken for the primary.
+		p.wait(placed.waitingFor("an answer, to rebuild the VRG's work"))
+	case p.calledOff() != nil:
+		p.callOff(p.calledOff())
+	case request.action == ramen.ActionFailover:
 		p.failover()
-	case p.DRPC.Spec.Action == ramen.ActionRelocate:
+	case request.action == ramen.ActionRelocate:
 		p.relocate()
 	default:
 		p.stay()
@@ -121,9 +163,9 @@ func (p *planner) place(decision Decision) {
 		decision.Retained = ""
 	}
 
-	if decision != p.Placement.Decision && !p.Placement.Gone {
+	if (decision != p.Placement.Decision || p.Placement.Undecided) && !p.Placement.Gone {
 		p.do(Step{Op: SetPlacementDecision, Decision: decision})
-		p.Placement.Decision = decision
+		p.Placement.Decision, p.Placement.Undecided = decision, false
 	}
 }
 

@@ -4,10 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -15,22 +18,39 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
-var seeds = flag.Uint64("seeds", 400, "how many games the plan's property test plays")
+var seeds = flag.Uint64("seeds", 400, "how many games each of the plan's property tests plays")
 
-// TestPlanUnderAnyFaults plays random orders and faults against the model. The invariants of invariants_test.go are
-// checked at each write, and once the faults stop the plan must finish the last order and fall silent.
+// TestPlanUnderAnyFaults plays random orders and faults against the model. The invariants are checked at each write
+// and each sync, and once the faults stop the plan must finish the last order and fall silent.
 func TestPlanUnderAnyFaults(t *testing.T) {
-	for seed := range *seeds {
-		g := &game{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed}
-		f := drawFleet(g)
-		moves := f.moves(g)
+	playGames(t, func(g *game, f *fleet) {
+		if g.IntN(10) == 0 {
+			f.loseForGood(pick(g, f.sites...))
 
-		for range 20 + g.IntN(180) {
-			pick(g, moves...)(pick(g, f.sites...))
+			return
 		}
 
 		f.heal()
 		f.checkEnd()
+	})
+}
+
+// playGames makes a game of each seed: a random fleet, random moves, and then the ending.
+func playGames(t *testing.T, ending func(*game, *fleet)) {
+	for seed := range *seeds {
+		t.Run("seed="+strconv.FormatUint(seed, 10), func(t *testing.T) {
+			t.Parallel()
+
+			g := &game{T: t, Rand: rand.New(rand.NewPCG(seed, 0))}
+			f := drawFleet(g)
+			moves := f.moves(g)
+
+			for range 20 + g.IntN(230) {
+				pick(g, moves...)(pick(g, f.sites...))
+			}
+
+			ending(g, f)
+		})
 	}
 }
 
@@ -39,15 +59,14 @@ type game struct {
 	*testing.T
 	*rand.Rand
 
-	seed uint64
-	log  []string
+	log []string
 }
 
 func (g *game) Logf(format string, args ...any) { g.log = append(g.log, fmt.Sprintf(format, args...)) }
 
 func (g *game) Fatalf(format string, args ...any) {
 	g.Helper()
-	g.T.Fatalf("%s\nseed %d: %s", strings.Join(g.log, "\n"), g.seed, fmt.Sprintf(format, args...))
+	g.T.Fatalf("%s\nFAILED: %s", strings.Join(g.log, "\n"), fmt.Sprintf(format, args...))
 }
 
 func pick[T any](g *game, from ...T) T { return from[g.IntN(len(from))] }
@@ -59,15 +78,19 @@ func drawFleet(g *game) *fleet {
 	refresh := pick(g, true, false)
 	f.adjust = func(o *plan.Observation) { o.RefreshIdentifiers = refresh }
 
-	switch g.IntN(5) {
+	switch g.IntN(6) {
 	case 0:
 		metro(f)
 	case 1:
 		volSync(f)
 	case 2:
 		volSync(f)
-		f.drpc.Annotations[wire.AnnotationSubmariner] = "false"
+		withoutSubmariner(f)
+	case 3:
+		mixed(f)
 	}
+
+	g.Logf("fleet: %v, Metro %t, retains %t, %v", f.claims, peerclass.Metro(f.policy), f.placement.Retains, f.drpc.Annotations)
 
 	if g.IntN(4) == 0 {
 		f.site(west).die()
@@ -80,74 +103,123 @@ func drawFleet(g *game) *fleet {
 	return f
 }
 
-func (f *fleet) moves(g *game) []func(*site) {
-	var moves []func(*site)
+// moveSet is a bag of moves, in which a likelier move lies more often.
+type moveSet []func(*site)
 
-	add := func(weight int, move func(*site)) {
-		for range weight {
-			moves = append(moves, move)
+func (m *moveSet) add(weight int, move func(*site)) {
+	*m = append(*m, slices.Repeat(moveSet{move}, weight)...)
+}
+
+func (m *moveSet) rarely(g *game, odds int, move func(*site)) {
+	m.add(1, func(s *site) {
+		if g.IntN(odds) == 0 {
+			move(s)
 		}
+	})
+}
+
+func (f *fleet) moves(g *game) moveSet {
+	var m moveSet
+
+	m.add(12, func(*site) { f.round() })
+	m.add(3, func(*site) { f.reconcile(everyWrite) })
+	m.add(3, func(*site) { f.reconcile(1 + g.IntN(3)) })
+	m.add(3, func(s *site) { f.act(s); f.apply(s); f.reconcile(everyWrite) })
+	m.add(2, func(s *site) { f.act(s); f.look(s); f.reconcile(everyWrite) })
+
+	for _, program := range []func(*site){f.apply, f.deploy, f.replicate, f.operate, f.work, f.look} {
+		m.add(2, program)
 	}
-	rarely := func(odds int, move func(*site)) {
-		add(1, func(s *site) {
-			if g.IntN(odds) == 0 {
-				move(s)
+
+	m.add(1, func(s *site) { f.order(ramen.ActionFailover, s.name, false) })
+	m.add(2, func(s *site) { f.order(ramen.ActionRelocate, s.name, false) })
+	m.rarely(g, 2, func(s *site) { f.order(ramen.ActionFailover, s.name, true) })
+	m.rarely(g, 3, func(*site) { f.order(ramen.ActionFailover, "", false) })
+	m.rarely(g, 3, func(s *site) { f.order("", s.name, false) })
+	m.rarely(g, 12, func(*site) {
+		f.drpc.Annotations[wire.AnnotationDoNotDeletePVC] = wire.True
+		f.delete()
+	})
+	m.add(1, func(*site) { f.changeStorage(g) })
+
+	f.addFaults(g, &m)
+
+	return m
+}
+
+func (f *fleet) addFaults(g *game, m *moveSet) {
+	// Each of these is over soon, or few games would get anywhere.
+	briefly := func(what string, fault func(*site) *bool) {
+		m.add(1, func(s *site) {
+			if failing := g.IntN(5) == 0; failing != *fault(s) {
+				g.Logf("%s: %s: %t", s.name, what, failing)
+				*fault(s) = failing
 			}
 		})
 	}
 
-	add(8, func(*site) { f.round() })
-	add(3, func(*site) { f.reconcile(everyWrite) })
-	add(3, func(*site) { f.reconcile(1 + g.IntN(3)) })
-	add(3, func(s *site) { f.apply(s); f.operate(s); f.apply(s); f.reconcile(everyWrite) })
-	add(2, f.apply)
-	add(2, f.operate)
-	add(2, (*site).look)
-	add(2, func(s *site) { f.apply(s); f.operate(s); s.look(); f.reconcile(everyWrite) })
+	briefly("refuses works", func(s *site) *bool { return &s.refusing })
+	briefly("the deployer is down", func(s *site) *bool { return &s.deployerDown })
+	briefly("S3 is down", func(*site) *bool { return &f.s3Down })
+	briefly("routine updates fail", func(*site) *bool { return &f.updatesFail })
 
-	add(1, func(s *site) { g.Logf("%s: view fails", s.name); s.presence, s.asking = view.Unknown, false })
-	add(1, func(s *site) { g.Logf("%s: down", s.name); s.up = false })
-	add(1, func(s *site) { s.available = s.up })
-	add(2, func(s *site) { g.Logf("%s: up", s.name); s.revive() })
-	add(1, func(s *site) { s.fenced = !s.fenced })
+	m.add(1, func(*site) { f.blocked = pick(g, "the Placement is scheduled by OCM", "", "", "", "", "") })
+	m.add(1, func(s *site) { g.Logf("%s: view fails", s.name); s.presence, s.asking = view.Unknown, false })
+	m.add(1, func(s *site) { g.Logf("%s: down", s.name); s.up = false })
+	m.add(1, func(s *site) { s.available = s.up })
+	m.add(3, func(s *site) { g.Logf("%s: up", s.name); s.revive() })
+	m.add(1, func(s *site) { s.fenced = !s.fenced })
+	m.add(1, func(s *site) { f.reportPartially(g, s) })
 
-	add(1, func(s *site) { f.order(ramen.ActionFailover, s.name, false) })
-	add(1, func(s *site) { f.order(ramen.ActionRelocate, s.name, false) })
-	rarely(2, func(s *site) { f.order(ramen.ActionFailover, s.name, true) })
-	rarely(3, func(*site) { f.order(ramen.ActionFailover, "", false) })
-	rarely(3, func(s *site) { f.order("", s.name, false) })
-	rarely(6, func(*site) {
-		f.drpc.Annotations[wire.AnnotationDoNotDeletePVC] = wire.True
-		f.delete()
-	})
-
-	add(1, func(*site) { f.changeStorage(g) })
-	rarely(2, f.loseWork)
-	rarely(2, func(s *site) {
+	m.rarely(g, 2, f.loseWork)
+	m.rarely(g, 10, f.deleteWork)
+	m.rarely(g, 30, func(*site) { f.deleteWork(f.site(east)); f.deleteWork(f.site(west)) })
+	m.rarely(g, 2, func(s *site) {
 		// An older hub's work, which would take the namespace with it.
 		if s.namespace != nil && !s.namespace.Deleting {
 			s.namespace.Orphans = false
 		}
 	})
-	rarely(6, func(s *site) { f.loseHub(g, s) })
-
-	return moves
+	m.rarely(g, 4, func(s *site) { f.loseHub(g, s) })
 }
 
+// changeStorage changes what the policy offers, and adds or drops a PVC.
 func (f *fleet) changeStorage(g *game) {
-	class := pick(g, "block", "files", "new", "newer")
-	g.Logf("storage: %s changes", class)
-
 	if peerclass.Metro(f.policy) {
 		return
 	}
 
+	class := pick(g, "block", "files", "new", "newer")
 	f.offer(class, pick(g, "", "mirror", "other"))
 
-	if pick(g, true, false) {
-		f.claims["on-"+class] = class
-	} else {
-		delete(f.claims, "on-"+class)
+	relocating := f.drpc.Spec.Action == ramen.ActionRelocate || meta.FindStatusCondition(f.drpc.Status.Conditions, wire.ConditionReversible) != nil
+
+	if claim := pick(g, sorted(f.claims)...); claim != "data" && !relocating && pick(g, true, false) {
+		g.Logf("application: drops %s", claim)
+		f.classOf(claim)
+		delete(f.claims, claim)
+	} else if len(f.claims) < 4 {
+		claim = fmt.Sprintf("%s-%d", class, len(g.log))
+		g.Logf("application: adds %s", claim)
+		f.claims[claim] = class
+	}
+}
+
+// reportPartially lets the hub see one report that leaves out a PVC, or all of them.
+func (f *fleet) reportPartially(g *game, s *site) {
+	if !s.up || !primary(s.live) || s.presence != view.Present || len(s.seen.Status.ProtectedPVCs) == 0 {
+		return
+	}
+
+	g.Logf("%s: reports too few PVCs", s.name)
+
+	whole := s.seen
+	s.seen = whole.DeepCopy()
+	s.seen.Status.ProtectedPVCs = whole.Status.ProtectedPVCs[:g.IntN(len(whole.Status.ProtectedPVCs))]
+	f.reconcile(everyWrite)
+
+	if s.seen != nil {
+		s.seen = whole
 	}
 }
 
@@ -158,6 +230,7 @@ func (s *site) inSight() bool {
 		s.work.Annotations[wire.AnnotationRoleSequence] == s.live.Annotations[wire.AnnotationRoleSequence]
 }
 
+// loseWork takes a work away with its finalizer, which leaves the VRG running.
 func (f *fleet) loseWork(s *site) {
 	if s.inSight() && f.drpc.DeletionTimestamp == nil {
 		f.t.Logf("%s: work lost", s.name)
@@ -165,33 +238,53 @@ func (f *fleet) loseWork(s *site) {
 	}
 }
 
+// deleteWork deletes a work as kubectl does, which deletes the VRG too.
+func (f *fleet) deleteWork(s *site) {
+	// A restored DRPC has latched nothing until it is found to agree with its VRGs.
+	restored := strings.HasSuffix(string(f.drpc.UID), "+") && f.drpc.Status.PreferredDecision.ClusterName == ""
+
+	if s.inSight() && f.drpc.DeletionTimestamp == nil && !restored {
+		f.t.Logf("%s: work deleted", s.name)
+		s.workDeleting, f.history.damaged = true, true
+		clear(f.history.copied[s.name])
+	}
+}
+
 func (f *fleet) loseHub(g *game, s *site) {
 	classes := func(s *site) peerclass.List { return peerclass.OfVRG(&s.live.Spec) }
 
 	if f.drpc.DeletionTimestamp != nil || !s.inSight() || !f.other(s).inSight() || !same(classes(s), classes(f.other(s))) ||
-		f.history.failingOver {
+		f.history.failingOver || f.history.damaged {
 		return
 	}
 
 	backup := f.drpc.DeepCopy()
 	if pick(g, true, false) {
+		// It comes from Git, with nothing that the hub had written on it.
 		backup.Spec = ramen.DRPlacementControlSpec{PreferredCluster: s.name}
+		backup.Annotations = map[string]string{wire.AnnotationSubmariner: f.drpc.Annotations[wire.AnnotationSubmariner]}
 	}
 
-	delete(backup.Annotations, wire.AnnotationPausedOrder)
 	f.restore(backup)
+	f.drpc.Generation += g.Int64N(2)
+}
+
+func (f *fleet) endFaults() {
+	f.t.Logf("faults stop")
+	f.s3Down, f.updatesFail, f.blocked = false, false, ""
+
+	for _, s := range f.sites {
+		s.revive()
+		s.fenced, s.refusing, s.deployerDown = false, false, false
+	}
+
+	f.settle()
 }
 
 // heal ends the faults, and gives the DRPC what it then says it needs from its user.
 func (f *fleet) heal() {
-	f.t.Logf("faults stop")
-
-	for _, s := range f.sites {
-		s.revive()
-		s.fenced = false
-	}
-
-	f.settle()
+	f.endFaults()
+	f.followAdvice()
 
 	status, spec := &f.drpc.Status, &f.drpc.Spec
 	needsUser := status.Phase == ramen.WaitForUser || status.Phase == ramen.Deleting || spec.DryRun ||
@@ -203,14 +296,77 @@ func (f *fleet) heal() {
 		if needsUser && !f.released {
 			f.order(ramen.ActionRelocate, target, false)
 			f.settle()
+			f.followAdvice()
 		}
+	}
+}
+
+// followAdvice runs the commands of a DRPC that is held for want of a volume. The hub may hold one only if a fault
+// destroyed a copy, or the application dropped a PVC before the hub could see that.
+func (f *fleet) followAdvice() {
+	for range 4 {
+		dropped := slices.ContainsFunc(sorted(f.history.classes), func(claim string) bool {
+			return f.claims[claim] == "" && f.says("shop/"+claim)
+		})
+
+		switch {
+		case f.released:
+			return
+		case f.says(wire.AnnotationAcceptLoss) && (f.history.damaged || dropped):
+			f.acceptLoss()
+		case f.says(wire.AnnotationResumeOn):
+			f.resumeAsPrinted()
+		case f.says("To call the relocation off"):
+			wanted := f.drpc.Spec
+			f.runPrintedPatch()
+			f.settle()
+			f.followAdvice()
+			f.drpc.Spec = wanted
+		case f.says("final sync is not known to have completed") && f.history.damaged:
+			f.runPrintedPatch()
+			f.settleFenced()
+		case !f.deleteUndeployedPVCs():
+			return
+		}
+
+		f.settle()
+	}
+}
+
+// settleFenced settles a failover with its source fenced, as a Metro policy needs.
+func (f *fleet) settleFenced() {
+	source := f.other(f.site(f.drpc.Spec.FailoverCluster))
+	source.fenced = true
+	f.settle()
+	source.fenced = false
+}
+
+// loseForGood retires a cluster, fails over, and disables DR. That must finish, unless the survivor lacks a volume.
+func (f *fleet) loseForGood(lost *site) {
+	f.heal()
+
+	if f.drpc.DeletionTimestamp != nil {
+		return
+	}
+
+	survivor := f.other(lost)
+	lost.die()
+	lost.retire()
+	f.order(ramen.ActionFailover, survivor.name, false)
+	f.settleFenced()
+	f.followAdvice()
+	f.delete()
+	f.expectReleased()
+
+	if f.placement.Decision != (plan.Decision{Current: survivor.name}) {
+		f.t.Fatalf("the workload is left at %+v", f.placement.Decision)
 	}
 }
 
 func (f *fleet) checkEnd() {
 	if f.drpc.DeletionTimestamp != nil {
-		if !f.released {
-			f.t.Fatalf("the deletion never finished: %s", f.drpc.Status.Conditions[0].Message)
+		if !f.released && !f.says("deleted before it took over") {
+			f.t.Fatalf("the deletion never finished: %s", f.message())
 		}
 
 		return
@@ -232,6 +388,7 @@ func (f *fleet) checkEnd() {
 	}
 
 	f.expectHome(home)
+	f.expectCondition(ramen.ConditionProtected, isTrue, ramen.ReasonProtected)
 
 	if steps := plan.Next(f.observe()).Steps; len(steps) > 0 {
 		f.t.Fatalf("a settled plan still writes: %+v", steps)

@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
 // protection derives the Protected condition from the primary's own report.
@@ -35,29 +37,56 @@ func (p *planner) protection(primary *ClusterState) metav1.Condition {
 	case vrg.Spec.Async != nil && vrg.Labels[wire.LabelGlobalGroup] == "" && vrg.Status.LastGroupSyncTime == nil:
 		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, primary.waitingFor("the first sync"))
 	default:
-		return protected(metav1.ConditionTrue, ramen.ReasonProtected, "The VRG on "+primary.Name+" protects the workload")
+		return p.replication(primary)
 	}
 }
 
+// replication looks for what stops the copy and does not show in the primary's conditions, which stay True after one sync.
+func (p *planner) replication(primary *ClusterState) metav1.Condition {
+	peer, report := p.peer(primary), primary.ObservedVRG
+
+	switch {
+	case primary.finalSyncing() && p.usesVolSync():
+		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, "Scheduled syncs have stopped for the relocation")
+	case peer == nil || peer.Presence == view.Unknown || peer.DesiredVRG == nil:
+		return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, "The secondary does not answer, so it may not be receiving")
+	case len(withoutDestination(report, peer.ObservedVRG)) > 0:
+		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing,
+			peer.waitingFor("the destinations of "+joinFirstTen(withoutDestination(report, peer.ObservedVRG))))
+	case report.Spec.Async != nil && report.Status.LastGroupSyncTime != nil:
+		age, interval := p.Now.Sub(report.Status.LastGroupSyncTime.Time), report.Spec.Async.SchedulingInterval
+		if peerclass.Lagging(age, interval) {
+			return protected(metav1.ConditionFalse, wire.ReasonSyncOverdue, "The last sync is more than three intervals old")
+		}
+
+		p.plan.RecheckAfter = peerclass.UntilLagging(age, interval)
+	}
+
+	return protected(metav1.ConditionTrue, ramen.ReasonProtected, "The VRG on "+primary.Name+" protects the workload")
+}
+
+// firstUnmetCondition prefers a False condition to an Unknown one: a VRG that fails early says why in DataReady alone.
 func firstUnmetCondition(primary *ClusterState, vrg *ramen.VolumeReplicationGroup) (metav1.Condition, bool) {
+	unknown := false
+
 	for _, conditionType := range []string{
 		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
 		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
 	} {
 		condition := meta.FindStatusCondition(vrg.Status.Conditions, conditionType)
-		current := condition != nil && condition.ObservedGeneration == vrg.Generation
+		current := currentCondition(vrg, conditionType) != nil
 
 		switch {
 		case ignorable(conditionType, condition, current):
 		case !current || condition.Status == metav1.ConditionUnknown:
-			return unreported(primary), true
+			unknown = true
 		case condition.Status == metav1.ConditionFalse:
 			return protected(metav1.ConditionFalse, severity(condition.Reason),
 				fmt.Sprintf("The VRG on %s is not %s: %s", primary.Name, conditionType, condition.Message)), true
 		}
 	}
 
-	return metav1.Condition{}, false
+	return unreported(primary), unknown
 }
 
 func ignorable(conditionType string, condition *metav1.Condition, current bool) bool {

@@ -1,9 +1,11 @@
 package plan_test
 
 import (
+	"maps"
 	"testing"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/plan"
@@ -38,12 +40,12 @@ func TestRestoredDRPCThatDisagreesWaits(t *testing.T) {
 	}{
 		"relocated since": {
 			func(f *fleet) { f.order(ramen.ActionRelocate, east, false); f.settle() }, true,
-			`says Failover to "west", but the clusters last did Relocate to "east". To keep what is running: kubectl patch drpc shop ` +
+			`for a failover to "west", but the clusters show a relocation to "east". To keep what is running: kubectl patch drpc shop ` +
 				`-n shop --type merge -p '{"spec":{"action":"Relocate","preferredCluster":"east","dryRun":false}}'`,
 		},
 		"moved to a site that is now dead": {
 			func(f *fleet) { f.order(ramen.ActionRelocate, east, false); f.settle(); f.site(east).die() }, true,
-			`the copy in S3 last did Relocate to "east", and east does not answer`,
+			`the VRG last saved in S3 shows a relocation to "east", and east does not answer`,
 		},
 		"halfway through a relocation": {
 			func(f *fleet) {
@@ -176,4 +178,107 @@ func TestTakeoverAtAnyPointOnlyCarriesOn(t *testing.T) {
 			}
 		}
 	}
+}
+
+// staleBackup is from when the workload had failed over to west. It has been relocated to east since.
+func staleBackup(t *testing.T) (*fleet, *ramen.DRPlacementControl) {
+	t.Helper()
+
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	backup := f.drpc.DeepCopy()
+
+	f.order(ramen.ActionRelocate, east, false)
+	f.settle()
+
+	return f, backup
+}
+
+func TestNothingInABackupConfirmsItsAction(t *testing.T) {
+	for name, change := range map[string]func(f *fleet, backup *ramen.DRPlacementControl){
+		"a later generation": func(f *fleet, _ *ramen.DRPlacementControl) { f.drpc.Generation++ },
+		"an old confirmation": func(f *fleet, _ *ramen.DRPlacementControl) {
+			f.drpc.Annotations[wire.AnnotationPausedOrder] = "confirmed"
+		},
+		"the old hub's plugin's": func(f *fleet, backup *ramen.DRPlacementControl) {
+			maps.Copy(f.drpc.Annotations, plan.Confirmation(backup))
+		},
+		"a second backup, over the pause": func(f *fleet, backup *ramen.DRPlacementControl) {
+			f.settle()
+			maps.Copy(f.drpc.Annotations, plan.Confirmation(backup))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, backup := staleBackup(t)
+			f.restore(backup)
+			change(f, backup)
+			f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
+			f.expect(ramen.WaitForUser, ramen.ProgressionActionPaused)
+		})
+	}
+}
+
+func TestConfirmedFailoverOnARecoveredHubIsOneStepAndRetainsTheLostCluster(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(east).die()
+	f.restore(f.drpc)
+	f.order(ramen.ActionFailover, west, false)
+	maps.Copy(f.drpc.Annotations, plan.Confirmation(f.drpc))
+	f.settle()
+
+	if want := (plan.Decision{Current: west, Retained: east}); f.placement.Decision != want {
+		t.Fatalf("the decision is %+v: %s", f.placement.Decision, f.message())
+	}
+
+	f.site(east).revive()
+	f.settle()
+	f.expectHome(west)
+}
+
+// A DRPC that an earlier release paused holds these very texts. Any other wording would pass for the user's consent.
+func TestPausedOrderKeepsItsFormat(t *testing.T) {
+	for want, spec := range map[string]ramen.DRPlacementControlSpec{
+		`Deploy to "west"`:                {PreferredCluster: west},
+		`Relocate to "west"`:              {Action: ramen.ActionRelocate, PreferredCluster: west},
+		`Failover to "west"`:              {Action: ramen.ActionFailover, FailoverCluster: west},
+		`Failover to ""`:                  {Action: ramen.ActionFailover},
+		`Failover to "west" as a dry run`: {Action: ramen.ActionFailover, FailoverCluster: west, DryRun: true},
+	} {
+		f := protectedFleet(t)
+		f.restore(&ramen.DRPlacementControl{ObjectMeta: f.drpc.ObjectMeta, Spec: spec})
+		f.settle()
+
+		if got := f.drpc.Annotations[wire.AnnotationPausedOrder]; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+
+		// The earlier release stored no UID.
+		delete(f.drpc.Annotations, wire.AnnotationPausedUID)
+		f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
+	}
+}
+
+func TestRecoveredHubHasTheLastSyncFromS3(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(east).die()
+	f.restore(&ramen.DRPlacementControl{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "shop"}, Spec: f.drpc.Spec})
+	f.settle()
+
+	if last := f.drpc.Status.LastGroupSyncTime; last == nil || !last.Equal(f.stored.Status.LastGroupSyncTime) {
+		t.Fatalf("the last sync is %v", last)
+	}
+
+	if primary := plan.Assess(f.observe()).Primary; primary != east {
+		t.Fatalf("the workload is taken to be on %q", primary)
+	}
+}
+
+func TestRestoredDRPCThatIsCollectedKeepsItsVRGs(t *testing.T) {
+	f := protectedFleet(t)
+	f.restore(f.drpc)
+	f.delete()
+	f.expectNo(f.settle, plan.Remove, plan.RemoveFinalizers, plan.Ensure)
+	f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonDeletionHeld, "without ownerReferences")
 }

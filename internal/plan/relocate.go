@@ -1,8 +1,12 @@
 package plan
 
 import (
-	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"fmt"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 )
 
@@ -14,27 +18,60 @@ func (p *planner) relocate() {
 	switch primary := p.primaryCluster(); {
 	case primary == target:
 		p.completeAction(target)
-	case primary == nil:
-		p.promoteAfterDemotion(source, target)
-	case !source.finalSyncing() && !p.actionWritesDone(source):
+	case primary != nil && !source.finalSyncing() && !p.actionWritesDone(source):
 		// The last action must end first. Its phase stands meanwhile.
 		p.completeAction(source)
 	default:
-		p.statusFirst = true
-		p.finalSync(source, target)
+		p.continueRelocation(source, target)
 	}
+}
+
+func (p *planner) continueRelocation(source, target *ClusterState) {
+	p.statusFirst = true
+	meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionVolumesRecovered)
+
+	switch {
+	case source.Presence == view.Present && source.finalSyncInterrupted() && p.Placement.Current == source.Name:
+		// The new VRG has stopped nothing, so the relocation can begin again.
+		p.undoFinalSync(source)
+	case source.finalSyncInterrupted() || !source.isPrimary() && p.relocationSource() != source && source.Presence != view.Unknown:
+		p.progress(ramen.Relocating, ramen.ProgressionRunningFinalSync)
+		p.fail(fmt.Sprintf("The VRG on %s was deleted, so the final sync is not known to have completed. "+
+			"To start on %s from the last sync that did: %s", source.Name, target.Name, p.failoverCommand(target)))
+	case source.isPrimary():
+		p.finalSync(source, target)
+	default:
+		p.promoteAfterDemotion(source, target)
+	}
+
+	p.createSecondary(target, source.DesiredVRG)
+}
+
+// finalSyncInterrupted reports whether the VRG that began the final sync has been replaced with a new one.
+func (s *ClusterState) finalSyncInterrupted() bool {
+	if !s.updatable() || !s.finalSyncing() && (s.isPrimary() || s.DesiredVRG.Spec.Action != ramen.VRGActionRelocate) {
+		return false
+	}
+
+	began := s.DesiredVRG.Annotations[wire.AnnotationFinalSyncUID]
+
+	return began != "" && began != string(s.ObservedVRG.UID)
 }
 
 func (p *planner) finalSync(source, target *ClusterState) {
 	flags := roleOf(source.DesiredVRG)
 	p.reportFinalSync(source)
 
-	if !source.finalSyncing() && !p.groupAgrees() {
+	if flags.runFinalSync {
+		p.place(Decision{})
+	}
+
+	if !source.finalSyncing() && !p.awaitGroup() {
 		return
 	}
 
 	if obstacle := p.relocationObstacle(source, target); obstacle != "" {
-		p.available(p.Placement.Current == source.Name, obstacle)
+		p.available(p.Placement.Current == source.Name, obstacle+p.howToGiveUp(source, target))
 
 		return
 	}
@@ -43,13 +80,12 @@ func (p *planner) finalSync(source, target *ClusterState) {
 	case !source.finalSyncing():
 		flags.prepareFinalSync = true
 		p.setRole(source, flags)
-	case !flags.runFinal && status.PrepareForFinalSyncComplete:
+	case !flags.runFinalSync && status.PrepareForFinalSyncComplete:
 		p.place(Decision{})
 
-		flags.prepareFinalSync, flags.runFinal = false, true
+		flags.prepareFinalSync, flags.runFinalSync = false, true
 		p.setRole(source, flags)
-	case flags.runFinal && status.FinalSyncComplete:
-		p.place(Decision{})
+	case flags.runFinalSync && status.FinalSyncComplete:
 		p.setRole(source, role{state: ramen.Secondary, action: ramen.VRGActionRelocate})
 		p.promoteAfterDemotion(source, target)
 
@@ -83,6 +119,9 @@ func (p *planner) relocationObstacle(source, target *ClusterState) string {
 		return source.waitingFor("DataReady and ClusterDataProtected")
 	case !p.volSyncSetUp(source, target):
 		return target.waitingFor("every VolSync PVC to have a destination")
+	case !source.finalSyncing() && len(p.unlistedVolumes(source)) > 0:
+		// The target would not be allowed to start without them.
+		return source.waitingFor("the VRG to list " + joinFirstTen(p.unlistedVolumes(source)))
 	default:
 		return ""
 	}
@@ -93,21 +132,28 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 	p.progress(ramen.Relocating, ramen.ProgressionEnsuringVolumesAreSecondary)
 	p.peerReady(false, ramen.ReasonNotStarted, "Relocating to "+target.Name)
 
+	// A test copy keeps its place until it is promoted for real.
+	if !target.isDryRunPrimary() && p.Placement.Retained == "" && source.DesiredVRG != nil {
+		p.place(Decision{})
+	}
+
+	p.releaseRetained(source)
+	p.releaseRetained(target)
+
 	switch {
-	case !source.demoted() || !source.hasNoVRG() && !source.reports(wire.ConditionDataProtected):
-		p.releaseRetained(source)
-		p.wait(source.waitingFor("the volumes to become secondary"))
+	case !source.secondary() || !source.reports(wire.ConditionDataProtected):
+		if source.knowsRole() {
+			p.progress(ramen.Relocating, p.cleaningUp(ramen.ProgressionEnsuringVolumesAreSecondary))
+		}
+
+		p.wait(source.waitingFor("the volumes to become secondary") + p.howToGiveUp(source, target))
 	case target.maybeFenced():
 		p.wait("Waiting for " + target.Name + " to be unfenced")
-	case target.hasNoVRG():
-		p.create(target, p.counterpart(target, source.DesiredVRG, ramen.Secondary))
-		p.wait(target.waitingFor("a secondary VRG"))
 	case !target.secondary() && !target.isDryRunPrimary():
-		p.releaseRetained(target)
-		p.wait(target.waitingFor("a secondary VRG"))
+		p.wait(target.waitingFor("a secondary VRG") + p.howToGiveUp(source, target))
 	default:
 		p.inherit(target, source)
 		p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionRelocate})
-		p.awaitReadiness(ramen.Relocating, target)
+		p.awaitStart(ramen.Relocating, target, p.cannotStart(target))
 	}
 }

@@ -25,6 +25,8 @@ func requestOf(drpc *ramen.DRPlacementControl) request {
 	return request{spec.Action, spec.PreferredCluster, spec.DryRun}
 }
 
+// String is stored in the annotation paused-order. A DRPC that an earlier release paused would take any other wording
+// for a new action, and carry it out.
 func (o request) String() string {
 	words := fmt.Sprintf("%s to %q", cmp.Or(o.action, "Deploy"), o.cluster)
 	if o.dryRun {
@@ -34,7 +36,20 @@ func (o request) String() string {
 	return words
 }
 
-// patch returns the merge patch that makes a DRPC give this order.
+func (o request) inWords() string {
+	switch {
+	case o.dryRun:
+		return fmt.Sprintf("a test failover to %q", o.cluster)
+	case o.action == ramen.ActionFailover:
+		return fmt.Sprintf("a failover to %q", o.cluster)
+	case o.action == ramen.ActionRelocate:
+		return fmt.Sprintf("a relocation to %q", o.cluster)
+	default:
+		return fmt.Sprintf("a first deployment on %q", o.cluster)
+	}
+}
+
+// patch returns the merge patch that makes a DRPC ask for this.
 func (o request) patch() string {
 	action, field := "null", "preferredCluster"
 	if o.action != "" {
@@ -48,15 +63,27 @@ func (o request) patch() string {
 	return fmt.Sprintf(`{"spec":{"action":%s,%q:%q,"dryRun":%t}}`, action, field, o.cluster, o.dryRun)
 }
 
-func (p *planner) command(o request) string {
+func (p *planner) patchCommand(o request) string {
 	return fmt.Sprintf("kubectl patch drpc %s -n %s --type merge -p '%s'", p.DRPC.Name, p.DRPC.Namespace, o.patch())
 }
 
-// request returns the DRPC's order, with an empty failoverCluster resolved.
+func (p *planner) failoverCommand(target *ClusterState) string {
+	return p.patchCommand(request{action: ramen.ActionFailover, cluster: target.Name})
+}
+
+func (p *planner) annotateCommand(key, value string) string {
+	return fmt.Sprintf("kubectl annotate drpc %s -n %s --overwrite %s=%s", p.DRPC.Name, p.DRPC.Namespace, key, value)
+}
+
+// request returns what the DRPC asks for, with an empty failoverCluster or a cleared action resolved.
 func (p *planner) request() request {
 	o := requestOf(p.DRPC)
-	if o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.cluster(o.cluster) == nil {
+
+	switch back := p.plan.Annotations[wire.AnnotationReturnTo]; {
+	case o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.cluster(o.cluster) == nil:
 		o.cluster = p.survivor()
+	case o.action == "" && back != "":
+		o.action, o.cluster = ramen.ActionRelocate, back
 	}
 
 	return o
@@ -70,7 +97,7 @@ func (p *planner) destination() *ClusterState {
 func (p *planner) survivor() string {
 	primary := p.primaryCluster()
 	if primary != nil && primary.Available && primary.DesiredVRG.Spec.Action == ramen.VRGActionFailover && !p.DRPC.Spec.DryRun {
-		// Clearing the field after a failover must not order another.
+		// Clearing the field after a failover must not start another.
 		return primary.Name
 	}
 
@@ -84,7 +111,7 @@ func (p *planner) survivor() string {
 	return p.peer(lost).Name
 }
 
-// checkRequest says what is wrong with the order, if anything.
+// checkRequest says what is wrong with the request, if anything.
 func (p *planner) checkRequest() string {
 	spec, field := &p.DRPC.Spec, "preferredCluster"
 	if spec.Action == ramen.ActionFailover {

@@ -11,10 +11,28 @@ import (
 
 // role is the part of a VRG that an action changes.
 type role struct {
-	state                      ramen.ReplicationState
-	action                     ramen.VRGAction
-	dryRun                     bool
-	prepareFinalSync, runFinal bool
+	state                          ramen.ReplicationState
+	action                         ramen.VRGAction
+	dryRun                         bool
+	prepareFinalSync, runFinalSync bool
+}
+
+// differsFrom names a field in which two roles differ, or returns "".
+func (r role) differsFrom(other role) string {
+	switch {
+	case r.state != other.state:
+		return "spec.replicationState"
+	case r.action != other.action:
+		return "spec.action"
+	case r.dryRun != other.dryRun:
+		return "spec.dryRun"
+	case r.prepareFinalSync != other.prepareFinalSync:
+		return "spec.prepareForFinalSync"
+	case r.runFinalSync != other.runFinalSync:
+		return "spec.runFinalSync"
+	default:
+		return ""
+	}
 }
 
 func roleOf(vrg *ramen.VolumeReplicationGroup) role {
@@ -25,7 +43,7 @@ func roleOf(vrg *ramen.VolumeReplicationGroup) role {
 
 func (r role) storeIn(spec *ramen.VolumeReplicationGroupSpec) {
 	spec.ReplicationState, spec.Action, spec.DryRun = r.state, r.action, r.dryRun
-	spec.PrepareForFinalSync, spec.RunFinalSync = r.prepareFinalSync, r.runFinal
+	spec.PrepareForFinalSync, spec.RunFinalSync = r.prepareFinalSync, r.runFinalSync
 }
 
 func (p *planner) setRole(cluster *ClusterState, role role) {
@@ -35,8 +53,23 @@ func (p *planner) setRole(cluster *ClusterState, role role) {
 		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationDryRun, strconv.FormatBool(role.dryRun))
 	}
 
-	role.storeIn(&vrg.Spec)
+	if role.prepareFinalSync {
+		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationFinalSyncUID, string(cluster.ObservedVRG.UID))
+	} else if role.state == ramen.Primary && !role.runFinalSync && beganFinalSync(vrg) {
+		vrg.Annotations[wire.AnnotationFinalSyncUID] = ""
+	}
 
+	role.storeIn(&vrg.Spec)
+	p.setNextSequence(vrg)
+	p.write(SetRole, cluster, vrg)
+}
+
+// beganFinalSync holds from a relocation's first step until the VRG is promoted again.
+func beganFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg.Annotations[wire.AnnotationFinalSyncUID] != ""
+}
+
+func (p *planner) setNextSequence(vrg *ramen.VolumeReplicationGroup) {
 	// The clock keeps the sequence ahead of a VRG that a recovered hub has not seen yet.
 	next := p.Now.Unix()
 	for _, s := range p.clusters {
@@ -44,11 +77,10 @@ func (p *planner) setRole(cluster *ClusterState, role role) {
 	}
 
 	metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRoleSequence, strconv.FormatInt(next, 10))
-	p.write(SetRole, cluster, vrg)
 }
 
-// primaryCluster returns the cluster that is ordered to run the workload, or nil. Of two primaries it is the one promoted last,
-// but never the target of a dry run.
+// primaryCluster returns the cluster whose work makes it the primary, or nil. Of two it is the one promoted last, but
+// never the target of a dry run.
 func (p *planner) primaryCluster() *ClusterState {
 	first := p.find(func(s *ClusterState) bool { return s.isPrimary() && !s.isDryRunPrimary() })
 	second := p.find(func(s *ClusterState) bool { return s != first && s.isPrimary() && !s.isDryRunPrimary() })
@@ -65,7 +97,7 @@ func (p *planner) primaryCluster() *ClusterState {
 	}
 }
 
-// precedence ranks two primaries that upstream's hub left, which carry no sequence.
+// precedence ranks two primaries that Ramen's own hub left, which carry no sequence.
 func (p *planner) precedence(cluster *ClusterState) int {
 	signs := []bool{
 		cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover,

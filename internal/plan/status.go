@@ -90,15 +90,18 @@ func SetCondition(status *ramen.DRPlacementControlStatus, generation int64, now 
 func (p *planner) describe() {
 	p.status.ObservedGeneration = p.DRPC.Generation
 
-	if p.DRPC.Annotations[wire.AnnotationRemovedFrom] == "" && p.deployed() {
+	if p.DRPC.Annotations[wire.AnnotationRemovedFrom] == "" && (p.deployed() || p.latched != nil) {
 		primary := p.primaryCluster()
 		p.set(p.protection(primary))
 
 		if primary != nil {
 			p.describeClasses(primary)
 			p.describePrimary(primary)
+			p.describeUndelivered(primary)
 		}
 	}
+
+	p.describeWorkSize()
 
 	var refusals []string
 
@@ -108,12 +111,33 @@ func (p *planner) describe() {
 		}
 	}
 
-	p.problem(wire.ConditionWorksApplied, wire.ReasonRefused, refusals)
+	// Only the steps can show that a failing write works again, so a status that goes before them leaves the error standing.
+	if !p.writesFail() || !p.statusFirst || len(p.plan.Steps) == 0 {
+		p.problem(wire.ConditionWorksApplied, wire.ReasonRefused, refusals)
+	}
 
 	if p.SpecError != "" && p.deployed() {
 		p.problem(wire.ConditionSpecImplemented, wire.ReasonError, []string{"Changes to the spec are not applied: " + p.SpecError})
 	} else {
 		p.problem(wire.ConditionSpecImplemented, wire.ReasonNotImplemented, p.unimplemented())
+	}
+}
+
+func (p *planner) writesFail() bool {
+	applied := meta.FindStatusCondition(p.was.Conditions, wire.ConditionWorksApplied)
+
+	return applied != nil && applied.Reason == wire.ReasonError
+}
+
+// describeUndelivered withdraws PeerReady from a secondary that cannot be given its destinations.
+func (p *planner) describeUndelivered(primary *ClusterState) {
+	peer := p.peer(primary)
+	if peer == nil || !peer.updatable() || !p.workFull && !p.writesFail() && peer.ApplyError == "" {
+		return
+	}
+
+	if keys := withoutDestination(primary.ObservedVRG, peer.ObservedVRG); len(keys) > 0 {
+		p.peerReady(false, ramen.ReasonProgressing, peer.waitingFor("the destinations of "+joinFirstTen(keys)))
 	}
 }
 
@@ -164,6 +188,10 @@ func (p *planner) describePrimary(primary *ClusterState) {
 	}
 
 	p.status.ResourceConditions = ramen.VRGConditions{ResourceMeta: resource, Conditions: vrg.Status.Conditions}
+	p.describeSync(vrg)
+}
+
+func (p *planner) describeSync(vrg *ramen.VolumeReplicationGroup) {
 	p.status.LastGroupSyncTime = vrg.Status.LastGroupSyncTime
 	p.status.LastGroupSyncDuration = vrg.Status.LastGroupSyncDuration
 	p.status.LastGroupSyncBytes = vrg.Status.LastGroupSyncBytes

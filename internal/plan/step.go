@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"time"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Plan is what to do next for one DRPC.
@@ -19,6 +22,12 @@ type Plan struct {
 	EnsureNamespaces []string
 	Key              KeyNeed
 	NeedsS3VRG       bool
+	// PVCViews lists, for each cluster, the PVCs whose state the plan is waiting to see.
+	PVCViews map[string][]types.NamespacedName
+	// Requeue asks for another reconcile as soon as the steps are done, where they cause no event that would bring one.
+	Requeue bool
+	// RecheckAfter is when the status will change with no event to say so, or zero.
+	RecheckAfter time.Duration
 }
 
 // KeyNeed says what becomes of VolSync's pre-shared key.
@@ -58,6 +67,9 @@ const (
 	Ensure  Op = "update the VRG"
 	Adopt   Op = "adopt the VRG"
 	SetRole Op = "set the VRG's role"
+
+	// ReopenView deletes the VRG's view, so that the next one has an answer from after this moment.
+	ReopenView Op = "open the VRG's view again"
 
 	Remove              Op = "remove the VRG"
 	Orphan              Op = "orphan a namespace or recipe"

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -11,8 +12,9 @@ import (
 	"github.com/drlatch/drlatch/internal/semantic"
 )
 
-// syncVRGs brings the mutable fields of each delivered VRG up to date, in the middle of an action too.
-func (p *planner) syncVRGs() {
+// syncVRGs brings the mutable fields of each delivered VRG up to date, in the middle of an action too. Ended are the
+// PVCs whose protection is known to have ended.
+func (p *planner) syncVRGs(ended map[string]bool) {
 	primary := p.primaryCluster()
 	clusters := p.clusters
 
@@ -23,6 +25,12 @@ func (p *planner) syncVRGs() {
 		if vrg := primary.ObservedVRG; vrg != nil && vrg.Labels[wire.LabelGlobalGroup] != "" {
 			p.plan.Labels[wire.LabelGlobalGroup] = vrg.Labels[wire.LabelGlobalGroup]
 		}
+	}
+
+	// An update to the primary must not hide its report from the secondary's update.
+	var report *ramen.VolumeReplicationGroup
+	if primary != nil && primary.knowsRole() {
+		report = primary.ObservedVRG
 	}
 
 	for _, cluster := range clusters {
@@ -38,62 +46,46 @@ func (p *planner) syncVRGs() {
 
 		if cluster == primary {
 			p.followOverride(vrg)
-			p.setSources(primary, vrg)
+			p.setSources(primary, vrg, ended)
 		} else if primary != nil && !cluster.isPrimary() {
 			mirror(vrg, primary.DesiredVRG)
-			p.setDestinations(primary, cluster, vrg)
+			p.setDestinations(cluster, vrg, report, ended)
 		}
 
 		p.extendClasses(cluster, vrg)
 		p.followDRPC(cluster, vrg)
 
-		if p.ensure(cluster, vrg) {
-			p.plan.Steps[len(p.plan.Steps)-1].BestEffort = true
+		if !semantic.Equal(cluster.DesiredVRG, vrg) {
+			p.do(Step{Op: Ensure, Cluster: cluster.Name, VRG: vrg, BestEffort: true})
+			cluster.DesiredVRG = vrg
 		}
 	}
 
 	p.decideKey(primary)
 }
 
-// ensure plans an update of a VRG, and reports whether it needed one.
-func (p *planner) ensure(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) bool {
-	if semantic.Equal(cluster.DesiredVRG, vrg) {
-		return false
+// ensure plans an update that the action depends on, if the VRG needs one.
+func (p *planner) ensure(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+	if !semantic.Equal(cluster.DesiredVRG, vrg) {
+		p.write(Ensure, cluster, vrg)
 	}
-
-	p.write(Ensure, cluster, vrg)
-
-	return true
 }
 
 // inherit gives a VRG that is about to be promoted the classes that the last primary used.
 func (p *planner) inherit(target, source *ClusterState) {
-	last := source.DesiredVRG
-	if last == nil {
-		last = p.S3VRG.VRG
-	}
-
-	if last == nil {
-		return
-	}
-
 	vrg := target.DesiredVRG.DeepCopy()
 
-	if theirs := peerclass.OfVRG(&last.Spec); source.isPrimary() {
+	switch last := cmp.Or(source.DesiredVRG, p.S3VRG.VRG); {
+	case source.isPrimary():
 		mirror(vrg, last)
 		p.followRetention(vrg)
-	} else {
+	case last != nil:
+		theirs := peerclass.OfVRG(&last.Spec)
 		peerclass.OfVRG(&vrg.Spec).Extend(theirs, theirs.Classes()).StoreIn(&vrg.Spec)
 	}
 
+	p.refreshIdentifiers(vrg)
 	p.ensure(target, vrg)
-
-	// The promotion must not go ahead of an update that carries these classes.
-	for i := range p.plan.Steps {
-		if step := &p.plan.Steps[i]; step.Cluster == target.Name {
-			step.BestEffort = false
-		}
-	}
 }
 
 // mirror gives a VRG all that decides how the primary protects its volumes.
@@ -134,16 +126,7 @@ func (p *planner) followOverride(vrg *ramen.VolumeReplicationGroup) {
 }
 
 func (p *planner) switchesMechanism(vrg *ramen.VolumeReplicationGroup) bool {
-	now, asked := peerclass.ForcesVolSync(vrg.Annotations), peerclass.ForcesVolSync(p.DRPC.Annotations)
-	classes := peerclass.OfVRG(&vrg.Spec)
-
-	if len(classes.Entries) == 0 {
-		return now != asked && !classes.Sync
-	}
-
-	return slices.ContainsFunc(classes.Entries, func(entry ramen.PeerClass) bool {
-		return classes.Scheme(entry).Mechanism(now) != classes.Scheme(entry).Mechanism(asked)
-	})
+	return peerclass.OfVRG(&vrg.Spec).SwitchesMechanism(peerclass.ForcesVolSync(vrg.Annotations), peerclass.ForcesVolSync(p.DRPC.Annotations))
 }
 
 func (p *planner) ensureNamespaces(cluster *ClusterState) {

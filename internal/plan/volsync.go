@@ -5,23 +5,10 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
-
-// volumes returns the primary's VolSync PVCs, and whether those are all of them.
-//
-// Even a short list must be served, since a new primary is not ready until it can sync. But only a complete one may
-// end anything: the secondary deletes the copy of each PVC that leaves its rdSpec, and PVCs go missing after a
-// promotion and during a final sync.
-func (s *ClusterState) volumes() (pvcs []ramen.ProtectedPVC, complete bool) {
-	vrg := s.reconciledVRG()
-	if vrg == nil {
-		return nil, false
-	}
-
-	return volSyncPVCs(vrg.Status.ProtectedPVCs), s.ready() && !s.finalSyncing()
-}
 
 // receiving reports whether the VRG may still have an rdSpec, which a promoted one keeps until its volumes are restored.
 func (s *ClusterState) receiving() bool {
@@ -36,75 +23,76 @@ func (p *planner) clearDestinations(primary *ClusterState) {
 	}
 }
 
-// setDestinations gives the secondary an rdSpec for each of the primary's VolSync PVCs.
-func (p *planner) setDestinations(primary, cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+// setDestinations gives the secondary an rdSpec for each VolSync PVC in the primary's report, which may be nil.
+func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.VolumeReplicationGroup, ended map[string]bool) {
 	// An old primary must finish stepping down before it is given volumes to receive.
-	if !cluster.steppedDown() {
+	if !secondary.steppedDown() || p.Placement.Retained == secondary.Name {
 		return
 	}
 
 	vrg.Spec.VolSync.RSSpec = nil
 
-	if p.Placement.Current == primary.Name || primary.finalSyncing() {
-		pvcs, complete := primary.volumes()
-		vrg.Spec.VolSync.RDSpec = destinations(vrg.Spec.VolSync.RDSpec, pvcs, complete)
+	if primary := p.peer(secondary); report == nil || p.Placement.Current != primary.Name && !primary.finalSyncing() {
+		return
 	}
+
+	// The secondary deletes the copy of each PVC that leaves its rdSpec, so a report's silence is not enough for that.
+	specs := slices.DeleteFunc(vrg.Spec.VolSync.RDSpec, func(spec ramen.VolSyncReplicationDestinationSpec) bool {
+		return ended[keyOf(vrg, &spec.ProtectedPVC)]
+	})
+	settled := report.Status.State == ramen.PrimaryState && !inFinalSync(report)
+
+	vrg.Spec.VolSync.RDSpec = destinations(specs, volSyncPVCs(report.Status.ProtectedPVCs), settled)
+	p.fitDestinations(vrg, len(specs))
 }
 
-// destinations keeps the order and the settings of the entries that stay.
+// destinations adds an entry for each PVC that has none. With update, the other entries take their PVC's size and labels.
 func destinations(
-	old []ramen.VolSyncReplicationDestinationSpec, wanted []ramen.ProtectedPVC, complete bool,
+	specs []ramen.VolSyncReplicationDestinationSpec, pvcs []ramen.ProtectedPVC, update bool,
 ) []ramen.VolSyncReplicationDestinationSpec {
-	var specs []ramen.VolSyncReplicationDestinationSpec
-
-	for _, spec := range old {
-		if i := slices.IndexFunc(wanted, sameClaim(&spec.ProtectedPVC)); i >= 0 {
-			if complete {
-				spec.ProtectedPVC = wanted[i]
-			}
-
-			specs = append(specs, spec)
-			wanted = slices.Delete(wanted, i, i+1)
-		} else if !complete {
-			specs = append(specs, spec)
-		}
+	position := make(map[types.NamespacedName]int, len(specs))
+	for i := range specs {
+		position[nameOf(&specs[i].ProtectedPVC)] = i
 	}
 
-	for _, pvc := range wanted {
-		specs = append(specs, ramen.VolSyncReplicationDestinationSpec{ProtectedPVC: pvc})
+	for _, pvc := range pvcs {
+		if i, listed := position[nameOf(&pvc)]; !listed {
+			specs = append(specs, ramen.VolSyncReplicationDestinationSpec{ProtectedPVC: pvc})
+		} else if update {
+			specs[i].ProtectedPVC = pvc
+		}
 	}
 
 	return specs
 }
 
 // setSources tells the primary where each destination listens. Submariner, the default, finds them by name.
-func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplicationGroup) {
+func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplicationGroup, ended map[string]bool) {
 	if !p.withoutSubmariner() {
 		vrg.Spec.VolSync.RSSpec = nil
 
 		return
 	}
 
-	if peer := p.peer(primary); peer.secondary() {
-		vrg.Spec.VolSync.RSSpec = p.sources(vrg.Spec.VolSync.RSSpec, primary, peer.ObservedVRG.Status.RDInfo)
+	peer := p.peer(primary)
+	if !peer.secondary() {
+		return
 	}
-}
 
-func (p *planner) sources(
-	old []ramen.VolSyncReplicationSourceSpec, primary *ClusterState, listeners []ramen.VolSyncReplicationDestinationInfo,
-) []ramen.VolSyncReplicationSourceSpec {
-	pvcs, complete := primary.volumes()
-	specs := slices.DeleteFunc(slices.Clone(old), func(spec ramen.VolSyncReplicationSourceSpec) bool {
-		return complete && !slices.ContainsFunc(pvcs, sameClaim(&spec.ProtectedPVC))
+	received := setOf(destinationKeys(peer.DesiredVRG))
+	specs := slices.DeleteFunc(vrg.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
+		return ended[keyOf(vrg, &spec.ProtectedPVC)]
 	})
 
-	for _, listener := range listeners {
-		same := sameClaim(&listener.ProtectedPVC)
-		if listener.RsyncTLS == nil || listener.RsyncTLS.Address == "" || !slices.ContainsFunc(pvcs, same) {
+	for _, listener := range peer.ObservedVRG.Status.RDInfo {
+		key := keyOf(vrg, &listener.ProtectedPVC)
+		if listener.RsyncTLS == nil || listener.RsyncTLS.Address == "" || !received[key] || ended[key] {
 			continue
 		}
 
-		i := slices.IndexFunc(specs, func(spec ramen.VolSyncReplicationSourceSpec) bool { return same(spec.ProtectedPVC) })
+		i := slices.IndexFunc(specs, func(spec ramen.VolSyncReplicationSourceSpec) bool {
+			return nameOf(&spec.ProtectedPVC) == nameOf(&listener.ProtectedPVC)
+		})
 		if i < 0 {
 			i, specs = len(specs), append(specs, ramen.VolSyncReplicationSourceSpec{})
 		}
@@ -112,43 +100,54 @@ func (p *planner) sources(
 		specs[i].ProtectedPVC = listener.ProtectedPVC
 		specs[i].RsyncTLS = &ramen.RsyncTLSConfig{
 			Address:      listener.RsyncTLS.Address,
-			TLSSecretRef: &corev1.LocalObjectReference{Name: p.DRPC.Name + "-vs-secret"},
+			TLSSecretRef: &corev1.LocalObjectReference{Name: wire.VolSyncSecretName(p.DRPC.Name)},
 		}
 	}
 
-	return specs
+	vrg.Spec.VolSync.RSSpec = specs
 }
 
 // volSyncSetUp reports whether every VolSync PVC that the primary lists has somewhere to go.
 func (p *planner) volSyncSetUp(primary, peer *ClusterState) bool {
-	pvcs, _ := primary.volumes()
+	report := primary.reconciledVRG()
+	if report == nil || len(withoutDestination(report, peer.DesiredVRG)) > 0 {
+		return false
+	}
 
-	return primary.reconciledVRG() != nil && !slices.ContainsFunc(pvcs, func(pvc ramen.ProtectedPVC) bool {
-		same := sameClaim(&pvc)
-		received := slices.ContainsFunc(peer.DesiredVRG.Spec.VolSync.RDSpec,
-			func(spec ramen.VolSyncReplicationDestinationSpec) bool { return same(spec.ProtectedPVC) })
-		addressed := slices.ContainsFunc(primary.DesiredVRG.Spec.VolSync.RSSpec,
-			func(spec ramen.VolSyncReplicationSourceSpec) bool { return same(spec.ProtectedPVC) })
+	addressed := map[types.NamespacedName]bool{}
+	for i := range primary.DesiredVRG.Spec.VolSync.RSSpec {
+		addressed[nameOf(&primary.DesiredVRG.Spec.VolSync.RSSpec[i].ProtectedPVC)] = true
+	}
 
-		return !received || !addressed && p.withoutSubmariner()
+	return !p.withoutSubmariner() || !slices.ContainsFunc(report.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
+		return pvc.ProtectedByVolSync && !addressed[nameOf(&pvc)]
 	})
 }
 
+// withoutDestination returns the VolSync PVCs in a primary's report that a secondary has no rdSpec for. Either may be nil.
+func withoutDestination(report, secondary *ramen.VolumeReplicationGroup) []string {
+	if report == nil {
+		return nil
+	}
+
+	var keys []string
+
+	received := setOf(destinationKeys(secondary))
+
+	for i := range report.Status.ProtectedPVCs {
+		if pvc := &report.Status.ProtectedPVCs[i]; pvc.ProtectedByVolSync && !received[keyOf(report, pvc)] {
+			keys = append(keys, keyOf(report, pvc))
+		}
+	}
+
+	return keys
+}
+
 func (p *planner) decideKey(primary *ClusterState) {
-	if p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && len(s.DesiredVRG.Spec.VolSync.RDSpec) > 0 }) != nil {
+	switch {
+	case p.usesVolSync():
 		p.plan.Key = KeyWanted
-
-		return
-	}
-
-	if primary == nil {
-		return
-	}
-
-	switch pvcs, complete := primary.volumes(); {
-	case len(pvcs) > 0:
-		p.plan.Key = KeyWanted
-	case complete && p.actionWritesDone(primary):
+	case primary != nil && primary.ready() && p.actionWritesDone(primary):
 		p.plan.Key = KeyUnwanted
 	}
 }
@@ -171,6 +170,6 @@ func volSyncPVCs(pvcs []ramen.ProtectedPVC) []ramen.ProtectedPVC {
 	return chosen
 }
 
-func sameClaim(a *ramen.ProtectedPVC) func(ramen.ProtectedPVC) bool {
-	return func(b ramen.ProtectedPVC) bool { return a.Name == b.Name && a.Namespace == b.Namespace }
+func nameOf(pvc *ramen.ProtectedPVC) types.NamespacedName {
+	return types.NamespacedName{Namespace: pvc.Namespace, Name: pvc.Name}
 }

@@ -5,11 +5,8 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/plan"
 )
-
-func withoutSubmariner(f *fleet) { f.drpc.Annotations[wire.AnnotationSubmariner] = "false" }
 
 func TestNewPrimaryGetsWhatItNeedsToBecomeReady(t *testing.T) {
 	f := protectedFleet(t, volSync, withoutSubmariner)
@@ -20,11 +17,10 @@ func TestNewPrimaryGetsWhatItNeedsToBecomeReady(t *testing.T) {
 	}
 }
 
-func TestPVCThatAppearsDuringARelocationIsMovedToo(t *testing.T) {
+func TestPVCThatAppearsAsARelocationIsOrderedIsMovedToo(t *testing.T) {
 	f := protectedFleet(t, volSync)
-	f.order(ramen.ActionRelocate, west, false)
-	f.until(ramen.ProgressionPreparingFinalSync)
 	f.claims["logs"] = "files"
+	f.order(ramen.ActionRelocate, west, false)
 	f.until(ramen.ProgressionRunningFinalSync)
 
 	if got := f.site(west).live.Spec.VolSync.RDSpec; len(got) != 2 {

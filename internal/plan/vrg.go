@@ -1,13 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
 func (p *planner) blankVRG() *ramen.VolumeReplicationGroup {
@@ -22,16 +22,16 @@ func (p *planner) blankVRG() *ramen.VolumeReplicationGroup {
 	}
 }
 
-// firstVRG is the only VRG that is built from the policy. What decides its scheme is latched here.
+// firstVRG is the only VRG that is not built from its peer. It takes what the policy offers, unless the DRPC has had VRGs before.
 func (p *planner) firstVRG(primary *ClusterState) *ramen.VolumeReplicationGroup {
-	vrg, classes := p.blankVRG(), peerclass.OfPolicy(p.Policy)
-	vrg.Annotations[wire.AnnotationUseVolSync] = p.DRPC.Annotations[wire.AnnotationUseVolSync]
+	vrg, latched := p.blankVRG(), cmp.Or(p.latched, p.offered())
+	classes := latched.Classes()
+	vrg.Annotations[wire.AnnotationUseVolSync] = latched.UseVolSync
 
 	spec := &vrg.Spec
 	spec.ReplicationState = ramen.Primary
 	spec.PVCSelector = p.DRPC.Spec.PVCSelector
-	spec.VolSync.Disabled = classes.Sync || p.Config.VolSync.Disabled ||
-		p.discovered() && !p.Config.MultiNamespace.VolsyncSupported
+	spec.VolSync.Disabled = latched.VolSyncDisabled
 
 	for _, cluster := range p.clusters {
 		spec.S3Profiles = append(spec.S3Profiles, cluster.DRCluster.Spec.S3ProfileName)
@@ -43,7 +43,7 @@ func (p *planner) firstVRG(primary *ClusterState) *ramen.VolumeReplicationGroup 
 	if classes.Sync {
 		spec.Sync = &ramen.VRGSyncSpec{}
 	} else {
-		spec.Async = &ramen.VRGAsyncSpec{SchedulingInterval: p.Policy.Spec.SchedulingInterval}
+		spec.Async = &ramen.VRGAsyncSpec{SchedulingInterval: latched.Interval}
 	}
 
 	classes.StoreIn(spec)
@@ -59,6 +59,7 @@ func (p *planner) counterpart(
 	vrg := p.manifestFrom(model)
 	delete(vrg.Annotations, wire.AnnotationRoleSequence)
 	delete(vrg.Annotations, wire.AnnotationDryRun)
+	delete(vrg.Annotations, wire.AnnotationFinalSyncUID)
 	role{state: state}.storeIn(&vrg.Spec)
 
 	// Addresses are translated for one cluster only.
@@ -66,7 +67,7 @@ func (p *planner) counterpart(
 	vrg.Spec.VolSync.RDSpec, vrg.Spec.VolSync.RSSpec = nil, nil
 
 	if state == ramen.Secondary {
-		vrg.Spec.VolSync.RDSpec = destinations(nil, volSyncPVCs(model.Status.ProtectedPVCs), true)
+		vrg.Spec.VolSync.RDSpec = destinations(nil, volSyncPVCs(model.Status.ProtectedPVCs), false)
 	}
 
 	p.followDRPC(cluster, vrg)

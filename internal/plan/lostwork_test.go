@@ -1,0 +1,85 @@
+package plan_test
+
+import (
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+// destroyVRG deletes a work and its VRG before the view has shown any of that.
+func (f *fleet) destroyVRG(name string) {
+	s := f.site(name)
+	s.work, f.history.damaged = nil, true
+	f.finalize(s)
+	clear(f.history.copied[name])
+	f.reconcile(everyWrite)
+}
+
+func TestBothVRGsComeBackWithTheirOldScheme(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.offer("files", "mirror")
+	f.site(east).workDeleting, f.site(west).workDeleting = true, true
+	f.settle()
+	f.expectHome(east)
+
+	if entry := f.entry(east, "files"); entry.ReplicationID != "" {
+		t.Fatalf("the VRGs came back with %+v", entry)
+	}
+}
+
+func TestTargetLostDuringTheFinalSyncIsRebuilt(t *testing.T) {
+	for name, kind := range kinds {
+		t.Run(name, func(t *testing.T) {
+			f := relocatingFleet(t, kind, ramen.ProgressionRunningFinalSync)
+			f.destroyVRG(west)
+			f.settle()
+			f.expectHome(west)
+		})
+	}
+}
+
+func TestTargetLostDuringAFailoverGetsItsCopyAgain(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.order(ramen.ActionFailover, west, false)
+	f.until(ramen.ProgressionWaitingForResourceRestore)
+	f.destroyVRG(west)
+	f.settle()
+	f.expectHome(west)
+}
+
+func TestSourceLostDuringTheFinalSyncIsNoRelocation(t *testing.T) {
+	for name, lose := range map[string]func(*fleet){
+		"with its work": func(f *fleet) { f.destroyVRG(east) },
+		"on its cluster, and created again by the agent": func(f *fleet) { f.finalize(f.site(east)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := relocatingFleet(t, volSync, ramen.ProgressionRunningFinalSync)
+			lose(f)
+			f.expectNo(f.settle, plan.SetRole, plan.Adopt, plan.SetPlacementDecision)
+			f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonError, "final sync is not known to have completed")
+
+			f.runPrintedPatch()
+			f.settle()
+			f.expect(ramen.FailedOver, ramen.ProgressionCompleted)
+			f.expectHome(west)
+		})
+	}
+}
+
+// The annotations are stored, so every later release must read these very texts.
+func TestStoredRecordsKeepTheirFormat(t *testing.T) {
+	f := protectedFleet(t, mixed)
+
+	for key, want := range map[string]string{
+		wire.AnnotationVolumes: `{"native":["shop/data"],"volSync":["shop/logs"]}`,
+		wire.AnnotationLatched: `{"uid":"first","namespace":"shop","interval":"5m","peerClasses":[` +
+			`{"replicationID":"mirror","storageClassName":"block"},{"storageClassName":"files"}]}`,
+	} {
+		if got := f.drpc.Annotations[key]; got != want {
+			t.Errorf("%s is\n%s, want\n%s", key, got, want)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// These functions read where an action stands from the DRPC alone, whichever hub wrote its status.
+
+// LastPlacedOn returns the cluster that the hub last placed the workload on.
+func LastPlacedOn(drpc *ramen.DRPlacementControl) string {
+	return cmp.Or(drpc.Annotations[wire.AnnotationLastCluster], drpc.Status.PreferredDecision.ClusterName)
+}
+
+// Destination returns the cluster that the DRPC asks for. For a failover that names none, it is empty until the hub has chosen.
+func Destination(drpc *ramen.DRPlacementControl) string {
+	return requestOf(drpc).cluster
+}
+
+// Arrived reports whether the workload runs where the DRPC asks. The phase alone does not tell: Ramen's own hub reports
+// FailedOver early, and the phase of one failover stands until the hub has seen the next.
+func Arrived(drpc *ramen.DRPlacementControl) bool {
+	return inPlace(drpc) && wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
+}
+
+// inPlace is Arrived by the last word of the hub, which may not have seen the latest edit.
+func inPlace(drpc *ramen.DRPlacementControl) bool {
+	phase := drpc.Status.Phase
+	if drpc.Spec.Action == "" {
+		return phase == ramen.Deployed || phase == ramen.FailedOver || phase == ramen.Relocated
+	}
+
+	_, done := phases(ramen.VRGAction(drpc.Spec.Action))
+
+	return phase == done && (Destination(drpc) == "" || Destination(drpc) == LastPlacedOn(drpc))
+}
+
+// UnderWay reports whether the action has been ordered and has not yet placed the workload. A dry run does not count,
+// and neither does an action that the hub has paused for the user to decide.
+func UnderWay(drpc *ramen.DRPlacementControl, action ramen.DRAction) bool {
+	return drpc.Spec.Action == action && !drpc.Spec.DryRun && drpc.Status.Progression != ramen.ProgressionActionPaused && !inPlace(drpc)
+}
+
+// Settled reports whether the workload has arrived and the hub has cleaned up after it.
+func Settled(drpc *ramen.DRPlacementControl) bool {
+	return Arrived(drpc) && drpc.Status.Progression == ramen.ProgressionCompleted
+}
+
+// PrimaryOf returns the cluster whose VRG is the primary, given the VRG in each cluster's work, or "".
+func PrimaryOf(drpc *ramen.DRPlacementControl, works map[string]*ramen.VolumeReplicationGroup) string {
+	observation := Observation{DRPC: drpc, Placement: Placement{Decision: Decision{Current: LastPlacedOn(drpc)}}}
+	for _, cluster := range slices.Sorted(maps.Keys(works)) {
+		observation.Clusters = append(observation.Clusters, ClusterState{Name: cluster, DesiredVRG: works[cluster]})
+	}
+
+	if primary := newPlanner(observation).primaryCluster(); primary != nil {
+		return primary.Name
+	}
+
+	return ""
+}

@@ -1,0 +1,99 @@
+package plan_test
+
+import (
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
+)
+
+func discovered(f *fleet) { f.drpc.Spec.ProtectedNamespaces = &[]string{"web"} }
+
+func editViews(edit func(*vrg)) func(*plan.Observation) {
+	return func(o *plan.Observation) {
+		for _, cluster := range o.Clusters {
+			if cluster.ObservedVRG != nil {
+				edit(cluster.ObservedVRG)
+			}
+		}
+	}
+}
+
+func TestFieldThatTheOperatorAddsStallsNothing(t *testing.T) {
+	f := protectedFleet(t)
+	f.adjust = editViews(func(v *vrg) {
+		v.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{RecipeParameters: map[string][]string{"VM_NAMESPACE": {"web"}}}
+	})
+	f.order(ramen.ActionRelocate, west, false)
+	f.settle()
+	f.expect(ramen.Relocated, ramen.ProgressionCompleted)
+}
+
+func TestPrunedFieldThatAWaitDependsOnIsNamed(t *testing.T) {
+	f := protectedFleet(t)
+	f.adjust = editViews(func(v *vrg) { v.Spec.PrepareForFinalSync = false })
+	f.order(ramen.ActionRelocate, west, false)
+	f.settle()
+	f.expectCondition(ramen.ConditionAvailable, isTrue, "Initiating", "does not show the work's spec.prepareForFinalSync")
+}
+
+func TestVRGsOwnReasonIsShown(t *testing.T) {
+	f := protectedFleet(t)
+	f.adjust = editViews(func(v *vrg) {
+		if primary(v) {
+			deny(v, wire.ConditionDataReady, "Failed to get recipe")
+			meta.FindStatusCondition(v.Status.Conditions, wire.ConditionClusterDataReady).Status = metav1.ConditionUnknown
+		}
+	})
+	f.settle()
+	f.expectCondition(ramen.ConditionProtected, isFalse, ramen.ReasonProtectedProgressing, "Failed to get recipe")
+
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.expectCondition(ramen.ConditionAvailable, isFalse, "FailingOver", "Failed to get recipe")
+}
+
+func TestUserIsAskedToCleanUpOnlyUnderASecondary(t *testing.T) {
+	f := protectedFleet(t, discovered)
+	f.site(east).deployerDown = true
+	f.site(east).die()
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+
+	f.site(east).revive()
+	f.settle()
+	f.expect(ramen.FailedOver, ramen.ProgressionWaitOnUserToCleanUp)
+}
+
+func TestUserIsAskedToCleanUpWhileARelocationWaitsForTheirPVC(t *testing.T) {
+	f := protectedFleet(t, discovered)
+	f.site(east).deployerDown = true
+	f.order(ramen.ActionRelocate, west, false)
+	f.settle()
+	f.expect(ramen.Relocating, ramen.ProgressionWaitOnUserToCleanUp)
+
+	if primary(f.site(east).live) {
+		t.Fatal("the relocation has not reached the demotion")
+	}
+}
+
+func TestStaleIdentifiersAreReportedAndRefreshedDuringAFailover(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.site(east).die()
+	f.site(west).storageID = "new-array"
+	f.policy.Status.Async.PeerClasses[1].StorageID = []string{"new-array"}
+	f.site(west).pvcs["data"] = &pvc{}
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.expect(ramen.FailingOver, ramen.ProgressionWaitForReadiness)
+	f.expectCondition(wire.ConditionPeerClassesCurrent, isFalse, wire.ReasonStaleIdentifiers, `"files"`)
+
+	f.adjust = func(o *plan.Observation) { o.RefreshIdentifiers = true }
+	f.settle()
+	f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+}

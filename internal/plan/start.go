@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// cannotStart says what the workload waits for before it is placed on a primary, or returns "" if it can start there.
+// A deployer creates every PVC that it does not find, empty, and replication then copies that over the good volume.
+func (p *planner) cannotStart(cluster *ClusterState) string {
+	lacking := p.lackingVolumes(cluster)
+
+	switch {
+	case len(lacking) == 0 || p.lossAccepted(cluster, lacking):
+	case cluster.restored() && !p.seenAbsent(cluster, lacking[0]):
+		// The first report after a restore lists no native PVC, and is no reason to speak of a loss.
+		return cluster.waitingFor("the VRG to list " + joinFirstTen(lacking))
+	default:
+		return fmt.Sprintf("Waiting for these volumes on %s, which does not have them: %s. %s",
+			cluster.Name, joinFirstTen(lacking), p.howToAcceptLoss(cluster, lacking))
+	}
+
+	switch {
+	case !cluster.ready():
+		return cluster.waitingFor("the volumes to be restored")
+	case p.unreportedLoss:
+		return cluster.waitingFor("the loss of volumes to be reported before the workload starts")
+	default:
+		return ""
+	}
+}
+
+func (p *planner) seenAbsent(cluster *ClusterState, key string) bool {
+	pvc, known := p.viewPVC(cluster, key)
+
+	return known && pvc == nil
+}
+
+// lackingVolumes returns the volumes that have synced before, and that a primary has been unable to restore.
+func (p *planner) lackingVolumes(cluster *ClusterState) []string {
+	if !cluster.restored() {
+		return slices.DeleteFunc(cluster.unreceived(), func(key string) bool { return p.neverSynced(cluster, key) })
+	}
+
+	if p.Placement.Current == cluster.Name || p.Placement.Gone {
+		return nil
+	}
+
+	return p.unlistedVolumes(cluster)
+}
+
+// unlistedVolumes returns the recorded volumes that are not in the report of a cluster whose view is Present.
+func (p *planner) unlistedVolumes(cluster *ClusterState) []string {
+	listed := listedPVCs(cluster.ObservedVRG)
+
+	return p.volumes.keys(func(key string) bool { return !listed[key] })
+}
+
+// unreceived returns the PVCs that a promoted VRG cannot restore, because VolSync never brought them. The operator
+// waits for them for ever.
+func (s *ClusterState) unreceived() []string {
+	vrg := s.reconciledVRG()
+	if vrg == nil {
+		return nil
+	}
+
+	var keys []string
+
+	wanted := setOf(destinationKeys(vrg))
+
+	for i := range vrg.Status.ProtectedPVCs {
+		pvc := &vrg.Status.ProtectedPVCs[i]
+
+		restored := meta.FindStatusCondition(pvc.Conditions, wire.ConditionPVsRestored)
+		if restored != nil && restored.Status == metav1.ConditionFalse && strings.Contains(restored.Message, wire.MessageNoImage) &&
+			wanted[keyOf(vrg, pvc)] {
+			keys = append(keys, keyOf(vrg, pvc))
+		}
+	}
+
+	return keys
+}
+
+// neverSynced needs evidence: a hub that has neither a record nor the last primary's report knows of no sync at all.
+func (p *planner) neverSynced(target *ClusterState, key string) bool {
+	return p.volumes[key] == "" && (len(p.volumes) > 0 || p.lastReport(p.peer(target)) != nil)
+}
+
+// giveUpVolumes lets a promotion go on without the volumes that never synced, or whose loss the user accepted, and says so.
+func (p *planner) giveUpVolumes(cluster *ClusterState) {
+	lacking, unreceived := p.lackingVolumes(cluster), cluster.unreceived()
+	if len(lacking) > 0 && !p.lossAccepted(cluster, lacking) || !cluster.restored() && len(unreceived) == 0 {
+		return
+	}
+
+	lost := setOf(slices.Concat(lacking, unreceived))
+
+	if cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
+		maps.Copy(lost, p.unrecovered(cluster))
+	}
+
+	if len(lost) == 0 {
+		return
+	}
+
+	reason, why := wire.ReasonNeverSynced, "they had never synced"
+	if p.DRPC.Annotations[wire.AnnotationAcceptLoss] != "" {
+		reason, why = wire.ReasonLossAccepted, "their loss was accepted"
+	}
+
+	message := fmt.Sprintf("The workload starts on %s without the data of these volumes, since %s: %s",
+		cluster.Name, why, joinFirstTen(slices.Sorted(maps.Keys(lost))))
+	p.condition(wire.ConditionVolumesRecovered, false, reason, message)
+
+	// The status is stored before anything is given up, or a crash could leave the loss untold.
+	if told := meta.FindStatusCondition(p.was.Conditions, wire.ConditionVolumesRecovered); told == nil || told.Message != message {
+		p.unreportedLoss, p.plan.Requeue = true, true
+
+		return
+	}
+
+	if !cluster.isDryRunPrimary() {
+		maps.DeleteFunc(p.volumes, func(key string, _ volumeState) bool { return lost[key] })
+	}
+
+	vrg := cluster.DesiredVRG.DeepCopy()
+	vrg.Spec.VolSync.RDSpec = slices.DeleteFunc(vrg.Spec.VolSync.RDSpec, func(spec ramen.VolSyncReplicationDestinationSpec) bool {
+		return slices.Contains(unreceived, keyOf(vrg, &spec.ProtectedPVC))
+	})
+	p.ensure(cluster, vrg)
+}
+
+// unrecovered returns the last primary's PVCs that had not synced, and that the failover has not brought along.
+func (p *planner) unrecovered(cluster *ClusterState) map[string]bool {
+	last := p.lastReport(p.peer(cluster))
+	if last == nil {
+		return nil
+	}
+
+	keys, listed, received := map[string]bool{}, listedPVCs(cluster.ObservedVRG), setOf(destinationKeys(cluster.DesiredVRG))
+
+	for i := range last.Status.ProtectedPVCs {
+		pvc := &last.Status.ProtectedPVCs[i]
+		key := keyOf(last, pvc)
+
+		// A destination's PVC is listed even if nothing was ever synced into it.
+		if p.volumes[key] == "" && !received[key] && (pvc.ProtectedByVolSync || !listed[key]) {
+			keys[key] = true
+		}
+	}
+
+	return keys
+}
+
+func (p *planner) lossAccepted(cluster *ClusterState, keys []string) bool {
+	return p.DRPC.Annotations[wire.AnnotationAcceptLoss] == p.acceptance(cluster, keys)
+}
+
+// acceptance is good for just the volumes that the user was shown, and means nothing once it has come out of a backup.
+func (p *planner) acceptance(cluster *ClusterState, keys []string) string {
+	sum := sha256.Sum256([]byte(string(p.DRPC.UID) + " " + strings.Join(slices.Sorted(slices.Values(keys)), " ")))
+
+	return cluster.Name + "/" + hex.EncodeToString(sum[:6])
+}
+
+func (p *planner) howToAcceptLoss(cluster *ClusterState, keys []string) string {
+	return fmt.Sprintf("If their data is lost for good, this starts the workload on %s without it, and overwrites any other copy: %s",
+		cluster.Name, p.annotateCommand(wire.AnnotationAcceptLoss, p.acceptance(cluster, keys)))
+}
+
+// resuming reports whether the user has asked to start from the PVCs that a cluster has itself.
+func (p *planner) resuming(cluster *ClusterState) bool {
+	return p.DRPC.Annotations[wire.AnnotationResumeOn] == cluster.Name && cluster.DesiredVRG != nil &&
+		len(cluster.DesiredVRG.Spec.VolSync.RDSpec) == 0
+}
+
+// unboundVolumes returns the volumes that a cluster is not seen to hold in a bound PVC that nobody has deleted.
+func (p *planner) unboundVolumes(cluster *ClusterState) []string {
+	return p.volumes.keys(func(key string) bool {
+		pvc, _ := p.viewPVC(cluster, key)
+
+		return pvc == nil || pvc.DeletionTimestamp != nil || pvc.Status.Phase != corev1.ClaimBound
+	})
+}
+
+func (p *planner) waitingForPVCs(cluster *ClusterState) string {
+	return fmt.Sprintf("Waiting for these PVCs to be bound on %s again, as the runbook describes: %s",
+		cluster.Name, joinFirstTen(p.unboundVolumes(cluster)))
+}
