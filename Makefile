@@ -20,7 +20,8 @@ export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
 .DELETE_ON_ERROR:
-.PHONY: conformance help build demo sandbox test test-unit compat compat-api race soak bench lint generate check-generated dist try-install image clean
+.PHONY: help build demo sandbox test test-unit compat compat-api race conformance soak bench
+.PHONY: lint generate check-generated dist try-install image clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
