@@ -1,12 +1,28 @@
 package plan
 
 import (
+	"errors"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
+
+// CheckDryRun returns an error if a DRPC's spec asks for a dry run that the hub will never start.
+func CheckDryRun(drpc *ramen.DRPlacementControl, metro bool) error {
+	switch {
+	case !drpc.Spec.DryRun:
+		return nil
+	case drpc.Spec.Action != ramen.ActionFailover:
+		return errors.New("spec.dryRun is for the action Failover alone")
+	case metro:
+		return errors.New("both clusters of a Metro policy write to the same volumes")
+	default:
+		return nil
+	}
+}
 
 // dryRun starts the workload on the target too, and never demotes the primary. Any other request ends the test: a
 // failover to the same target makes it real, and otherwise completeAction takes the test copy down.
@@ -61,8 +77,10 @@ func (p *planner) cannotDryRun(primary, target *ClusterState) string {
 		return "the workload runs on " + target.Name + " already"
 	case target.isPrimary() || primary.finalSyncing() || p.Placement.Current != primary.Name && p.Placement.Retained != primary.Name:
 		return "the last action has not finished"
-	case peerclass.OfVRG(&primary.DesiredVRG.Spec).Sync:
-		return "both clusters of a Metro policy write to the same volumes"
+	}
+
+	if err := CheckDryRun(p.DRPC, peerclass.OfVRG(&primary.DesiredVRG.Spec).Sync); err != nil {
+		return err.Error()
 	}
 
 	if protected := p.protection(primary); protected.Status != metav1.ConditionTrue {

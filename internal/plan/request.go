@@ -118,9 +118,10 @@ func (p *planner) checkRequest() string {
 		field = "failoverCluster"
 	}
 
-	switch {
-	case spec.DryRun && spec.Action != ramen.ActionFailover:
-		return "spec.dryRun is for the action Failover alone"
+	// Under Metro the request is sound, and cannotDryRun turns it down with the workload left as it is.
+	switch err := CheckDryRun(p.DRPC, false); {
+	case err != nil:
+		return err.Error()
 	case p.destination() != nil, spec.Action == "" && (p.deployed() || p.Placement.Current != ""):
 		return ""
 	default:

@@ -238,3 +238,35 @@ func TestDroppingDryRun(t *testing.T) {
 		{name: "with the action", before: testing, after: testing.With("spec: {dryRun: null, action: null, failoverCluster: null}")},
 	})
 }
+
+func TestADryRunThatCannotStart(t *testing.T) {
+	const unusable = "dry-run-unusable"
+
+	shop := writes.DRPC("shop")
+	flagged := shop.With("spec: {dryRun: true}")
+	tested := flagged.With("spec: {action: Failover, failoverCluster: west}")
+
+	run(t, writes.SoundHub(), []row{
+		{name: "with no action", before: shop, after: flagged, warned: unusable, says: "for the action Failover alone"},
+		{name: "and then the failover", before: flagged, after: tested},
+		{name: "under Metro", before: shop, after: tested, context: of(writes.DRPolicy("spec: {schedulingInterval: 0m}")), warned: unusable},
+	})
+}
+
+func TestCallingOffARelocation(t *testing.T) {
+	const calledOff, outcome = "relocation-called-off", "the workload first moves to west, and then back"
+
+	relocating := writes.DRPC("shop", "spec: {action: Relocate, preferredCluster: west}",
+		"status: {conditions: [{type: Reversible, status: 'False', message: '"+outcome+"'}, {type: PeerReady, status: 'False'}]}")
+
+	for change, warned := range map[string]string{
+		"spec: {preferredCluster: east}":                  calledOff,
+		"spec: {action: null}":                            calledOff,
+		"spec: {action: Failover, failoverCluster: east}": calledOff,
+		"spec: {action: Failover, failoverCluster: west}": "failover-loses-data",
+		"spec: {failoverCluster: east}":                   "",
+	} {
+		says := map[string]string{calledOff: outcome}[warned]
+		row{name: change, before: relocating, after: relocating.With(change), warned: warned, says: says}.run(t, writes.SoundHub())
+	}
+}

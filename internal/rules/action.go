@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -9,14 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // These rules never refuse: in a disaster, an old copy is better than none.
 var (
-	failoverLosesData = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
-	dryRunMadeReal    = define("dry-run-made-real", Warned, "The test copy becomes production, and the real workload is stopped.")
+	failoverLosesData   = define("failover-loses-data", Warned, "A failover keeps only what has reached the peer.")
+	dryRunMadeReal      = define("dry-run-made-real", Warned, "The test copy becomes production, and the real workload is stopped.")
+	dryRunUnusable      = define("dry-run-unusable", Warned, "The hub starts no test, and takes no action until dryRun is dropped.")
+	relocationCalledOff = define("relocation-called-off", Warned,
+		"Once the final sync has begun, stopping it would lose data, so the workload stays down for longer.")
 )
 
 // targetField names the field that holds an action's cluster.
@@ -28,18 +30,33 @@ func targetField(action ramen.DRAction) string {
 	return preferredField
 }
 
-// DestinationOf returns the cluster that a DRPC's spec asks for, or nothing if the hub has yet to choose it.
-func DestinationOf(drpc *ramen.DRPlacementControl) string {
-	if drpc.Spec.Action == ramen.ActionFailover {
-		return cmp.Or(drpc.Spec.FailoverCluster, drpc.Annotations[wire.AnnotationSurvivor])
+// changedField names the field by which an edit changes a DRPC's action or its cluster.
+func changedField(before, after *ramen.DRPlacementControl) string {
+	if before.Spec.Action != after.Spec.Action {
+		return actionField
 	}
 
-	return drpc.Spec.PreferredCluster
+	return targetField(after.Spec.Action)
 }
 
-// actionWarnings says what an edit that starts an action will cost.
+// dryRunFaults only warns. Setting dryRun ahead of the action is a careful habit, and were that write refused, the
+// next one would start a real failover.
+func (val validator) dryRunFaults(drpc *ramen.DRPlacementControl) []Finding {
+	policy := val.inventory.policy(drpc.Spec.DRPolicyRef.Name)
+	if err := plan.CheckDryRun(drpc, policy != nil && peerclass.Metro(policy)); err != nil {
+		return []Finding{dryRunUnusable.at("spec.dryRun", "no test will start: %s", err).about(err.Error())}
+	}
+
+	return nil
+}
+
+// actionWarnings says what an edit that starts an action, or calls one off, will cost.
 func (val validator) actionWarnings(before, after *ramen.DRPlacementControl) []Finding {
-	sameFailover := before.Spec.Action == ramen.ActionFailover && DestinationOf(before) == DestinationOf(after)
+	if outcome := plan.CallOffWarning(before, after); outcome != "" {
+		return []Finding{relocationCalledOff.at(changedField(before, after), "%s", Plain(outcome))}
+	}
+
+	sameFailover := before.Spec.Action == ramen.ActionFailover && plan.Destination(before) == plan.Destination(after)
 
 	switch {
 	case after.Spec.Action != ramen.ActionFailover:
@@ -61,7 +78,7 @@ func madeReal(drpc *ramen.DRPlacementControl) Finding {
 	}
 
 	return dryRunMadeReal.at("spec.dryRun", "dropping dryRun makes the failover real: what production wrote since the last sync before %s "+
-		"is lost, and what the test wrote on %s is kept", since, Quote(DestinationOf(drpc)))
+		"is lost, and what the test wrote on %s is kept", since, Quote(plan.Destination(drpc)))
 }
 
 func (val validator) riskyFailover(drpc *ramen.DRPlacementControl) []Finding {

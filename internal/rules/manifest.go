@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 var manifestStale = define("manifest-stale", Refused,
@@ -18,16 +19,12 @@ var manifestStale = define("manifest-stale", Refused,
 // staleManifest catches a manifest from Git that undoes an action which was ordered on the cluster. To the API server
 // that write is the same as an explicit edit, so the two are told apart by the object's managedFields.
 func (val validator) staleManifest(before, after *ramen.DRPlacementControl) []Finding {
-	from, to := DestinationOf(before), DestinationOf(after)
+	from, to := plan.Destination(before), plan.Destination(after)
 	if after.Spec.Action == "" || from == "" || to == "" || from == to {
 		return nil
 	}
 
-	changed := targetField(after.Spec.Action)
-	if before.Spec.Action != after.Spec.Action {
-		changed = actionField
-	}
-
+	changed := changedField(before, after)
 	if !val.appliesStaleManifest(before, after, changed) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,7 +24,8 @@ const disableCommands = keepPVCs + "    kubectl -n {ns} delete drpc {app}"
 // written, the DRPC would send the workload back to the cluster that it has left.
 const recreateCommands = "    cluster={cluster}\n" + keepPVCs +
 	`    kubectl -n {ns} patch drpc {app} --dry-run=client -o yaml --type=merge > {app}-drpc.yaml \
-      -p '{{metadata}"spec":{{spec}"preferredCluster":"'"${cluster:?}"'","action":null,"failoverCluster":null}}' &&
+      -p '{"metadata":{"annotations":{annotations}},
+           "spec":{{spec}"preferredCluster":"'"${cluster:?}"'","action":null,"failoverCluster":null}}' &&
     kubectl -n {ns} delete drpc {app} &&
     kubectl create -f {app}-drpc.yaml`
 
@@ -105,19 +107,19 @@ func (r remedy) reprotectWith(edit drpcEdit) string {
 }
 
 func recreate(edit drpcEdit) string {
-	var metadata, spec string
+	// The hub's record of which PVCs have synced would hold up a failover of the new DRPC, which may protect others.
+	annotations := map[string]*string{wire.AnnotationVolumes: nil}
+	maps.Copy(annotations, edit.annotations)
 
-	if len(edit.annotations) > 0 {
-		// A map of strings always encodes.
-		annotations, _ := json.Marshal(edit.annotations)
-		metadata = `"metadata":{"annotations":` + string(annotations) + "},"
-	}
+	// A map of strings always encodes.
+	encoded, _ := json.Marshal(annotations)
 
+	var spec string
 	if edit.pvcSelector != nil {
 		spec = `"pvcSelector":` + string(edit.pvcSelector) + ","
 	}
 
-	return strings.NewReplacer("{metadata}", metadata, "{spec}", spec).Replace(recreateCommands)
+	return strings.NewReplacer("{annotations}", string(encoded), "{spec}", spec).Replace(recreateCommands)
 }
 
 func (r remedy) fill(text string) string {

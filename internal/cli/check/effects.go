@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
@@ -79,7 +80,7 @@ func (r *run) describeEffects(old, proposed *objects, deleted []*object) {
 
 func (r *run) drpcEffect(o, old *object) {
 	before, after := decoded[ramen.DRPlacementControl](old), decoded[ramen.DRPlacementControl](o)
-	name, target := o.key.Name, cmp.Or(rules.DestinationOf(after), "its peer")
+	name, target := o.key.Name, cmp.Or(plan.Destination(after), "its peer")
 
 	if before == nil {
 		r.effect(o, "", "enables DR for %s under DRPolicy %s", name, after.Spec.DRPolicyRef.Name)
@@ -87,7 +88,7 @@ func (r *run) drpcEffect(o, old *object) {
 		before = &ramen.DRPlacementControl{}
 	}
 
-	sameTarget := rules.DestinationOf(before) == rules.DestinationOf(after)
+	sameTarget := plan.Destination(before) == plan.Destination(after)
 	sameAction := sameTarget && before.Spec.Action == after.Spec.Action
 	wasTest, isTest := isTest(before), isTest(after)
 

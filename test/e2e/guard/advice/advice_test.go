@@ -236,3 +236,38 @@ func TestGitDoesNotMoveProductionBack(t *testing.T) {
 		})
 	}
 }
+
+func TestTheWarningSaysWhatCallingOffWillDo(t *testing.T) {
+	t.Parallel()
+
+	for class, outcome := range map[string]string{
+		sandbox.NativeClass:  "undoes it: the workload keeps running on east",
+		sandbox.VolSyncClass: "the workload first moves to west, and then back to east",
+	} {
+		t.Run(class, func(t *testing.T) {
+			t.Parallel()
+
+			app := protect(t, sandbox.App{Name: "off-" + class, Class: class})
+
+			// With east's agent stopped, the relocation stays at its first step.
+			thaw := east.Site.FreezeWorks(app.Name)
+			defer thaw()
+
+			app.kubectl(sb.Hub, "patch", "drpc", app.Name, "--type=merge", "-p", `{"spec":{"action":"Relocate","preferredCluster":"west"}}`)
+			app.kubectl(sb.Hub, "wait", "drpc", app.Name, "--for=jsonpath={.status.progression}=PreparingFinalSync")
+
+			output := app.kubectl(sb.Hub, "patch", "drpc", app.Name, "--type=merge", "-p", `{"spec":{"preferredCluster":"east"}}`)
+			if !strings.Contains(output, outcome) || !strings.Contains(output, "(drlatch explain relocation-called-off)") {
+				t.Errorf("want a warning with %q, got: %s", outcome, output)
+			}
+
+			thaw()
+			app.awaitOn("east")
+
+			// A workload that has moved away and back has a new PVC.
+			if undone := app.pvcOn(east).UID == app.pvc; undone != (class == sandbox.NativeClass) {
+				t.Errorf("undone: %t, after the warning: %s", undone, output)
+			}
+		})
+	}
+}
