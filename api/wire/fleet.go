@@ -38,6 +38,9 @@ const (
 	AnnotationPolicyCluster = "drpolicy.ramendr.openshift.io"
 	// AnnotationFenceOrder is new in each order for a NetworkFence, so that a view of an earlier one can be told apart.
 	AnnotationFenceOrder = "drlatch.io/fence-order"
+	// AnnotationOnRequest marks the work of a MaintenanceMode that a DRPC's AnnotationMaintenanceModes asked for. Ramen's hub
+	// leaves no record of which failovers need its modes.
+	AnnotationOnRequest = "drlatch.io/on-request"
 	// ClusterConfigWork is the work that holds a cluster's DRClusterConfig.
 	ClusterConfigWork = "drcconfig-mw"
 	// ClaimClusterID is the claim of a ManagedCluster that peerClasses know it by.

@@ -112,7 +112,7 @@ func (r *reconciler) gatherFailovers(ctx context.Context, s *scope) (err error) 
 			return err
 		}
 
-		s.FailingOver = s.FailingOver || len(drpcs) > 0
+		s.UnknownModesNeeded = s.UnknownModesNeeded || len(drpcs) > 0
 	}
 
 	return nil

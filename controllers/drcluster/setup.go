@@ -27,8 +27,8 @@ const workers = 4
 const (
 	// byModeCluster finds DRPCs by the clusters on which they ask for a maintenance mode.
 	byModeCluster = "modeCluster"
-	// byFailoverCluster finds the DRPCs that are failing over by their target. Those that name no target may go to either
-	// cluster, and byFailoverPolicy finds them by their DRPolicy.
+	// byFailoverCluster finds the DRPCs that clusterplan.MayNeedAnyMode by their target. Those that name no target may go
+	// to either cluster, and byFailoverPolicy finds them by their DRPolicy.
 	byFailoverCluster = "failoverCluster"
 	byFailoverPolicy  = "failoverPolicy"
 	// byAwaitedAgent finds terminating works by the cluster whose agent they wait for.
@@ -39,10 +39,10 @@ func indexes() []hub.Index {
 	return []hub.Index{
 		hub.NewIndex(&ramen.DRPlacementControl{}, byModeCluster, modeClusters),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverCluster, func(drpc *ramen.DRPlacementControl) []string {
-			return onlyIf(clusterplan.FailingOver(drpc), drpc.Spec.FailoverCluster)
+			return onlyIf(clusterplan.MayNeedAnyMode(drpc), drpc.Spec.FailoverCluster)
 		}),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverPolicy, func(drpc *ramen.DRPlacementControl) []string {
-			return onlyIf(clusterplan.FailingOver(drpc) && drpc.Spec.FailoverCluster == "", drpc.Spec.DRPolicyRef.Name)
+			return onlyIf(clusterplan.MayNeedAnyMode(drpc) && drpc.Spec.FailoverCluster == "", drpc.Spec.DRPolicyRef.Name)
 		}),
 		hub.NewIndex(&workv1.ManifestWork{}, byAwaitedAgent, awaitedAgent),
 	}
@@ -98,7 +98,7 @@ func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Objec
 		return object.Spec.DRClusters
 	case *ramen.DRPlacementControl:
 		clusters := modeClusters(object)
-		if clusterplan.FailingOver(object) {
+		if clusterplan.MayNeedAnyMode(object) {
 			clusters = append(clusters, r.policyClusters(ctx, object.Spec.DRPolicyRef.Name)...)
 		}
 		return clusters
@@ -160,6 +160,7 @@ func failoverChanged() predicate.Predicate {
 		before, _ := e.ObjectOld.(*ramen.DRPlacementControl)
 		after, _ := e.ObjectNew.(*ramen.DRPlacementControl)
 		return before.Annotations[wire.AnnotationMaintenanceModes] != after.Annotations[wire.AnnotationMaintenanceModes] ||
-			clusterplan.FailingOver(before) != clusterplan.FailingOver(after) || before.Spec.FailoverCluster != after.Spec.FailoverCluster
+			clusterplan.MayNeedAnyMode(before) != clusterplan.MayNeedAnyMode(after) ||
+			before.Spec.FailoverCluster != after.Spec.FailoverCluster
 	}}
 }

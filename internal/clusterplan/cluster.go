@@ -41,8 +41,8 @@ type Cluster struct {
 	ModesUnknown bool
 	// ModeRequesters are the DRPCs that ask for a maintenance mode on the cluster.
 	ModeRequesters []ramen.DRPlacementControl
-	// FailingOver is whether any DRPC is failing over to the cluster. It matters only if there are Modes.
-	FailingOver bool
+	// UnknownModesNeeded is whether a DRPC that MayNeedAnyMode is on its way to the cluster. It matters only if there are Modes.
+	UnknownModesNeeded bool
 
 	// WriteErrors are the failures of the works that this reconcile has already tried to send.
 	WriteErrors map[types.NamespacedName]error

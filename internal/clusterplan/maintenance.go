@@ -27,6 +27,7 @@ var ModeKind = WorkKind{
 	NameSuffix:       "mmode",
 	WorkLabels:       map[string]string{wire.LabelMaintenanceModes: ""},
 	ViewLabels:       map[string]string{wire.LabelMaintenanceModes: ""},
+	WorkAnnotations:  map[string]string{wire.AnnotationOnRequest: wire.True},
 }
 
 // storage identifies what a maintenance mode is for.
@@ -53,13 +54,16 @@ func ModeRequests(drpc *ramen.DRPlacementControl) []wire.MaintenanceModeRequest 
 	return requests
 }
 
-// FailingOver reports whether a DRPC asks for a failover that has not made the workload available yet.
-func FailingOver(drpc *ramen.DRPlacementControl) bool {
-	return drpc.Spec.Action == ramen.ActionFailover && !wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
+// MayNeedAnyMode reports whether a DRPC is failing over and has asked for no mode. Ramen's hub may have started that
+// failover, and sent the modes for it.
+func MayNeedAnyMode(drpc *ramen.DRPlacementControl) bool {
+	return drpc.Annotations[wire.AnnotationMaintenanceModes] == "" && drpc.Spec.Action == ramen.ActionFailover &&
+		!wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
 }
 
 // maintenanceModes sends the modes that failovers to the cluster ask for, and mirrors their state in the DRCluster's
-// status, where those failovers read it.
+// status, where those failovers read it. Each mode ends with the failovers that need it, since a mode that stays on stops
+// the mirroring of every application on its storage.
 func (p *clusterPlanner) maintenanceModes() {
 	if p.ModesUnknown {
 		return
@@ -81,8 +85,7 @@ func (p *clusterPlanner) maintenanceModes() {
 
 		switch {
 		case !mode.live():
-		case requested.Has(storageOf(status)) || p.FailingOver:
-			// A failover that Ramen's hub started has asked for nothing, and may need any mode.
+		case requested.Has(storageOf(status)) || p.UnknownModesNeeded && mode.Annotations[wire.AnnotationOnRequest] == "":
 			report = append(report, status)
 		case !reported:
 			// A mode leaves the status before it ends, so that a failover that starts now does not find it active.

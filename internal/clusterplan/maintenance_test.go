@@ -44,6 +44,9 @@ func TestMaintenanceModes(t *testing.T) {
 	report := func(c *Cluster) {
 		c.DRCluster.Status.MaintenanceModes = []ramen.ClusterMaintenanceMode{modeStatus(c.Modes[0])}
 	}
+	stuck := func(c *Cluster) { c.UnknownModesNeeded = true }
+	send := func(c *Cluster) { reconcileModes(c, true) }
+	unask := func(c *Cluster) { c.ModeRequesters = nil }
 
 	type steps = []func(*Cluster)
 	for name, tt := range map[string]struct {
@@ -64,9 +67,10 @@ func TestMaintenanceModes(t *testing.T) {
 		"asked for again while it ends": {
 			steps{ask, activate, func(c *Cluster) { c.Modes[0].DeletionTimestamp = &metav1.Time{} }}, "",
 		},
-		"kept for a failover that asked for nothing": {steps{activate, func(c *Cluster) { c.FailingOver = true }}, "r1 Completed"},
-		"withdrawn from the status first":            {steps{activate, report}, ""},
-		"and then removed":                           {steps{activate}, "remove"},
+		"sent by Ramen's hub, for a failover that may need it":           {steps{activate, stuck}, "r1 Completed"},
+		"requested by a failover that has ended, while another is stuck": {steps{ask, send, unask, stuck}, "remove"},
+		"withdrawn from the status first":                                {steps{activate, report}, ""},
+		"and then removed":                                               {steps{activate}, "remove"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			seen := notJoined(eastCluster(""))
@@ -93,7 +97,9 @@ func reconcileModes(seen *Cluster, crash bool) {
 	plan := seen.Next()
 	seen.Modes = slices.DeleteFunc(seen.Modes, func(mode ModeWork) bool { return slices.Contains(plan.Delete, mode.ManifestWork) })
 	for _, work := range plan.Send {
-		seen.Modes = append(seen.Modes, activeMode(work.Key, work.Object.(*ramen.MaintenanceMode)))
+		mode := activeMode(work.Key, work.Object.(*ramen.MaintenanceMode))
+		mode.Annotations = work.Annotations
+		seen.Modes = append(seen.Modes, mode)
 	}
 	if !crash {
 		seen.DRCluster.Status = plan.Status
@@ -120,6 +126,7 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 			"failovers start and end": func(t *rapid.T) {
 				requested = rapid.SliceOfN(targets, 0, 3).Draw(t, "requested")
 				seen.ModeRequesters = []ramen.DRPlacementControl{requester("east", requested...)}
+				seen.UnknownModesNeeded = rapid.Bool().Draw(t, "a failover that needs no mode")
 			},
 			"reconcile": func(t *rapid.T) { reconcileModes(seen, rapid.Bool().Draw(t, "crash")) },
 			"": func(t *rapid.T) {
@@ -139,20 +146,22 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 	})
 }
 
-func TestFailingOver(t *testing.T) {
+func TestMayNeedAnyMode(t *testing.T) {
 	for name, tt := range map[string]struct {
 		action      ramen.DRAction
 		availableAt int64
+		requests    string
 		want        bool
 	}{
-		"available before the action": {"Failover", 1, true},
-		"available since":             {"Failover", 2, false},
-		"relocating":                  {"Relocate", 1, false},
+		"available before the action": {"Failover", 1, "", true},
+		"available since":             {"Failover", 2, "", false},
+		"relocating":                  {"Relocate", 1, "", false},
+		"having asked":                {"Failover", 1, "[{}]", false},
 	} {
 		drpc := &ramen.DRPlacementControl{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
-		drpc.Spec.Action = tt.action
+		drpc.Spec.Action, drpc.Annotations = tt.action, map[string]string{wire.AnnotationMaintenanceModes: tt.requests}
 		drpc.Status.Conditions = []metav1.Condition{{Type: ramen.ConditionAvailable, Status: yes, ObservedGeneration: tt.availableAt}}
-		if got := FailingOver(drpc); got != tt.want {
+		if got := MayNeedAnyMode(drpc); got != tt.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

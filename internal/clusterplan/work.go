@@ -43,9 +43,10 @@ type WorkKind struct {
 	schema.GroupVersionKind
 
 	// NameSuffix is part of the names of the works and their views.
-	NameSuffix string
-	WorkLabels map[string]string
-	ViewLabels map[string]string
+	NameSuffix             string
+	WorkLabels, ViewLabels map[string]string
+	// WorkAnnotations are on the works that drlatch sends.
+	WorkAnnotations map[string]string
 }
 
 // Matches reports whether the work has this kind's labels.
@@ -67,9 +68,8 @@ type DesiredWork struct {
 }
 
 func (w *Writes) send(kind WorkKind, owner string, key types.NamespacedName, object metav1.Object) {
-	w.Send = append(w.Send, DesiredWork{
-		Key: key, Labels: kind.WorkLabels, Annotations: map[string]string{wire.AnnotationDRClusterName: owner}, Object: object,
-	})
+	annotations := labels.Merge(kind.WorkAnnotations, labels.Set{wire.AnnotationDRClusterName: owner})
+	w.Send = append(w.Send, DesiredWork{Key: key, Labels: kind.WorkLabels, Annotations: annotations, Object: object})
 }
 
 func deliveredMeta(name string) metav1.ObjectMeta {

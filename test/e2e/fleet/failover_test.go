@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/standin"
 )
 
 const failOverToWest = `{"spec": {"action": "Failover", "failoverCluster": "west"}}`
@@ -80,4 +81,30 @@ func TestRegionalFailoverWaitsForAMaintenanceMode(t *testing.T) {
 	eventually(t, gone(hub, viewOn("west", mode.Name+"-mmode-mcv")))
 	restore()
 	must(t, sb.AwaitPhase(t.Context(), app, ramen.FailedOver))
+}
+
+func TestAStuckFailoverKeepsOnlyItsOwnMaintenanceMode(t *testing.T) {
+	stuckStorage, quickStorage := sandbox.NativeStorage("stuck"), sandbox.NativeStorage("quick")
+	stuckStorage.MaintenanceMode, quickStorage.MaintenanceMode = true, true
+	policy := withPolicy(t, "two-modes", sandbox.Interval, stuckStorage)
+	withStorage(t, quickStorage)
+	eventually(t, offers(policy, "stuck", "quick"))
+	stuck := protect(t, sandbox.App{Name: "stuck", Class: "stuck", Policy: policy.Name})
+	quick := protect(t, sandbox.App{Name: "quick", Class: "quick", Policy: policy.Name})
+	modeOf := func(storage standin.Storage) *ramen.MaintenanceMode {
+		return &ramen.MaintenanceMode{ObjectMeta: metav1.ObjectMeta{Name: storage.ReplicationID}}
+	}
+
+	thaw := west.Site.FreezeStorage(stuckStorage.ReplicationID)
+	defer thaw()
+	patch(t, stuck.DRPC(), failOverToWest)
+	eventually(t, heldAt(stuck, ramen.ProgressionWaitForStorageMaintenanceActivation))
+	patch(t, quick.DRPC(), failOverToWest)
+	eventually(t, failedOver(quick))
+	eventually(t, gone(west, modeOf(quickStorage)))
+	must(t, errors.Join(reread(west, modeOf(stuckStorage)), heldAt(stuck, ramen.ProgressionWaitForStorageMaintenanceActivation)()))
+
+	thaw()
+	must(t, errors.Join(sb.AwaitPhase(t.Context(), stuck, ramen.FailedOver), sb.AwaitPhase(t.Context(), quick, ramen.FailedOver)))
+	eventually(t, gone(west, modeOf(stuckStorage)))
 }
