@@ -115,13 +115,15 @@ func mergeSpec(stored *workv1.ManifestWork, ours []workv1.Manifest) workv1.Manif
 	}
 
 	spec.Workload.Manifests = manifests
-	spec.DeleteOption = withOrphaningRules(spec.DeleteOption, identities)
+	// The agent reads the OperatorGroup to see that it may leave it, and without the role would be refused for ever.
+	spec.DeleteOption = withOrphaningRules(spec.DeleteOption, identities, olmRole)
 
 	return spec
 }
 
-// withOrphaningRules adds the objects that outlive the work to its delete option.
-func withOrphaningRules(option *workv1.DeleteOption, identities []identity) *workv1.DeleteOption {
+// withOrphaningRules adds to a delete option those of the objects that outlive the work: the orphanedKinds, and one of the
+// agent's roles.
+func withOrphaningRules(option *workv1.DeleteOption, identities []identity, role string) *workv1.DeleteOption {
 	if option != nil && option.PropagationPolicy == workv1.DeletePropagationPolicyTypeOrphan {
 		return option
 	}
@@ -133,8 +135,7 @@ func withOrphaningRules(option *workv1.DeleteOption, identities []identity) *wor
 
 	for _, id := range identities {
 		rule := workv1.OrphaningRule{Group: id.kind.Group, Resource: orphanedKinds[id.kind], Namespace: id.namespace, Name: id.name}
-		if id == agentRoleIdentity(olmRole) {
-			// The agent reads the OperatorGroup to see that it may leave it, and without this role would be refused for ever.
+		if id == agentRoleIdentity(role) {
 			rule.Resource = "clusterroles"
 		}
 

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	olmGroup = "operators.coreos.com"
-	olmRole  = "olm"
+	olmGroup  = "operators.coreos.com"
+	olmRole   = "olm"
+	fenceRole = "networkfence"
 )
 
 // agentRoles let OCM's work agent write the custom resources that the hub sends.
@@ -24,7 +25,7 @@ func agentRoles() []any {
 		agentRole("volrepgroup", group, "volumereplicationgroups"),
 		agentRole("mmode", group, "maintenancemodes"),
 		agentRole("drclusterconfig", group, "drclusterconfigs"),
-		agentRole("networkfence", "csiaddons.openshift.io", "networkfences"),
+		agentRole(fenceRole, "csiaddons.openshift.io", "networkfences"),
 		agentRole("recipe", group, "recipes"),
 	}
 }

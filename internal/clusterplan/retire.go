@@ -57,6 +57,11 @@ func (d *Delivery) RetireWork(r Retirement) (spec workv1.ManifestWorkSpec, delet
 		spec = d.clusterWork(config)
 	}
 
+	// The peer of a fenced cluster may be retired first. Its agent must still be able to lift and delete that fence.
+	if slices.ContainsFunc(r.Works, func(work workv1.ManifestWork) bool { return FenceKind.Matches(&work) }) {
+		spec.DeleteOption = withOrphaningRules(spec.DeleteOption, []identity{agentRoleIdentity(fenceRole)}, fenceRole)
+	}
+
 	confirmed := !hasProfiles && equality.Semantic.DeepEqual(spec.DeleteOption, d.Work.Spec.DeleteOption) && orphaned(d.Work)
 
 	// Deleting the DRCluster of a cluster that does not answer is the administrator's word that it never will.

@@ -64,3 +64,19 @@ func TestRetiringADeadSiteAndThenALiveOne(t *testing.T) {
 	eventually(t, leftOn(t, "west"))
 	must(t, gone(west, &ramen.DRClusterConfig{ObjectMeta: metav1.ObjectMeta{Name: "west"}})())
 }
+
+func TestRetiringThePeerOfAFencedClusterFirst(t *testing.T) {
+	policy := withPolicy(t, "peer-first", "0m", sandbox.MetroStorage("peer-first"))
+	create(t, west, fenceClass(t, "peer-first", "peer-first"))
+	eventually(t, func() error { return reread(hub, viewOn("west", "peer-first-nfc-mcv")) })
+	fenced, fence := drCluster("east"), networkFence(t, "network-fence-peer-first-east")
+	patch(t, fenced, `{"spec": {"clusterFence": "Fenced", "cidrs": ["192.0.2.0/24"]}}`)
+	eventually(t, has(fenced, "Fenced=True/Fenced"))
+
+	remove(t, hub, policy)
+	remove(t, hub, drCluster("west"))
+	must(t, west.Get(t.Context(), client.ObjectKeyFromObject(fence), fence))
+	remove(t, hub, fenced)
+	must(t, gone(west, fence)())
+	eventually(t, leftOn(t, "west"))
+}
