@@ -102,6 +102,15 @@ func governanceKinds() []client.Object {
 // Transport returns the transport in use, never Auto.
 func (c *Distributor) Transport() Transport { return c.transport }
 
+// transportFrom returns the transport for a secret in a namespace of the hub. A Policy must be in the namespace of its
+// secret, and OCM cannot deliver one from a namespace that leaves no room for its name.
+func (c *Distributor) transportFrom(namespace string) Transport {
+	if len(namespace) >= maxPolicyName {
+		return ByWork
+	}
+	return c.transport
+}
+
 // Kinds are the kinds besides ManifestWork that carry secrets on this hub, for a controller to watch.
 func (c *Distributor) Kinds() []client.Object {
 	if !c.governed {
@@ -114,7 +123,7 @@ func (c *Distributor) Kinds() []client.Object {
 // goes only after that, and in a way that leaves the secret in place.
 func (c *Distributor) Deliver(ctx context.Context, payload Payload, clusters ...string) (bool, error) {
 	send := c.deliverByWork
-	if c.transport == ByPolicy {
+	if c.transportFrom(payload.policy.Namespace) == ByPolicy {
 		send = c.deliverByPolicy
 	}
 	for _, cluster := range clusters {

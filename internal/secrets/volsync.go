@@ -36,7 +36,8 @@ func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacem
 	if err != nil {
 		return err
 	}
-	if c.transport == ByPolicy && carried.settledByPolicy(drpc, clusters) || c.transport == ByWork && carried.settledByWork(drpc, clusters) {
+	transport := c.transportFrom(drpc.Namespace)
+	if transport == ByPolicy && carried.settledByPolicy(drpc, clusters) || transport == ByWork && carried.settledByWork(drpc, clusters) {
 		return nil
 	}
 

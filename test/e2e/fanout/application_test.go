@@ -160,3 +160,15 @@ func TestAVolSyncKeyLivesAsLongAsItsDRPC(t *testing.T) {
 	disable()
 	checkSecretAccess(t, app.Key())
 }
+
+func TestAVolSyncKeyArrivesFromANamespaceTooLongForAPolicy(t *testing.T) {
+	begin(t, byPolicy)
+	for _, length := range []int{62, 63} {
+		app := sandbox.App{Name: strings.Repeat("n", length), Class: sandbox.VolSyncClass}
+		secret := &corev1.Secret{ObjectMeta: named(app.Name, app.Name+"-vs-secret")}
+		protect(t, app)
+		await(t, func() error { return errors.Join(exist(east, secret), exist(west, secret)) })
+		remove(t, app.DRPC())
+		await(t, func() error { return errors.Join(gone(east, secret), gone(west, secret), carriersAreAtRest()) })
+	}
+}
