@@ -50,6 +50,10 @@ const (
 // ConditionDeletionHeld is True on a deleted DRCluster or DRPolicy while something keeps it.
 const ConditionDeletionHeld = "DeletionHeld"
 
+// ConditionStorageClassesLabeled is False on a DRPolicy while it offers native replication for a StorageClass that lacks the
+// label by which the dr-cluster operator picks a replication class. Otherwise it is absent.
+const ConditionStorageClassesLabeled = "StorageClassesLabeled"
+
 // Reasons of both a DRCluster's and a DRPolicy's conditions.
 const (
 	ReasonSucceeded        = "Succeeded"
@@ -83,5 +87,6 @@ const (
 	ReasonPolicyConflict        = "DRPolicyConflictFound"
 	ReasonNoPeerClasses         = "NoPeerClasses"
 	ReasonLastKnown             = "LastKnown"
+	ReasonReplicationIDMissing  = "ReplicationIDMissing"
 	ReasonWaitingForClasses     = "WaitingForClasses"
 )

@@ -58,6 +58,13 @@ func (p *Policy) NextStatus() ramen.DRPolicyStatus {
 	set(p.validated(policy))
 	set(discovered)
 
+	if unlabeled := p.unlabeledClasses(policy); len(unlabeled) > 0 {
+		set(conditions.False(wire.ConditionStorageClassesLabeled, wire.ReasonReplicationIDMissing,
+			"The dr-cluster operator replicates no PVC of a class until its labels are added: "+strings.Join(unlabeled, "; ")))
+	} else if discovered.Reason != wire.ReasonLastKnown {
+		meta.RemoveStatusCondition(&policy.Status.Conditions, wire.ConditionStorageClassesLabeled)
+	}
+
 	if ref := policy.Spec.NetworkMappingRef; ref != nil && ref.Name != "" {
 		set(conditions.False(wire.ConditionSpecImplemented, wire.ReasonNotImplemented,
 			"spec.networkMappingRef is not implemented: virtual machines keep their static IP addresses when they move"))
@@ -93,6 +100,21 @@ func discover(policy *ramen.DRPolicy, first, second Member) metav1.Condition {
 	}
 
 	return conditions.True(discovered, wire.ReasonSucceeded, "The peerClasses follow both clusters' classes")
+}
+
+func (p *Policy) unlabeledClasses(policy *ramen.DRPolicy) []string {
+	var findings []string
+
+	for _, entry := range policy.Status.Async.PeerClasses {
+		for _, member := range p.Members {
+			if missing := peerclass.MissingLabels(member.Inventory, entry, policy.Spec.SchedulingInterval); len(missing) > 0 {
+				findings = append(findings,
+					fmt.Sprintf("StorageClass %s on %s needs %s", entry.StorageClassName, member.Name, strings.Join(missing, " and ")))
+			}
+		}
+	}
+
+	return findings
 }
 
 // validated asks for only one valid cluster, so that the loss of a cluster does not invalidate its policies.

@@ -53,6 +53,15 @@ func (f *policyFacts) share(name string) {
 	}
 }
 
+// mirror gives both clusters a replication class for "files", and each StorageClass the replicationid given for it.
+func (f *policyFacts) mirror(storageClassIDs ...string) {
+	for i, id := range storageClassIDs {
+		inventory, mirror := &f.Members[i].Inventory, class("mirror", f.Members[i].Name)
+		mirror.Interval, mirror.Labels[wire.LabelReplicationID] = "1h", "r1"
+		inventory.Replication, inventory.Storage[0].Labels[wire.LabelReplicationID] = []peerclass.Class{mirror}, id
+	}
+}
+
 func (f *policyFacts) dropClasses() { f.Members[0].Inventory.Storage = nil }
 
 func (f *policyFacts) loseWest() {
@@ -67,6 +76,7 @@ func beside(name, interval string, created int64, clusters ...string) func(*poli
 
 func TestPolicyStatus(t *testing.T) {
 	const ok, conflict = "True/Succeeded True/Succeeded files", "False/DRPolicyConflictFound True/Succeeded "
+	const unlabeled = "True/Succeeded True/Succeeded False/ReplicationIDMissing files"
 	for name, tt := range map[string]struct {
 		arrange func(*policyFacts)
 		want    string
@@ -114,6 +124,13 @@ func TestPolicyStatus(t *testing.T) {
 			func(f *policyFacts) {
 				f.policy.Status.Conditions = []metav1.Condition{{Type: wire.ConditionSpecImplemented}}
 			}, ok,
+		},
+		"native replication":                        {func(f *policyFacts) { f.mirror("r1", "r1") }, ok},
+		"a StorageClass without its replicationid":  {func(f *policyFacts) { f.mirror("r1", "") }, unlabeled},
+		"a StorageClass with another replicationid": {func(f *policyFacts) { f.mirror("r2", "r1") }, unlabeled},
+		"labeled since":                             {func(f *policyFacts) { f.mirror("", ""); f.reconcile(); f.mirror("r1", "r1") }, ok},
+		"unlabeled, and then no answer": {
+			func(f *policyFacts) { f.mirror("r1", ""); f.reconcile(); f.loseWest() }, "True/Succeeded True/LastKnown False/ReplicationIDMissing files",
 		},
 		"being deleted": {
 			func(f *policyFacts) { f.reconcile(); f.dropClasses(); f.policy.DeletionTimestamp = &metav1.Time{} },

@@ -58,6 +58,29 @@ func Discover(first, second Inventory, interval string) (sync, async []ramen.Pee
 	return sync, async
 }
 
+// MissingLabels returns the labels, as "key=value", that a cluster's StorageClass lacks for one of its async entries to work.
+// Discovery goes by the replication classes alone, as Ramen's hub does. The dr-cluster operator also wants a replication
+// class's ID on the StorageClass itself, and otherwise protects none of its PVCs.
+func MissingLabels(cluster Inventory, entry ramen.PeerClass, interval string) []string {
+	i := slices.IndexFunc(cluster.Storage, func(c Class) bool { return c.Name == entry.StorageClassName })
+	if i < 0 {
+		return nil
+	}
+
+	var missing []string
+
+	s := side{cluster, cluster.Storage[i]}
+	check := func(label, id string, classes []Class) {
+		if own := s.class.Labels[label]; id != "" && (own == "" || len(labelled(s.scheduled(classes, interval), label, own)) == 0) {
+			missing = append(missing, label+"="+id)
+		}
+	}
+	check(wire.LabelReplicationID, entry.ReplicationID, s.Replication)
+	check(wire.LabelGroupReplicationID, entry.GroupReplicationID, s.GroupReplication)
+
+	return missing
+}
+
 // InOrderOf returns the discovered entries with those already listed in their
 // old places and new ones after them, so that an unchanged list is not rewritten.
 func InOrderOf(listed, discovered []ramen.PeerClass) []ramen.PeerClass {

@@ -2,10 +2,12 @@ package fleet_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/test/sandbox"
@@ -48,6 +50,20 @@ func TestPeerClassesFollowTheClusters(t *testing.T) {
 	}
 	want.Grouping, want.ReplicationID = false, "mirror"
 	eventually(t, listed)
+
+	t.Log("The policy names the label that the StorageClasses lack for that, until they have it.")
+	const label = "ramendr.openshift.io/replicationid=mirror"
+	must(t, has(policy, "StorageClassesLabeled=False/ReplicationIDMissing")())
+	if message := messageOf(policy.Status.Conditions, "StorageClassesLabeled"); !strings.Contains(message, "files on west needs "+label) {
+		t.Errorf("the message is %q", message)
+	}
+	for _, c := range sb.Clusters {
+		_, err := c.Kubectl(t.Context(), "label", "storageclass", "files", label)
+		must(t, err)
+	}
+	eventually(t, func() error {
+		return errors.Join(reread(hub, policy), equal(nil, meta.FindStatusCondition(policy.Status.Conditions, "StorageClassesLabeled")))
+	})
 
 	t.Log("While one view fails, not even a class that is known to be gone changes the list.")
 	heal := west.Site.FailViews("files-sc")
