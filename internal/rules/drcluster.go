@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -15,6 +17,8 @@ var (
 		"Fencing blocks these ranges, and a Metro failover waits for a fence that cannot be set.")
 	clusterProfileMissing = defineContextual("cluster-profile-missing", Refused,
 		"No VRG of the cluster's policies could store what a recovery needs.")
+	clusterProfileOwned = define("cluster-profile-owned", Warned,
+		"ODF's orchestrator sets the profile back, so every application would start moving to the new store and then return.")
 	clusterReferenced = defineContextual("cluster-referenced", Warned,
 		"Deleting a DRCluster declares the cluster gone for good, and its workloads lose their peer.")
 )
@@ -32,7 +36,7 @@ func (val validator) drCluster() []Finding {
 	faults = append(faults, onlyNew(malformedCIDRs(after), malformedCIDRs(before))...)
 
 	if after.Spec.S3ProfileName != before.Spec.S3ProfileName {
-		faults = append(faults, val.missingProfile(after, Refused)...)
+		faults = append(faults, slices.Concat(val.missingProfile(after, Refused), ownedProfile(after))...)
 	}
 
 	if after.Spec.ClusterFence != before.Spec.ClusterFence {
@@ -40,6 +44,19 @@ func (val validator) drCluster() []Finding {
 	}
 
 	return faults
+}
+
+var mirrorPeer = schema.GroupKind{Group: "multicluster.odf.openshift.io", Kind: "MirrorPeer"}
+
+func ownedProfile(cluster *ramen.DRCluster) []Finding {
+	for _, owner := range cluster.OwnerReferences {
+		if schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == mirrorPeer {
+			return []Finding{clusterProfileOwned.at("spec.s3ProfileName",
+				"MirrorPeer %s owns this DRCluster, and ODF will undo a profile that it did not choose", Quote(owner.Name))}
+		}
+	}
+
+	return nil
 }
 
 // ParseCIDR reads an entry of a DRCluster's spec.cidrs. Its error says what to write instead.

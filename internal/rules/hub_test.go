@@ -17,6 +17,7 @@ const deleting = "metadata: {deletionTimestamp: '2026-03-01T11:00:00Z'}"
 func TestDRClusters(t *testing.T) {
 	east := writes.DRCluster("east")
 	wrong := east.With("spec: {cidrs: [x], s3ProfileName: gone}")
+	ofODF := east.With("metadata: {ownerReferences: [{apiVersion: multicluster.odf.openshift.io/v1alpha1, kind: MirrorPeer, name: pair}]}")
 
 	run(t, writes.SoundHub(), []row{
 		{name: "sound", after: east.With("spec: {cidrs: [10.0.0.1/24, 'fd00::/8']}")},
@@ -29,6 +30,9 @@ func TestDRClusters(t *testing.T) {
 		{name: "created before its profile", after: writes.DRCluster("north"), warned: "cluster-profile-missing"},
 		{name: "updated to no such profile", before: east, after: east.With("spec: {s3ProfileName: gone}"),
 			refused: "cluster-profile-missing", says: `has "east", "west"`},
+		{name: "a profile that ODF owns", before: ofODF, after: ofODF.With("spec: {s3ProfileName: west}"),
+			warned: "cluster-profile-owned", says: `MirrorPeer "pair"`},
+		{name: "another field of ODF's DRCluster", before: ofODF, after: ofODF.With("spec: {cidrs: [10.0.0.0/8]}")},
 		{name: "updated to NoS3", before: east, after: east.With("spec: {s3ProfileName: NoS3}")},
 		{name: "updated under an unreadable config", before: east, after: east.With("spec: {s3ProfileName: west}"),
 			context: of(writes.Config("a: [")), warned: "cluster-profile-missing"},
