@@ -78,8 +78,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	r.progress.setUsable(seen.Name, next.Usable)
 
-	return kube.Retry(errors.Join(seen.WriteError,
-		r.writeStatus(ctx, seen, next), r.ensureAddOn(ctx, seen, next), r.labelForBackup(ctx, seen)))
+	err = errors.Join(seen.WriteError, r.writeStatus(ctx, seen, next), r.ensureAddOn(ctx, seen, next), r.labelForBackup(ctx, seen))
+	if err != nil {
+		return kube.Retry(err)
+	}
+
+	return reconcile.Result{RequeueAfter: next.RecheckAfter}, nil
 }
 
 // sendSecrets records the cluster's answer to each secret. A secret that fails does not hold up the others.

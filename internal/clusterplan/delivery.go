@@ -77,6 +77,8 @@ type DeliveryPlan struct {
 	Conditions, Warnings []metav1.Condition
 	// VolSyncAddOn is whether OCM is to install VolSync on the cluster.
 	VolSyncAddOn bool
+	// RecheckAfter is when the plan changes by time alone, or zero.
+	RecheckAfter time.Duration
 }
 
 // shortfall is how far a cluster is from holding what it needs.
@@ -115,6 +117,7 @@ func (d *Delivery) Next() (DeliveryPlan, error) {
 
 	plan.VolSyncAddOn = d.installsOperator() && d.DRCluster.DeletionTimestamp == nil
 	plan.Conditions, plan.Warnings = d.conditions(short)
+	d.dropOldChange(&plan)
 
 	return plan, err
 }

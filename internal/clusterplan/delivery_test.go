@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -287,6 +288,23 @@ func TestS3Conditions(t *testing.T) {
 				t.Errorf("got %q with the warnings %v, want %q", got, plan.Warnings, tt.want)
 			}
 		})
+	}
+}
+
+func TestTheConditionOfAFinishedChangeGoesAfterAnHour(t *testing.T) {
+	w := newDeliveryWorld(t, "a")
+	w.Migrations = []MigrationStatus{{Message: "copying"}}
+	w.settle(t)
+	w.Migrations, w.Now = nil, w.Now.Add(2*time.Hour)
+
+	for _, step := range []struct{ wait, recheck time.Duration }{{0, time.Hour}, {59 * time.Minute, time.Minute}, {time.Minute, 0}, {0, 0}} {
+		w.Now = w.Now.Add(step.wait)
+		plan := w.plan(t)
+		w.write(plan)
+		if got := meta.FindStatusCondition(plan.Conditions, wire.ConditionS3ProfileChanging); plan.RecheckAfter != step.recheck ||
+			(got == nil) != (step.recheck == 0) {
+			t.Errorf("%v later: the condition is %+v, to be checked after %v", step.wait, got, plan.RecheckAfter)
+		}
 	}
 }
 

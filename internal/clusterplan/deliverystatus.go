@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,6 +28,23 @@ func (d *Delivery) ProfileToProbe() (ramen.S3StoreProfile, bool) {
 	profile, exists := d.Config.Profile(d.DRCluster.Spec.S3ProfileName)
 
 	return profile, exists && profile.S3ProfileName != wire.NoS3
+}
+
+// changedFor is how long the condition S3ProfileChanging stays False before it is removed. That is time to read it, and
+// `ramenctl validate clusters` takes any False condition of a DRCluster for a fault.
+const changedFor = time.Hour
+
+// dropOldChange removes the condition of a change that ended long ago, or else has the cluster planned again by then.
+func (d *Delivery) dropOldChange(plan *DeliveryPlan) {
+	changing := meta.FindStatusCondition(plan.Conditions, wire.ConditionS3ProfileChanging)
+	if changing == nil || changing.Status != no {
+		return
+	}
+
+	plan.RecheckAfter = max(0, changing.LastTransitionTime.Add(changedFor).Sub(d.Now))
+	if plan.RecheckAfter == 0 {
+		meta.RemoveStatusCondition(&plan.Conditions, wire.ConditionS3ProfileChanging)
+	}
 }
 
 // conditions returns the DRCluster's conditions with the S3 ones updated, and those of them that report a new fault.
@@ -108,7 +126,7 @@ func (d *Delivery) reachableCondition() (condition metav1.Condition, known bool)
 	return conditions.False(reachable, fault.Reason, fault.Message), true
 }
 
-// changingCondition is not known on a cluster that has never seen a change of profile.
+// changingCondition is not known on a cluster that has seen no change of profile lately.
 func (d *Delivery) changingCondition() (condition metav1.Condition, known bool) {
 	const changing = wire.ConditionS3ProfileChanging
 
