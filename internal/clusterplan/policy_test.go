@@ -130,7 +130,8 @@ func TestPolicyStatus(t *testing.T) {
 		"a StorageClass with another replicationid": {func(f *policyFacts) { f.mirror("r2", "r1") }, unlabeled},
 		"labeled since":                             {func(f *policyFacts) { f.mirror("", ""); f.reconcile(); f.mirror("r1", "r1") }, ok},
 		"unlabeled, and then no answer": {
-			func(f *policyFacts) { f.mirror("r1", ""); f.reconcile(); f.loseWest() }, "True/Succeeded True/LastKnown False/ReplicationIDMissing files",
+			func(f *policyFacts) { f.mirror("r1", ""); f.reconcile(); f.loseWest() },
+			"True/Succeeded True/LastKnown False/ReplicationIDMissing files",
 		},
 		"being deleted": {
 			func(f *policyFacts) { f.reconcile(); f.dropClasses(); f.policy.DeletionTimestamp = &metav1.Time{} },
