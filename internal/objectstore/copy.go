@@ -3,10 +3,12 @@ package objectstore
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -32,7 +34,15 @@ func (l Listing) Len() int { return len(l.objects) }
 func (l Listing) Close() { l.store.Close() }
 
 // List returns every object under prefix. A missing bucket is an Error, never an empty listing.
-func (s *Store) List(ctx context.Context, prefix string) (Listing, error) {
+func (s *Store) List(ctx context.Context, prefix string) (listing Listing, err error) {
+	err = retryWhileBusy(func() error {
+		listing, err = s.list(ctx, prefix)
+		return err
+	})
+	return listing, err
+}
+
+func (s *Store) list(ctx context.Context, prefix string) (Listing, error) {
 	listing := Listing{store: s, objects: map[string]minio.ObjectInfo{}}
 	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
 		if object.Err != nil {
@@ -55,18 +65,16 @@ func (s *Store) List(ctx context.Context, prefix string) (Listing, error) {
 //
 // List the target before the sources: then nothing that the target shows can be newer than what they show.
 func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
-	newest := map[string]Listing{}
+	holders := map[string][]Listing{}
 	for _, source := range sources {
-		for key, object := range source.objects {
-			if best, ok := newest[key]; !ok || object.LastModified.After(best.objects[key].LastModified) {
-				newest[key] = source
-			}
+		for key := range source.objects {
+			holders[key] = append(holders[key], source)
 		}
 	}
 
-	copied := 0
-	for _, key := range slices.Sorted(maps.Keys(newest)) {
-		wrote, err := target.take(ctx, newest[key], key)
+	copied, unreadable := 0, map[*Store]bool{}
+	for _, key := range slices.Sorted(maps.Keys(holders)) {
+		wrote, err := target.takeNewest(ctx, holders[key], key, unreadable)
 		if err != nil {
 			return copied, err
 		}
@@ -75,13 +83,39 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 		}
 	}
 	for key := range target.objects {
-		if _, wanted := newest[key]; !wanted {
-			if err := target.store.dropStaleCopy(ctx, key, sources); err != nil {
+		if len(holders[key]) == 0 {
+			if err := retryWhileBusy(func() error { return target.store.dropStaleCopy(ctx, key, sources) }); err != nil {
 				return copied, err
 			}
 		}
 	}
 	return copied, nil
+}
+
+// readError is a failure of the store that an object is copied from.
+type readError struct{ error }
+
+func (e readError) Unwrap() error { return e.error }
+
+// takeNewest copies an object from the newest of its holders that can be read. A store that lists its objects and cannot
+// return them is added to unreadable, and from then on is asked only for what no other store holds.
+func (l Listing) takeNewest(ctx context.Context, holders []Listing, key string, unreadable map[*Store]bool) (wrote bool, err error) {
+	if readable := slices.DeleteFunc(slices.Clone(holders), func(h Listing) bool { return unreadable[h.store] }); len(readable) > 0 {
+		holders = readable
+	}
+	slices.SortStableFunc(holders, func(a, b Listing) int { return b.objects[key].LastModified.Compare(a.objects[key].LastModified) })
+
+	for _, source := range holders {
+		err = retryWhileBusy(func() error {
+			wrote, err = l.take(ctx, source, key)
+			return err
+		})
+		if _, ofSource := errors.AsType[readError](err); !ofSource {
+			break
+		}
+		unreadable[source.store] = true
+	}
+	return wrote, err
 }
 
 // take copies one object from source, unless the target has the same or a newer one.
@@ -90,21 +124,31 @@ func (l Listing) take(ctx context.Context, source Listing, key string) (bool, er
 	if held, ok := l.objects[key]; ok && held.ETag != "" && held.ETag == original.ETag {
 		return false, nil
 	}
-	held, err := l.store.client.StatObject(ctx, l.store.bucket, key, minio.StatObjectOptions{})
-	switch {
-	case isMissingObject(err):
-		held = minio.ObjectInfo{}
-	case err != nil:
-		return false, l.store.explain(err)
-	case !supersedes(original, held, l.objects[key]):
-		return false, nil
+	held, err := l.store.stat(ctx, key)
+	if err != nil || held.Key != "" && !supersedes(original, held, l.objects[key]) {
+		return false, err
 	}
 
 	wrote, err := l.store.copyFrom(ctx, source.store, original, unchangedSince(held))
-	if errors.Is(err, errNoConditionalWrites) {
-		return l.store.copyFrom(ctx, source.store, original, minio.PutObjectOptions{})
+	if !errors.Is(err, errConditionRefused) {
+		return wrote, err
 	}
-	return wrote, err
+
+	// Either the dr-cluster operator has just uploaded the object, or the store has no conditional writes that we can use.
+	// Ceph, for one, takes the quotes around an ETag for a part of it.
+	if now, err := l.store.stat(ctx, key); err != nil || now.ETag != held.ETag {
+		return false, err
+	}
+	return l.store.copyFrom(ctx, source.store, original, minio.PutObjectOptions{})
+}
+
+// stat returns the zero value for an object that does not exist.
+func (s *Store) stat(ctx context.Context, key string) (minio.ObjectInfo, error) {
+	info, err := s.client.StatObject(ctx, s.bucket, key, minio.StatObjectOptions{})
+	if isMissingObject(err) {
+		return minio.ObjectInfo{}, nil
+	}
+	return info, s.explain(err)
 }
 
 // supersedes reports whether original is newer than the object that the target holds. A listing may give times to
@@ -129,7 +173,22 @@ func unchangedSince(held minio.ObjectInfo) minio.PutObjectOptions {
 	return options
 }
 
-var errNoConditionalWrites = errors.New("the store has no conditional writes")
+var errConditionRefused = errors.New("the store refused a write as if its condition had failed")
+
+// sourceBody remembers a failure to read, which the client reports as a failure of the upload.
+type sourceBody struct {
+	io.Reader
+
+	failed atomic.Bool
+}
+
+func (b *sourceBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.failed.Store(true)
+	}
+	return n, err
+}
 
 func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.ObjectInfo, options minio.PutObjectOptions) (bool, error) {
 	body, info, header, err := minio.Core{Client: source.client}.GetObject(ctx, source.bucket, original.Key, minio.GetObjectOptions{})
@@ -137,7 +196,7 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 		return false, nil // Deleted since it was listed.
 	}
 	if err != nil {
-		return false, source.explain(err)
+		return false, readError{source.explain(err)}
 	}
 	defer func() { _ = body.Close() }()
 
@@ -150,12 +209,13 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 	options.UserMetadata[metaSourceProfile] = url.QueryEscape(source.profile)
 	options.UserMetadata[metaSourceModified] = original.LastModified.UTC().Format(time.RFC3339Nano)
 
-	_, err = s.client.PutObject(ctx, s.bucket, original.Key, body, info.Size, options)
-	switch minio.ToErrorResponse(err).StatusCode {
-	case http.StatusPreconditionFailed:
-		return false, nil
-	case http.StatusNotImplemented:
-		return false, errNoConditionalWrites
+	content := &sourceBody{Reader: body}
+	_, err = s.client.PutObject(ctx, s.bucket, original.Key, content, info.Size, options)
+	switch status := minio.ToErrorResponse(err).StatusCode; {
+	case err != nil && content.failed.Load():
+		return false, readError{source.explain(err)}
+	case status == http.StatusPreconditionFailed, status == http.StatusNotImplemented:
+		return false, errConditionRefused
 	}
 	return err == nil, s.explain(err)
 }
@@ -163,12 +223,9 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 // dropStaleCopy deletes a copy of ours whose original has since been deleted, or a failover would restore a volume
 // that the application gave up. A source that lists nothing at all may have been lost, and proves nothing.
 func (s *Store) dropStaleCopy(ctx context.Context, key string, sources []Listing) error {
-	held, err := s.client.StatObject(ctx, s.bucket, key, minio.StatObjectOptions{})
-	if isMissingObject(err) {
-		return nil
-	}
-	if err != nil {
-		return s.explain(err)
+	held, err := s.stat(ctx, key)
+	if err != nil || held.Key == "" {
+		return err
 	}
 	if !slices.ContainsFunc(sources, func(source Listing) bool {
 		return source.Len() > 0 && url.QueryEscape(source.store.profile) == held.UserMetadata[metaSourceProfile]

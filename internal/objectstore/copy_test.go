@@ -1,8 +1,10 @@
 package objectstore
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -102,7 +104,7 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 
 		for _, seen := range []minio.ObjectInfo{{}, {ETag: "0123456789abcdef0123456789abcdef"}} {
 			wrote, err := target.copyFrom(t.Context(), old, list(t, old, app).objects[app+"vrg"], unchangedSince(seen))
-			if wrote || err != nil {
+			if wrote || !errors.Is(err, errConditionRefused) {
 				t.Errorf("having seen ETag %q: wrote %t, error %v", seen.ETag, wrote, err)
 			}
 		}
@@ -151,4 +153,101 @@ func TestFillResumesOnAStoreWithoutConditionalWrites(t *testing.T) {
 		t.Errorf("the second attempt copied %d objects, want the 2 that were left", copied)
 	}
 	wantContents(t, target, contents(t, old))
+}
+
+// misbehaving returns a bucket whose server passes to misbehave first, which reports whether it has answered the request.
+func misbehaving(t *testing.T, bucket string, misbehave func(*Store, http.ResponseWriter, *http.Request) bool) (faulty, sound *Store) {
+	t.Helper()
+	backend := standInS3()
+	sound = newBucket(t, serve(t, backend), bucket)
+	endpoint := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !misbehave(sound, w, r) {
+			backend.ServeHTTP(w, r)
+		}
+	}))
+	return open(t, profileOf(endpoint, bucket), testKeys), sound
+}
+
+func TestFillTakesFromAnotherStoreWhatOneListsAndCannotReturn(t *testing.T) {
+	for name, fail := range map[string]http.HandlerFunc{
+		"an error": s3Error(http.StatusInternalServerError, "InternalError"),
+		"a body that breaks off": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+			w.Header().Set("Content-Length", "100")
+			fmt.Fprint(w, "half")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var reads atomic.Int32
+			broken, behindBroken := misbehaving(t, "old", func(_ *Store, w http.ResponseWriter, r *http.Request) bool {
+				isRead := r.Method == http.MethodGet && strings.Contains(r.URL.Path, app)
+				if isRead {
+					reads.Add(1)
+					fail(w, r)
+				}
+				return isRead
+			})
+			peer, target := newBucket(t, serve(t, standInS3()), "peer"), newBucket(t, serve(t, standInS3()), "new")
+			for _, store := range []*Store{peer, behindBroken} {
+				put(t, store, app+"1", "one")
+				put(t, store, app+"2", "two")
+			}
+
+			fill(t, target, broken, peer)
+			wantContents(t, target, contents(t, peer))
+			if reads.Load() != 1 {
+				t.Errorf("the broken store was read %d times, want once", reads.Load())
+			}
+
+			put(t, behindBroken, app+"3", "in no other store")
+			_, err := Fill(t.Context(), list(t, target, app), []Listing{list(t, broken, app), list(t, peer, app)})
+			if err == nil || !strings.Contains(err.Error(), `S3 profile "old"`) {
+				t.Errorf("got %v for an object that cannot be copied, want an error that names its store", err)
+			}
+		})
+	}
+}
+
+func TestFillGoesOnThroughAnOccasionalSlowDown(t *testing.T) {
+	var requests, refused atomic.Int32
+	slowDown := func(_ *Store, w http.ResponseWriter, r *http.Request) bool {
+		busy := requests.Add(1)%7 == 1
+		if busy {
+			refused.Add(1)
+			s3Error(http.StatusServiceUnavailable, "SlowDown")(w, r)
+		}
+		return busy
+	}
+	old, behindOld := misbehaving(t, "old", slowDown)
+	target, behindTarget := misbehaving(t, "new", slowDown)
+	for i := range 20 {
+		put(t, behindOld, fmt.Sprint(app, i), fmt.Sprint(i))
+	}
+
+	must(t, target.Probe(t.Context()))
+	if copied := fill(t, target, old); copied != 20 || refused.Load() < 5 {
+		t.Errorf("one attempt copied %d of 20 objects, through %d refusals", copied, refused.Load())
+	}
+	wantContents(t, behindTarget, contents(t, behindOld))
+}
+
+func TestFillTellsAnUploadFromAStoreThatRefusesAQuotedETag(t *testing.T) {
+	for want, uploads := range map[string]bool{"changed": false, "uploaded just now": true} {
+		old := newBucket(t, serve(t, standInS3()), "old")
+		target, behindTarget := misbehaving(t, "new", func(backend *Store, w http.ResponseWriter, r *http.Request) bool {
+			quoted := strings.HasPrefix(r.Header.Get("If-Match"), `"`)
+			if quoted && uploads {
+				put(t, backend, app+"vrg", want)
+			}
+			if quoted {
+				s3Error(http.StatusPreconditionFailed, "PreconditionFailed")(w, r)
+			}
+			return quoted
+		})
+		put(t, old, app+"vrg", "first")
+		fill(t, target, old)
+		put(t, old, app+"vrg", "changed")
+		fill(t, target, old)
+		wantContents(t, behindTarget, map[string]string{app + "vrg": want})
+	}
 }

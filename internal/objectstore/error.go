@@ -10,8 +10,11 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/minio/minio-go/v7"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -35,11 +38,14 @@ const (
 type Error struct {
 	Reason  Reason
 	Message string
+
+	// busy is whether the store asked for fewer requests.
+	busy bool
 }
 
 func (e *Error) Error() string { return e.Message }
 
-func (s *Store) fail(reason Reason, format string, args ...any) error {
+func (s *Store) fail(reason Reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Message: fmt.Sprintf("S3 profile %q: ", s.profile) + fmt.Sprintf(format, args...)}
 }
 
@@ -83,7 +89,22 @@ func (s *Store) explainAnswer(answer minio.ErrorResponse) error {
 	case refused && answer.Code != "RequestTimeTooSkewed":
 		return s.fail(KeysRefused, "%s refuses the keys for bucket %q (%s)", host, s.bucket, code)
 	}
-	return s.fail(StoreError, "%s answered %s", host, code)
+	failure := s.fail(StoreError, "%s answered %s", host, code)
+	failure.busy = answer.StatusCode == http.StatusServiceUnavailable || answer.StatusCode == http.StatusTooManyRequests
+	return failure
+}
+
+// busyBackoff waits for about two seconds in all.
+var busyBackoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 6}
+
+// retryWhileBusy repeats a call that the store answers with SlowDown. Stores do that now and then in normal use, and starting
+// a whole copy again each time would take hours. The client's own retries cannot repeat a streamed upload, and would also
+// wait several times over for a store that is dead.
+func retryWhileBusy(call func() error) error {
+	return retry.OnError(busyBackoff, func(err error) bool {
+		failure, ok := errors.AsType[*Error](err)
+		return ok && failure.busy
+	}, call)
 }
 
 var errorCode = regexp.MustCompile(`^[A-Za-z]{1,40}$`)

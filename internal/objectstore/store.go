@@ -103,6 +103,10 @@ func (s *Store) Close() {
 
 // Probe returns nil if the bucket exists and the keys may list it.
 func (s *Store) Probe(ctx context.Context) error {
+	return retryWhileBusy(func() error { return s.probe(ctx) })
+}
+
+func (s *Store) probe(ctx context.Context) error {
 	// Listing comes first: the answer to a HEAD request has no body to say what was wrong.
 	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{MaxKeys: 1, Recursive: true}) {
 		return s.explain(object.Err)
