@@ -16,6 +16,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -59,11 +60,16 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 		region = defaultRegion
 	}
 
+	var transport http.RoundTripper = s.transport
+	if path := strings.TrimRight(endpoint.Path, "/"); path != "" {
+		transport = pathPrefix{next: s.transport, path: path, region: region, keys: keys}
+	}
+
 	var err error
 	s.client, err = minio.New(endpoint.Host, &minio.Options{
 		Creds:        credentials.NewStaticV4(string(keys.ID), string(keys.Secret), ""),
 		Secure:       endpoint.Scheme == "https",
-		Transport:    s.transport,
+		Transport:    transport,
 		Region:       region,
 		BucketLookup: minio.BucketLookupPath,
 		MaxRetries:   1, // Callers retry, with a backoff that holds up nobody.

@@ -102,7 +102,7 @@ func TestNewRefusesABadProfile(t *testing.T) {
 		"no bucket":       profileOf("http://127.0.0.1", ""),
 		"no endpoint":     profileOf("", "bucket"),
 		"another scheme":  profileOf("ftp://127.0.0.1", "bucket"),
-		"a path":          profileOf("http://127.0.0.1/s3", "bucket"),
+		"a query":         profileOf("http://127.0.0.1?s3", "bucket"),
 		"keys in the URL": profileOf(fmt.Sprintf("http://%s:%s@127.0.0.1", testKeys.ID, testKeys.Secret), "bucket"),
 		"no certificate":  {S3Bucket: "bucket", S3CompatibleEndpoint: "127.0.0.1", CACertificates: []byte("text")},
 	} {

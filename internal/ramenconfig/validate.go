@@ -156,16 +156,16 @@ func StoreFaults(profile ramen.S3StoreProfile) []Fault {
 
 	endpoint, quoted := Endpoint(profile), QuoteEndpoint(profile.S3CompatibleEndpoint)
 	hasScheme := strings.Contains(profile.S3CompatibleEndpoint, "://")
-	hostOnly := endpoint != nil && endpoint.User == nil && endpoint.RawQuery == "" && strings.Trim(endpoint.Path, "/") == ""
+	plain := endpoint != nil && endpoint.User == nil && endpoint.RawQuery == ""
 
 	switch {
-	case endpoint == nil, !hasScheme && !hostOnly:
+	case endpoint == nil, !hasScheme && (!plain || strings.Trim(endpoint.Path, "/") != ""):
 		p.addUnusable(ProfileIncomplete, endpointKey, wanted, quoted)
 	case !hasScheme:
 		// The hub can reach such a store, and Ramen on a managed cluster refuses most of them.
 		p.add(ProfileIncomplete, endpointKey, wanted, quoted)
-	case !hostOnly:
-		p.addUnusable(StoreUnsupported, endpointKey, wanted+", with no path, query or user", quoted)
+	case !plain:
+		p.addUnusable(StoreUnsupported, endpointKey, wanted+", with no query or user", quoted)
 	}
 
 	if endpoint != nil && endpoint.Scheme == "http" {
