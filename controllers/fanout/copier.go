@@ -46,39 +46,42 @@ type storeLimiter struct {
 	hangUntil time.Time
 }
 
-type copyJobs = background.Jobs[copyTask, struct{}]
+// copyJobs return the sources that did not answer.
+type copyJobs = background.Jobs[copyTask, []string]
 
-// newCopyJobs tries each application's task until it succeeds or is no longer wanted.
+// newCopyJobs repeats each application's task until it is no longer wanted. A step that waits for a capture thus learns of an
+// old store that has died meanwhile.
 func newCopyJobs(opener objectstore.Opener) *copyJobs {
 	c := &copier{open: opener.Open, limiters: map[string]*storeLimiter{}}
 
-	return &copyJobs{LongestRetry: longestRetry, Attempt: c.attempt}
+	return &copyJobs{Repeat: longestRetry, LongestRetry: longestRetry, Attempt: c.attempt}
 }
 
-func (c *copier) attempt(ctx context.Context, task copyTask) (_ struct{}, err error) {
+func (c *copier) attempt(ctx context.Context, task copyTask) (silent []string, err error) {
 	for _, target := range task.step.Targets {
-		err = errors.Join(err, c.fill(ctx, task.prefix, target, task.step.Sources))
+		sources, fillErr := c.fill(ctx, task.prefix, target, task.step.Sources)
+		silent, err = ramenconfig.Union(silent, sources), errors.Join(err, fillErr)
 	}
 
-	return struct{}{}, err
+	return silent, err
 }
 
 // fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
 // application's objects is enough, and a profile can be changed because its store has died.
-func (c *copier) fill(ctx context.Context, prefix, target string, sources []string) error {
+func (c *copier) fill(ctx context.Context, prefix, target string, sources []string) (silent []string, err error) {
 	slots := c.storeLimiter(target).slots
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
 	defer cancel()
 
 	held, err := c.list(ctx, target, prefix)
 	if err != nil {
-		return fmt.Errorf("the new store cannot be used: %w", err)
+		return nil, fmt.Errorf("the new store cannot be used: %w", err)
 	}
 	defer held.Close()
 
@@ -87,7 +90,7 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 	for _, source := range sources {
 		listing, err := c.list(ctx, source, prefix)
 		if err != nil {
-			unanswered = errors.Join(unanswered, err)
+			silent, unanswered = append(silent, source), errors.Join(unanswered, err)
 			continue
 		}
 		defer listing.Close()
@@ -96,14 +99,14 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 		}
 	}
 	if len(found) == 0 && unanswered != nil {
-		return fmt.Errorf("no store that answers has its objects: %w", unanswered)
+		return silent, fmt.Errorf("no store that answers has its objects: %w", unanswered)
 	}
 
 	copied, err := objectstore.Fill(ctx, held, found)
 	if copied > 0 {
 		log.FromContext(ctx).Info("Copied an application's objects", "prefix", prefix, "profile", target, "objects", copied)
 	}
-	return err
+	return silent, err
 }
 
 func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.Listing, error) {

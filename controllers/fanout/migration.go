@@ -29,6 +29,7 @@ type migrationReconciler struct {
 	events   events.EventRecorder
 	progress *progress
 	copies   *copyJobs
+	config   *hub.ConfigCache
 }
 
 // migrationScope is one reconcile of one DRPC. Its objects are the cache's own.
@@ -130,6 +131,10 @@ func (m *migrationReconciler) gather(ctx context.Context, key client.ObjectKey) 
 
 // gatherAnswers adds what the clusters have confirmed, which only a migration that is under way needs.
 func (m *migrationReconciler) gatherAnswers(ctx context.Context, s *migrationScope) error {
+	// While the config cannot be read, no store can be opened either, and the copy reports that.
+	config, _ := m.config.Get(ctx)
+	s.CapturesDisabled = config != nil && config.KubeObjectProtection.Disabled
+
 	for i := range s.Clusters {
 		var views view.ManagedClusterViewList
 
@@ -146,6 +151,7 @@ func (m *migrationReconciler) gatherAnswers(ctx context.Context, s *migrationSco
 			vrg, _ := view.Read[vrgOutline](&views.Items[i], available)
 			if vrg != nil && vrg.Kind == wire.KindVRG && vrg.Status.ObservedGeneration == vrg.Metadata.Generation {
 				cluster.Uploading = vrg.Spec.S3Profiles
+				cluster.Captured = vrg.Status.KubeObjectProtection.CaptureToRecoverFrom.StartGeneration == vrg.Metadata.Generation
 			}
 		}
 	}
@@ -171,26 +177,39 @@ func (m *migrationReconciler) advance(ctx context.Context, s *migrationScope) (c
 		return clusterplan.MigrationStatus{Message: next.Waiting}, nil
 	}
 
-	if len(next.Targets) > 0 {
-		vrg := s.works[next.Primary].VRG
-		task := copyTask{uid: s.drpc.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
-
-		if status, copied := m.copyObjects(ctx, client.ObjectKeyFromObject(s.drpc), task); !copied {
-			return status, nil
-		}
+	if status, done := m.copyObjects(ctx, s, next); !done {
+		return status, nil
 	}
+
+	// A copy that went on after the old store has left the VRG would bring back what the operator deletes from the new one.
+	m.copies.Forget(client.ObjectKeyFromObject(s.drpc))
 
 	return clusterplan.MigrationStatus{Message: "switching its VRG"}, m.write(ctx, s, next)
 }
 
-// copyObjects has the task done in the background, where it is also tried again after an error.
-func (m *migrationReconciler) copyObjects(ctx context.Context, drpc client.ObjectKey, task copyTask) (clusterplan.MigrationStatus, bool) {
-	result := m.copies.Ensure(ctx, drpc, task)
-	if result.Err != nil {
-		return clusterplan.MigrationStatus{Message: result.Err.Error(), Failing: true}, false
+// copyObjects has the step's copying done in the background, where it is also tried again after an error.
+func (m *migrationReconciler) copyObjects(
+	ctx context.Context, s *migrationScope, next clusterplan.MigrationPlan,
+) (status clusterplan.MigrationStatus, done bool) {
+	if len(next.Targets) == 0 {
+		return status, true
 	}
 
-	return clusterplan.MigrationStatus{Message: fmt.Sprintf("copying its objects to %q", task.step.Targets)}, result.Known
+	vrg := s.works[next.Primary].VRG
+	task := copyTask{uid: s.drpc.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
+
+	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.drpc), task); {
+	case result.Err != nil:
+		status.Message, status.Failing = result.Err.Error(), true
+	case !result.Known:
+		status.Message = fmt.Sprintf("copying its objects to %q", next.Targets)
+	case next.AwaitsCapture(result.Value):
+		status.Message = fmt.Sprintf("waiting for the next capture of its kube objects, the first that %q can restore", next.Targets)
+	default:
+		done = true
+	}
+
+	return status, done
 }
 
 // write marks a store as filling before the VRG names it. In the other order, a crash would make the store look complete.

@@ -111,7 +111,12 @@ type vrgOutline struct {
 		S3Profiles []string `json:"s3Profiles"`
 	} `json:"spec"`
 	Status struct {
-		ObservedGeneration int64 `json:"observedGeneration"`
+		ObservedGeneration   int64 `json:"observedGeneration"`
+		KubeObjectProtection struct {
+			CaptureToRecoverFrom struct {
+				StartGeneration int64 `json:"startGeneration"`
+			} `json:"captureToRecoverFrom"`
+		} `json:"kubeObjectProtection"`
 	} `json:"status"`
 }
 

@@ -80,7 +80,10 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 
 			for range 2 {
 				step := ramenconfig.Step{Targets: []string{"new"}, Sources: test.sources}
-				_, err := c.attempt(t.Context(), copyTask{prefix: "shop/web/", step: step})
+				silent, err := c.attempt(t.Context(), copyTask{prefix: "shop/web/", step: step})
+				if slices.Equal(silent, []string{"hung"}) != slices.Contains(test.sources, "hung") {
+					t.Errorf("the silent stores are %q", silent)
+				}
 				if _, missing := target.HeadObject("bucket", "shop/web/pv"); (missing == nil) != test.copied || (err != nil) != test.fails {
 					t.Errorf("copied is %t, with error %v", missing == nil, err)
 				}

@@ -55,7 +55,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		client: mgr.GetClient(), events: events, servesAddOns: addOns, distributor: options.Courier, opener: opener,
 		profileIndex: newProfileIndex(), probes: newProbeJobs(options.ProbeInterval, probeTimeout), progress: progress,
 	}
-	m := &migrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopyJobs(opener)}
+	m := &migrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopyJobs(opener), config: options.Config}
 	w := &watcher{cache: mgr.GetCache(), profileIndex: r.profileIndex, progress: progress}
 
 	return errors.Join(

@@ -17,6 +17,8 @@ type Migration struct {
 	Clusters []MigrationCluster
 	// Filling are the profiles in the DRPC's annotation wire.AnnotationS3Filling.
 	Filling []string
+	// CapturesDisabled is whether the RamenConfig turns kube object protection off.
+	CapturesDisabled bool
 }
 
 // MigrationCluster is an application on one cluster.
@@ -33,6 +35,8 @@ type MigrationCluster struct {
 	Usable []string
 	// Uploading are the profiles of the VRG that the dr-cluster operator is known to have reconciled.
 	Uploading []string
+	// Captured is whether the VRG's latest capture of kube objects started with those profiles.
+	Captured bool
 }
 
 // MigrationPlan is the next step of a migration, or else what the migration is waiting for.
@@ -45,6 +49,18 @@ type MigrationPlan struct {
 	Primary string
 	// Last is whether the migration is complete after the step.
 	Last bool
+
+	// uncaptured is whether the targets have no capture of their own yet, and leaving are the profiles that the VRG will drop.
+	uncaptured bool
+	leaving    []string
+}
+
+// AwaitsCapture reports whether a step whose objects are copied must still wait. A Velero backup's name ends in its profile's
+// name, so a copied one cannot be restored from the new store, and the old profile stays until the next capture.
+//
+// If none of the leaving stores answers, they protect nothing, and no capture can succeed until they are dropped.
+func (p MigrationPlan) AwaitsCapture(silentStores []string) bool {
+	return p.uncaptured && (len(p.leaving) == 0 || !containsAll(silentStores, p.leaving))
 }
 
 // MigrationStatus is what a DRCluster's status says about an application whose profiles are changing.
@@ -90,9 +106,14 @@ func (m *Migration) Next() MigrationPlan {
 		return MigrationPlan{Waiting: fmt.Sprintf("waiting for its VRG on cluster %s to take up profiles %q", name, step.Targets)}
 	}
 
+	captures := primary.DesiredVRG.Spec.KubeObjectProtection != nil && !m.CapturesDisabled
+	final := change.Final()
+	leaving := slices.DeleteFunc(slices.Clone(step.Sources), func(profile string) bool { return slices.Contains(final, profile) })
 	change.Current, change.Filling = step.Profiles, step.Filling
 
-	return MigrationPlan{Step: step, Primary: name, Last: change.Done()}
+	return MigrationPlan{
+		Step: step, Primary: name, Last: change.Done(), uncaptured: step.AwaitUploads && captures && !primary.Captured, leaving: leaving,
+	}
 }
 
 func (m *Migration) changeOn(cluster MigrationCluster) ramenconfig.Change {

@@ -85,6 +85,33 @@ func TestMigration(t *testing.T) {
 	}
 }
 
+func TestTheOldProfileStaysUntilVeleroCanRestoreFromTheNewOne(t *testing.T) {
+	for name, tt := range map[string]struct {
+		arrange func(*Migration)
+		silent  []string
+		want    bool
+	}{
+		"only copied backups":      {func(*Migration) {}, nil, true},
+		"a new capture":            {func(m *Migration) { m.Clusters[0].Captured = true }, nil, false},
+		"no kube objects":          {func(m *Migration) { m.Clusters[0].DesiredVRG.Spec.KubeObjectProtection = nil }, nil, false},
+		"captures are turned off":  {func(m *Migration) { m.CapturesDisabled = true }, nil, false},
+		"the old store has died":   {func(*Migration) {}, []string{"old"}, false},
+		"the peer's store is down": {func(*Migration) {}, []string{"peer"}, true},
+		"the new profile is not in the VRG yet": {
+			func(m *Migration) { m.Clusters[0].DesiredVRG.Spec.S3Profiles = []string{"old", "peer"} }, nil, false,
+		},
+	} {
+		m := migrating()
+		east := &m.Clusters[0]
+		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.Uploading = []string{"new"}, east.Usable, east.Usable
+		east.DesiredVRG.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{}
+		tt.arrange(m)
+		if got := m.Next().AwaitsCapture(tt.silent); got != tt.want {
+			t.Errorf("%s: waits is %t", name, got)
+		}
+	}
+}
+
 func describeMigration(m *Migration) string {
 	if m.Done() {
 		return "done"
