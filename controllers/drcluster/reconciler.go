@@ -95,7 +95,7 @@ func (r *reconciler) openClassViews(ctx context.Context, s *scope) error {
 		return nil
 	}
 
-	open, prune := s.info.ViewChanges()
+	open, prune := s.info.ViewChanges(s.NeedsOLMView())
 	errs := []error{deleteAll(ctx, r.client, prune)}
 
 	for _, v := range open {

@@ -24,15 +24,17 @@ func (r *reconciler) gather(ctx context.Context, name string) (*clusterplan.Deli
 	policies, policiesErr := hub.PoliciesOf(ctx, r.client, name)
 	members, membersErr := findClusters(ctx, r.client, membersOf(policies))
 	held, heldErr := r.distributor.Held(ctx, name)
+	info, infoErr := hub.ReadClusterInfo(ctx, r.client, name)
+	subscriptions, subscriptionsErr := r.hubSubscriptions(ctx)
 
-	if err := errors.Join(clusterErr, workErr, policiesErr, membersErr, heldErr); err != nil {
+	if err := errors.Join(clusterErr, workErr, policiesErr, membersErr, heldErr, infoErr, subscriptionsErr); err != nil {
 		return nil, fmt.Errorf("reading the objects of DRCluster %s: %w", name, err)
 	}
 
 	seen := &clusterplan.Delivery{
 		Now: time.Now(), Name: name, RamenNamespace: r.opener.Config.Namespace, DRCluster: cluster,
 		InPolicy: len(policies) > 0, Needs: ramenconfig.Needs(name, policies, members, r.profileIndex.vrgs(name)),
-		Work: hub.ObserveWork(work), Shipped: ramenconfig.Shipped(work), Held: held,
+		Work: hub.ObserveWork(work), Shipped: ramenconfig.Shipped(work), Held: held, OLM: info.OLM(), HubSubscriptions: subscriptions,
 		SecretFaults: map[string]clusterplan.Fault{}, Sent: map[client.ObjectKey]bool{},
 	}
 	seen.Config, seen.ConfigError = r.shippableConfig(ctx)

@@ -1,11 +1,13 @@
 package fanout
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
@@ -61,6 +63,21 @@ func TestAViewHoldsAProfileUntilItShowsTheVRGAbsent(t *testing.T) {
 		if got := profilesIn(vrgsOf(test.view)); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestTheOutlineReadsRamensOwnFields(t *testing.T) {
+	vrg := ramen.VolumeReplicationGroup{ObjectMeta: metav1.ObjectMeta{Generation: 4}}
+	vrg.Status.ObservedGeneration = 3
+	vrg.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{StartGeneration: 2}
+	raw, err := json.Marshal(vrg)
+	must(t, err)
+
+	var got vrgOutline
+	must(t, wire.Decode(raw, &got))
+	if got.Metadata.Generation != 4 || got.Status.ObservedGeneration != 3 ||
+		got.Status.KubeObjectProtection.CaptureToRecoverFrom.StartGeneration != 2 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -39,6 +40,8 @@ type reconciler struct {
 	events events.EventRecorder
 	// servesAddOns is whether the hub has the kind ManagedClusterAddOn.
 	servesAddOns bool
+	// subscriptions is nil if the hub has no OLM.
+	subscriptions cache.Cache
 
 	distributor  *secrets.Distributor
 	opener       objectstore.Opener

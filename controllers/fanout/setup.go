@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/internal/hub"
@@ -46,13 +47,19 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		return err
 	}
 
+	subscriptions, err := addSubscriptionCache(mgr, options.RamenNamespace)
+	if err != nil {
+		return err
+	}
+
 	progress := newProgress()
 	options.Config = cmp.Or(options.Config, &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: options.RamenNamespace})
 	opener := objectstore.Opener{Config: options.Config}
 	events := mgr.GetEventRecorder("drlatch")
 
 	r := &reconciler{
-		client: mgr.GetClient(), events: events, servesAddOns: addOns, distributor: options.Courier, opener: opener,
+		client: mgr.GetClient(), events: events, servesAddOns: addOns, subscriptions: subscriptions,
+		distributor: options.Courier, opener: opener,
 		profileIndex: newProfileIndex(), probes: newProbeJobs(options.ProbeInterval, probeTimeout), progress: progress,
 	}
 	m := &migrationReconciler{client: mgr.GetClient(), events: events, progress: progress, copies: newCopyJobs(opener), config: options.Config}
@@ -80,10 +87,14 @@ func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 		Watches(&workv1.ManifestWork{}, toClusters(w.workOwner)).
 		Watches(&workv1.ManifestWork{}, w.indexHandler(), onSpec).
 		Watches(&view.ManagedClusterView{}, w.indexHandler()).
+		Watches(&view.ManagedClusterView{}, toClusters(olmViewCluster)).
 		WatchesRawSource(&w.progress.clusters).
 		WatchesRawSource(r.probes)
 	for _, kind := range r.distributor.Kinds() {
 		b = b.Watches(kind, toClusters(r.distributor.ClustersFor))
+	}
+	if r.subscriptions != nil {
+		b = b.WatchesRawSource(ctrlsource.Kind(r.subscriptions, newSubscription(), toClusters(w.all)))
 	}
 	if r.servesAddOns {
 		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)

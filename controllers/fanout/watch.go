@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
@@ -73,6 +74,13 @@ func addOnCluster(_ context.Context, addOn client.Object) ([]string, error) {
 		return nil, nil
 	}
 	return []string{addOn.GetNamespace()}, nil
+}
+
+func olmViewCluster(_ context.Context, object client.Object) ([]string, error) {
+	if v, _ := object.(*view.ManagedClusterView); hub.IsOLMView(v) {
+		return []string{v.Namespace}, nil
+	}
+	return nil, nil
 }
 
 // workOwner wakes a cluster for its own works, and for any other while it is being retired.

@@ -12,6 +12,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 )
 
@@ -80,7 +81,12 @@ func (d *Delivery) clusterWork(config string) workv1.ManifestWorkSpec {
 		})
 	}
 
-	return mergeSpec(d.Work.ManifestWork, encode(objects...))
+	spec := mergeSpec(d.Work.ManifestWork, encode(objects...))
+	if d.OLM == view.Absent {
+		spec.Workload.Manifests = withoutOLM(spec.Workload.Manifests)
+	}
+
+	return spec
 }
 
 // mergeSpec lays our manifests over those of the stored work, which may be nil. It removes none, whoever added it.
@@ -189,8 +195,8 @@ func configReport(work Work) *metav1.Condition {
 	return nil
 }
 
-// configConfirmed reports whether the cluster has this very config. The rest of the work does not count: on a cluster
-// without OLM, the work as a whole is never applied.
+// configConfirmed reports whether the cluster has this very config. The rest of the work does not count, or a manifest
+// that someone else added, and that the cluster refuses, would keep old keys there for ever.
 func (d *Delivery) configConfirmed(config string) bool {
 	if report := configReport(d.Work); !d.Work.live() || !d.Work.Applied && (report == nil || report.Status != yes) {
 		return false

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
@@ -25,7 +26,7 @@ func merged(t *testing.T, stored *workv1.ManifestWork, settings string) *workv1.
 	text := "drClusterOperator: {" + settings + "}"
 	config, err := ramenconfig.Parse(text)
 	must(t, err)
-	seen := &Delivery{Name: "east", RamenNamespace: wire.DefaultRamenNamespace, Config: config, Work: Work{ManifestWork: stored}}
+	seen := &Delivery{RamenNamespace: wire.DefaultRamenNamespace, Config: config, Work: Work{ManifestWork: stored}, OLM: view.Present}
 	return &workv1.ManifestWork{Spec: seen.clusterWork(text)}
 }
 
@@ -99,9 +100,9 @@ func TestAWorkThatIsPartlyApplied(t *testing.T) {
 		attempts   []workv1.ManifestCondition
 		want       bool
 	}{
-		"a cluster without OLM": {2, []workv1.ManifestCondition{noOLM, config}, true},
-		"an earlier generation": {1, []workv1.ManifestCondition{noOLM, config}, false},
-		"a refused config":      {2, []workv1.ManifestCondition{refused}, false},
+		"a refused Subscription": {2, []workv1.ManifestCondition{noOLM, config}, true},
+		"an earlier generation":  {1, []workv1.ManifestCondition{noOLM, config}, false},
+		"a refused config":       {2, []workv1.ManifestCondition{refused}, false},
 	} {
 		work := merged(t, nil, "")
 		work.Generation = 2

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
@@ -32,6 +33,10 @@ type Delivery struct {
 	// Work is the work wire.ClusterWork, and Shipped the config in it, if any.
 	Work    Work
 	Shipped *ramenconfig.Config
+
+	// OLM is whether the cluster serves Subscriptions. HubSubscriptions are those in Ramen's namespace on the hub.
+	OLM              view.Presence
+	HubSubscriptions []Subscription
 
 	// SecretFaults say, by profile, why a secret on the hub cannot be sent.
 	SecretFaults map[string]Fault

@@ -78,7 +78,7 @@ func settled(t *testing.T, objects map[string]string) *hub.ManagedClusterInfo {
 		},
 		ClusterClaims: []clusterv1.ManagedClusterClaim{{Name: "id.k8s.io", Value: "id"}},
 	}}}
-	for open, _ := s.ViewChanges(); len(open) > 0; open, _ = s.ViewChanges() {
+	for open, _ := s.ViewChanges(false); len(open) > 0; open, _ = s.ViewChanges(false) {
 		for _, v := range open {
 			if !hub.IsClusterInfoView(v) {
 				t.Fatalf("the site would not find its view %s again", v.Name)
@@ -137,7 +137,7 @@ func TestAnIncompleteAnswerIsUnknownAndPrunesNothing(t *testing.T) {
 		s := settled(t, objects())
 		spoil(s)
 		_, err := s.Inventory("1h")
-		if open, prune := s.ViewChanges(); err == nil || len(open)+len(prune) > 0 {
+		if open, prune := s.ViewChanges(false); err == nil || len(open)+len(prune) > 0 {
 			t.Errorf("%s: error %v, %d views to open, %d to prune", name, err, len(open), len(prune))
 		}
 	}
@@ -146,7 +146,7 @@ func TestAnIncompleteAnswerIsUnknownAndPrunesNothing(t *testing.T) {
 func TestViewsFollowTheConfig(t *testing.T) {
 	s := settled(t, objects())
 	answer(t, s, edited(configView, "storageClasses: [a]", "storageClasses: [b]"))
-	open, prune := s.ViewChanges()
+	open, prune := s.ViewChanges(false)
 	if len(open) != 1 || open[0].Name != "b-sc-mcv" || len(prune) != 1 || prune[0].Name != "a-sc-mcv" {
 		t.Errorf("open %v, prune %v", open, prune)
 	}

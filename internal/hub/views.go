@@ -27,6 +27,7 @@ func newKind(apiVersion, name, viewType, label string) kind {
 const (
 	replicationAPI         = "replication.storage.openshift.io/v1alpha1"
 	publicGroupSnapshotCRD = "volumegroupsnapshots.groupsnapshot.storage.k8s.io"
+	subscriptionCRD        = "subscriptions.operators.coreos.com"
 )
 
 var (
@@ -77,9 +78,16 @@ func IsClusterInfoView(v *view.ManagedClusterView) bool {
 		})
 }
 
-// ViewChanges returns the views to open, and those of classes that the cluster is known to have no longer.
-func (s *ManagedClusterInfo) ViewChanges() (open, prune []*view.ManagedClusterView) {
+// ViewChanges returns the views to open, and those of classes that the cluster is known to have no longer. With
+// askForOLM, they include the view of whether the cluster has OLM.
+func (s *ManagedClusterInfo) ViewChanges(askForOLM bool) (open, prune []*view.ManagedClusterView) {
 	want := []*view.ManagedClusterView{clusterConfig.view(s.Name, s.Name)}
+	if olm := definition.view(s.Name, subscriptionCRD); askForOLM {
+		want = append(want, olm)
+	} else if stored := s.stored(olm); stored != nil {
+		// The view holds a whole CRD, which is too large to keep for every cluster.
+		prune = append(prune, stored)
+	}
 	if config, err := s.Config(); err == nil {
 		listed := map[string]bool{}
 		for _, list := range s.lists(config) {
@@ -101,6 +109,17 @@ func (s *ManagedClusterInfo) ViewChanges() (open, prune []*view.ManagedClusterVi
 		}
 	}
 	return slices.DeleteFunc(want, func(v *view.ManagedClusterView) bool { return s.stored(v) != nil }), prune
+}
+
+// OLM reports whether the cluster has the Operator Lifecycle Manager.
+func (s *ManagedClusterInfo) OLM() view.Presence {
+	_, presence := view.Read[struct{}](s.stored(definition.view(s.Name, subscriptionCRD)), ocm.Available(s.Cluster))
+	return presence
+}
+
+// IsOLMView reports whether a view is the one that ManagedClusterInfo.OLM reads.
+func IsOLMView(v *view.ManagedClusterView) bool {
+	return IsClusterInfoView(v) && v.Spec.Scope.Name == subscriptionCRD
 }
 
 // list is the classes of one kind that a DRClusterConfig names.

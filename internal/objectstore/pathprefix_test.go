@@ -29,7 +29,8 @@ func signedAsSent(r *http.Request) bool {
 		canonical = append(canonical, name+":"+value)
 	}
 	canonical = append(canonical, "", signedHeaders, r.Header.Get("X-Amz-Content-Sha256"))
-	toSign := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(strings.Join(canonical, "\n"))))
+	toSign := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope,
+		sha256.Sum256([]byte(strings.Join(canonical, "\n"))))
 
 	key := []byte("AWS4" + string(testKeys.Secret))
 	for _, text := range append(strings.Split(scope, "/"), toSign) {

@@ -62,6 +62,9 @@ func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	if err := errors.Join(s.Hub.EnsureCreated(ctx, spare.Secret(), sandbox.HubConfigMap(usualConfig())), s.SetUpDR(ctx)); err != nil {
 		return err
 	}
+	if err := s.Hub.InstallCRDs(ctx, "Subscription"); err != nil {
+		return err
+	}
 	op, err = s.Hub.Install(ctx, "hub", "--enable=dr", "--s3-probe-interval=1s", sandbox.LogReconciles)
 	if err != nil {
 		return err

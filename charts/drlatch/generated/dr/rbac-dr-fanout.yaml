@@ -56,7 +56,7 @@ subjects:
   name: drlatch
   namespace: drlatch-system
 ---
-# The S3 secrets, and the backup label on Ramen's configuration.
+# The S3 secrets, the backup label on Ramen's configuration, and the Subscription of Ramen's hub operator.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -70,6 +70,9 @@ rules:
   resources: [configmaps]
   resourceNames: [ramen-hub-operator-config]
   verbs: [patch]
+- apiGroups: [operators.coreos.com]
+  resources: [subscriptions]
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
