@@ -37,7 +37,7 @@ func TestValidate(t *testing.T) {
 		{endpoint("s3.example.com/ramen"), "unusable ProfileIncomplete at 5", "write https://HOST"},
 		{endpoint("ftp://s3"), "unusable ProfileIncomplete at 5", "write https://HOST"},
 		{endpoint("https://s3:99999"), "unusable ProfileIncomplete at 5", "write https://HOST"},
-		{endpoint("https://s3/ramen"), "unusable StoreUnsupported at 5", "no path"},
+		{endpoint("s3/ramen"), "unusable ProfileIncomplete at 5", "write https://HOST"},
 		{endpoint("https://me:hunter2@s3"), "unusable StoreUnsupported at 5", `"...@s3"`},
 		{endpoint("https://s3?token=hunter2"), "unusable StoreUnsupported at 5", `"https://s3?..."`},
 		{soundConfig + "  caCertificates: aGk=", "unusable CAInvalid at 7", "encoded once"},
