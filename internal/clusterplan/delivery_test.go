@@ -354,3 +354,17 @@ func TestARestoredHubRetiresNoSecret(t *testing.T) {
 		t.Errorf("with only its Policies restored, a cluster gives back %v", got)
 	}
 }
+
+func TestARetiredClusterKeepsTheRoleForFencesOnlyIfItRunsOne(t *testing.T) {
+	fence := workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Labels: FenceKind.WorkLabels}}
+	for _, works := range [][]workv1.ManifestWork{nil, {fence}} {
+		spec, _, err := newDeliveryWorld(t, "a").RetireWork(Retirement{Available: true, Works: works})
+		must(t, err)
+		kept := slices.ContainsFunc(spec.DeleteOption.SelectivelyOrphan.OrphaningRules, func(rule workv1.OrphaningRule) bool {
+			return rule.Name == agentRoleIdentity(fenceRole).name
+		})
+		if kept != (len(works) > 0) {
+			t.Errorf("with %d fences, the role is kept: %t", len(works), kept)
+		}
+	}
+}
