@@ -18,6 +18,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // workers keeps one cluster's slow writes from delaying another's fence.
@@ -39,10 +40,10 @@ func indexes() []hub.Index {
 	return []hub.Index{
 		hub.NewIndex(&ramen.DRPlacementControl{}, byModeCluster, modeClusters),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverCluster, func(drpc *ramen.DRPlacementControl) []string {
-			return onlyIf(clusterplan.MayNeedAnyMode(drpc), drpc.Spec.FailoverCluster)
+			return onlyIf(clusterplan.MayNeedAnyMode(drpc), plan.Destination(drpc))
 		}),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byFailoverPolicy, func(drpc *ramen.DRPlacementControl) []string {
-			return onlyIf(clusterplan.MayNeedAnyMode(drpc) && drpc.Spec.FailoverCluster == "", drpc.Spec.DRPolicyRef.Name)
+			return onlyIf(clusterplan.MayNeedAnyMode(drpc) && plan.Destination(drpc) == "", drpc.Spec.DRPolicyRef.Name)
 		}),
 		hub.NewIndex(&workv1.ManifestWork{}, byAwaitedAgent, awaitedAgent),
 	}
@@ -161,6 +162,6 @@ func failoverChanged() predicate.Predicate {
 		after, _ := e.ObjectNew.(*ramen.DRPlacementControl)
 		return before.Annotations[wire.AnnotationMaintenanceModes] != after.Annotations[wire.AnnotationMaintenanceModes] ||
 			clusterplan.MayNeedAnyMode(before) != clusterplan.MayNeedAnyMode(after) ||
-			before.Spec.FailoverCluster != after.Spec.FailoverCluster
+			plan.Destination(before) != plan.Destination(after)
 	}}
 }

@@ -36,7 +36,6 @@ type migrationReconciler struct {
 type migrationScope struct {
 	clusterplan.Migration
 
-	drpc *ramen.DRPlacementControl
 	// works are the VRGs' works, by cluster.
 	works map[string]*ocm.VRGWork
 }
@@ -97,7 +96,7 @@ func (m *migrationReconciler) gather(ctx context.Context, key client.ObjectKey) 
 		return nil, err
 	}
 
-	s := &migrationScope{drpc: drpc, works: map[string]*ocm.VRGWork{}}
+	s := &migrationScope{Migration: clusterplan.Migration{DRPC: drpc}, works: map[string]*ocm.VRGWork{}}
 
 	if annotation := drpc.Annotations[wire.AnnotationS3Filling]; annotation != "" {
 		if err := json.Unmarshal([]byte(annotation), &s.Filling); err != nil {
@@ -141,7 +140,7 @@ func (m *migrationReconciler) gatherAnswers(ctx context.Context, s *migrationSco
 		cluster, name := &s.Clusters[i], s.Clusters[i].DRCluster.Name
 
 		available, err := ocm.ClusterAvailable(ctx, m.client, name)
-		if err := errors.Join(err, m.listOwned(ctx, s.drpc, &views, client.InNamespace(name))); err != nil {
+		if err := errors.Join(err, m.listOwned(ctx, s.DRPC, &views, client.InNamespace(name))); err != nil {
 			return fmt.Errorf("reading the DRPC's views on cluster %s: %w", name, err)
 		}
 
@@ -182,7 +181,7 @@ func (m *migrationReconciler) advance(ctx context.Context, s *migrationScope) (c
 	}
 
 	// A copy that went on after the old store has left the VRG would bring back what the operator deletes from the new one.
-	m.copies.Forget(client.ObjectKeyFromObject(s.drpc))
+	m.copies.Forget(client.ObjectKeyFromObject(s.DRPC))
 
 	return clusterplan.MigrationStatus{Message: "switching its VRG"}, m.write(ctx, s, next)
 }
@@ -196,9 +195,9 @@ func (m *migrationReconciler) copyObjects(
 	}
 
 	vrg := s.works[next.Primary].VRG
-	task := copyTask{uid: s.drpc.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
+	task := copyTask{uid: s.DRPC.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
 
-	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.drpc), task); {
+	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.DRPC), task); {
 	case result.Err != nil:
 		status.Message, status.Failing = result.Err.Error(), true
 	case !result.Known:
@@ -219,7 +218,7 @@ func (m *migrationReconciler) write(ctx context.Context, s *migrationScope, next
 		return err
 	}
 
-	drpc := s.drpc.DeepCopy()
+	drpc := s.DRPC.DeepCopy()
 
 	err = kube.Patch(ctx, m.client, drpc, func() {
 		delete(drpc.Annotations, wire.AnnotationS3Filling)

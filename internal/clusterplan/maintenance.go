@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // ModeWork is a MaintenanceMode on a cluster.
@@ -58,7 +59,7 @@ func ModeRequests(drpc *ramen.DRPlacementControl) []wire.MaintenanceModeRequest 
 // failover, and sent the modes for it.
 func MayNeedAnyMode(drpc *ramen.DRPlacementControl) bool {
 	return drpc.Annotations[wire.AnnotationMaintenanceModes] == "" && drpc.Spec.Action == ramen.ActionFailover &&
-		!wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
+		!plan.Arrived(drpc) && drpc.Status.Progression != ramen.ProgressionTestingFailover
 }
 
 // maintenanceModes sends the modes that failovers to the cluster ask for, and mirrors their state in the DRCluster's

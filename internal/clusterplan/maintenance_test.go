@@ -147,21 +147,25 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 }
 
 func TestMayNeedAnyMode(t *testing.T) {
+	type drpc = ramen.DRPlacementControl
+	arrive := func(d *drpc) {
+		d.Status.Conditions[0].ObservedGeneration, d.Annotations[wire.AnnotationLastCluster] = 2, "west"
+	}
 	for name, tt := range map[string]struct {
-		action      ramen.DRAction
-		availableAt int64
-		requests    string
-		want        bool
+		arrange func(*drpc)
+		want    bool
 	}{
-		"available before the action": {"Failover", 1, "", true},
-		"available since":             {"Failover", 2, "", false},
-		"relocating":                  {"Relocate", 1, "", false},
-		"having asked":                {"Failover", 1, "[{}]", false},
+		"reported as failed over, early": {func(*drpc) {}, true},
+		"arrived":                        {arrive, false},
+		"a dry run that is ready":        {func(d *drpc) { d.Status.Progression = ramen.ProgressionTestingFailover }, false},
+		"relocating":                     {func(d *drpc) { d.Spec.Action = ramen.ActionRelocate }, false},
+		"having asked":                   {func(d *drpc) { d.Annotations[wire.AnnotationMaintenanceModes] = "[{}]" }, false},
 	} {
-		drpc := &ramen.DRPlacementControl{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
-		drpc.Spec.Action, drpc.Annotations = tt.action, map[string]string{wire.AnnotationMaintenanceModes: tt.requests}
-		drpc.Status.Conditions = []metav1.Condition{{Type: ramen.ConditionAvailable, Status: yes, ObservedGeneration: tt.availableAt}}
-		if got := MayNeedAnyMode(drpc); got != tt.want {
+		d := &drpc{ObjectMeta: metav1.ObjectMeta{Generation: 2, Annotations: map[string]string{wire.AnnotationLastCluster: "east"}}}
+		d.Spec.Action, d.Spec.FailoverCluster, d.Status.Phase = ramen.ActionFailover, "west", ramen.FailedOver
+		d.Status.Conditions = []metav1.Condition{{Type: ramen.ConditionAvailable, Status: yes, ObservedGeneration: 1}}
+		tt.arrange(d)
+		if got := MayNeedAnyMode(d); got != tt.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

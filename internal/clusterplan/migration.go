@@ -7,12 +7,14 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 // Migration is everything that one application's change of S3 profiles follows from. The migration changes the primary
 // VRG, and the DRPC's reconciler makes the secondary follow.
 type Migration struct {
+	DRPC *ramen.DRPlacementControl
 	// Clusters are those of the application's policy.
 	Clusters []MigrationCluster
 	// Filling are the profiles in the DRPC's annotation wire.AnnotationS3Filling.
@@ -130,18 +132,26 @@ func (m *Migration) changeOn(cluster MigrationCluster) ramenconfig.Change {
 	return change
 }
 
-// primary finds none in the middle of a failover or a relocation, which a change of profile must not slow.
-func (m *Migration) primary() (MigrationCluster, bool) {
-	primaries := slices.DeleteFunc(m.Active(), func(c MigrationCluster) bool {
-		return c.DesiredVRG == nil || c.DesiredVRG.Spec.ReplicationState != ramen.Primary
-	})
-	if len(primaries) != 1 {
-		return MigrationCluster{}, false
+// primary finds none in a final sync, or until a failover's old primary is demoted: a change of profile must not slow them.
+// A relocation that has not started is no obstacle, since it may be waiting for the very store that is being replaced.
+func (m *Migration) primary() (primary MigrationCluster, found bool) {
+	vrgs := map[string]*ramen.VolumeReplicationGroup{}
+	for _, cluster := range m.Active() {
+		vrgs[cluster.DRCluster.Name] = cluster.DesiredVRG
 	}
 
-	spec := primaries[0].DesiredVRG.Spec
+	name := plan.PrimaryOf(m.DRPC, vrgs)
 
-	return primaries[0], primaries[0].Work.live() && !spec.PrepareForFinalSync && !spec.RunFinalSync
+	for _, cluster := range m.Active() {
+		switch vrg := cluster.DesiredVRG; {
+		case cluster.DRCluster.Name == name:
+			primary, found = cluster, cluster.Work.live() && !vrg.Spec.PrepareForFinalSync && !vrg.Spec.RunFinalSync
+		case vrg != nil && vrg.Spec.ReplicationState == ramen.Primary:
+			return primary, false
+		}
+	}
+
+	return primary, found
 }
 
 func containsAll(list, wanted []string) bool {

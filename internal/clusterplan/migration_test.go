@@ -27,7 +27,10 @@ func migrating() *Migration {
 			Work: work, Available: true, Usable: []string{"new", "old", "peer"}, Uploading: []string{"old", "peer"},
 		}
 	}
-	return &Migration{Clusters: []MigrationCluster{cluster("east", "new", ramen.Primary), cluster("west", "peer", ramen.Secondary)}}
+	return &Migration{
+		DRPC:     &ramen.DRPlacementControl{},
+		Clusters: []MigrationCluster{cluster("east", "new", ramen.Primary), cluster("west", "peer", ramen.Secondary)},
+	}
 }
 
 func TestMigration(t *testing.T) {
@@ -55,6 +58,9 @@ func TestMigration(t *testing.T) {
 		"two primaries": {
 			func(_ *Migration, _, west *MigrationCluster) { west.DesiredVRG.Spec.ReplicationState = ramen.Primary }, noPrimary,
 		},
+		"a retired cluster's primary does not count": {func(_ *Migration, _, west *MigrationCluster) {
+			west.DesiredVRG.Spec.ReplicationState, west.DRCluster.DeletionTimestamp = ramen.Primary, &metav1.Time{}
+		}, first},
 		"no primary": {
 			func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.ReplicationState = ramen.Secondary }, noPrimary,
 		},
