@@ -121,7 +121,8 @@ func (s *Schema) decode(object []byte) (map[string]any, Verdict) {
 
 	err := json.Unmarshal(object, &content)
 	if err == nil {
-		metadata, _, verdict.Unknown, err = objectmeta.GetObjectMetaWithOptions(content, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+		metadata, _, verdict.Unknown, err = objectmeta.GetObjectMetaWithOptions(content,
+			objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	}
 
 	if err != nil {

@@ -82,7 +82,9 @@ func TestAWatchIsNotHeldBack(t *testing.T) {
 		runtime.ContentTypeProtobuf: {days, days},
 	} {
 		got := make([]byte, len(c.want))
-		if _, err := io.ReadFull(answer(t.Context(), t, drpcs, contentType+";stream=watch", c.sent, true), got); err != nil || string(got) != c.want {
+		body := answer(t.Context(), t, drpcs, contentType+";stream=watch", c.sent, true)
+
+		if _, err := io.ReadFull(body, got); err != nil || string(got) != c.want {
 			t.Errorf("%s: got %s, %v; want %s", contentType, got, err, c.want)
 		}
 	}

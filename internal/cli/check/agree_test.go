@@ -55,6 +55,19 @@ func admit(t *rapid.T, hub []writes.Object, before, after writes.Object) (allowe
 	return true, said
 }
 
+// withoutSchema takes out of check's result what the API server says by itself, with no webhook.
+func withoutSchema(findings []finding, code int) ([]finding, int) {
+	rest := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool {
+		return f.Rule == rules.SchemaInvalid.ID || f.Rule == rules.UnknownField.ID
+	})
+
+	if len(rest) < len(findings) && !slices.ContainsFunc(rest, func(f finding) bool { return f.Outcome == rules.Refused }) {
+		return rest, 0
+	}
+
+	return rest, code
+}
+
 func TestAdmissionAndCheckAgree(t *testing.T) {
 	inFolder(t, nil)
 
@@ -81,16 +94,7 @@ func TestAdmissionAndCheckAgree(t *testing.T) {
 		r, code := reportOf(t, asYAML(proposed...), "-", "--against", "old.yaml")
 		verdicts[allowed]++
 
-		// The schema is the API server's own business, and no webhook's.
-		if found := len(r.Findings); found > 0 {
-			r.Findings = slices.DeleteFunc(r.Findings, func(f finding) bool {
-				return f.Rule == rules.SchemaInvalid.ID || f.Rule == rules.UnknownField.ID
-			})
-
-			if len(r.Findings) < found && !slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Outcome == rules.Refused }) {
-				code = 0
-			}
-		}
+		r.Findings, code = withoutSchema(r.Findings, code)
 
 		// Each warning names its rule once, and a refusal has a bullet for each fault.
 		if allowed != (code == 0) || len(r.Findings) != strings.Count(said, "(drlatch explain ")+strings.Count(said, "\n* ") {

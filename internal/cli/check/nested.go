@@ -76,9 +76,13 @@ func findNested(value any, path string, holder map[string]any) []nested {
 // addNested adds the objects that a Policy or a work delivers. For any other that concerns Ramen, it leaves a warning
 // on the outer object.
 func (r *reader) addNested(found *objects, outer *object) error {
-	var content any
-	if !concernsRamen(outer.json) || kubejson.Unmarshal(outer.json, &content) != nil {
+	if !concernsRamen(outer.json) {
 		return nil
+	}
+
+	var content any
+	if err := kubejson.Unmarshal(outer.json, &content); err != nil {
+		return outer.fault("", "%.200s", err)
 	}
 
 	for _, inner := range findNested(content, "", nil) {

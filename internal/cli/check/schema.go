@@ -66,7 +66,8 @@ func (o *object) findingsOf(schema *crdschema.Schema, verdict, before crdschema.
 	var findings []rules.Finding
 
 	if verdict.TooLarge {
-		findings = append(findings, rules.NotChecked.Finding("", "it has more than %d values, and is not checked against its CRD", crdschema.MaxValues))
+		findings = append(findings,
+			rules.NotChecked.Finding("", "it has more than %d values, and is not checked against its CRD", crdschema.MaxValues))
 	}
 
 	for _, path := range verdict.Unknown[:min(len(verdict.Unknown), mostFaults)] {

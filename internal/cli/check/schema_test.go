@@ -40,16 +40,14 @@ func (e expectation) check(t *testing.T, args ...string) {
 
 	r, code := reportOf(t, e.text, append([]string{"-", "hub.yaml"}, args...)...)
 
-	var (
-		got      []string
-		messages string
-	)
+	var got, said []string
 
 	for _, f := range r.Findings {
 		got = append(got, strings.TrimSpace(fmt.Sprintf("%d %s %s %s", f.Line, f.Outcome, f.Rule, f.Field)))
-		messages += f.Message + "\n"
+		said = append(said, f.Message+"\n")
 	}
 
+	messages := strings.Join(said, "")
 	refused := strings.Contains(strings.Join(e.want, ""), "refused")
 	if diff := cmp.Diff(e.want, got); diff != "" || !strings.Contains(messages, e.message) || refused != (code == exitRefused) {
 		t.Errorf("exit code %d, saying\n%swant %q\n%s", code, messages, e.message, diff)
@@ -76,7 +74,8 @@ func TestWhatTheAPIServerRefuses(t *testing.T) {
 			strings.Replace(app, "  pvcSelector: {}\n", "", 1), "Required", []string{"6 refused schema-invalid spec.pvcSelector"},
 		},
 		"a misspelt dryRun": {
-			app + "  action: Failover\n  failoverCluster: west\n  dryrun: true\n", `did you mean "dryRun"?`, []string{"12 refused unknown-field spec.dryrun"},
+			app + "  action: Failover\n  failoverCluster: west\n  dryrun: true\n", `did you mean "dryRun"?`,
+			[]string{"12 refused unknown-field spec.dryrun"},
 		},
 		"a misspelt key of metadata": {
 			strings.Replace(app, "spec:", "  anotations: {}\nspec:", 1), "", []string{"6 refused unknown-field metadata.anotations"},
@@ -192,8 +191,11 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 		"a short name":        {ofKind("DRPC"), "DRPlacementControl", []string{"2 refused unknown-kind kind"}},
 		"a kind with no CRD":  {ofKind("ReplicationGroupSource"), "--crds", []string{"2 warned not-checked kind"}},
 		"a misspelt group":    {strings.Replace(app, "openshift.io", "io", 1), "did you mean", []string{"1 warned not-checked apiVersion"}},
-		"a ConfigMap's name":  {asYAML(writes.Config("a: 1", "metadata: {name: ramen}")), wire.HubConfigMap, []string{"6 warned config-misnamed metadata.name"}},
-		"a ConfigMap's kind":  {asYAML(writes.Config("a: 1", "kind: configmap")), "kind: ConfigMap", []string{"4 warned config-misnamed kind"}},
+		"a ConfigMap's name": {
+			asYAML(writes.Config("a: 1", "metadata: {name: ramen}")), wire.HubConfigMap,
+			[]string{"6 warned config-misnamed metadata.name"},
+		},
+		"a ConfigMap's kind": {asYAML(writes.Config("a: 1", "kind: configmap")), "kind: ConfigMap", []string{"4 warned config-misnamed kind"}},
 		"an object past the limit": {
 			app + "  protectedNamespaces: [" + strings.Repeat("1,", crdschema.MaxValues) + "]", "more than 30000 values",
 			[]string{"1 warned not-checked", "10 refused malformed spec.protectedNamespaces[0]"},
@@ -202,8 +204,10 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 			strings.Repeat(`{"kind":"List","items":[`, 4) + writes.DRPolicy().String() + strings.Repeat("]}", 4), "",
 			[]string{"1 warned not-checked items[0]"},
 		},
-		"any other ConfigMap":   {text: "{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {a: b}}"},
-		"an owner of Ramen's":   {text: "{apiVersion: v1, kind: Pod, metadata: {ownerReferences: [{apiVersion: ramendr.openshift.io/v1alpha1, kind: X}]}}"},
+		"any other ConfigMap": {text: "{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {a: b}}"},
+		"an owner of Ramen's": {
+			text: "{apiVersion: v1, kind: Pod, metadata: {ownerReferences: [{apiVersion: ramendr.openshift.io/v1alpha1, kind: X}]}}",
+		},
 		"sound, in a Policy":    {text: inPolicy("musthave", app)},
 		"a config for each":     {text: clusterConfig("ramenOpsNamespace: a") + "---\n" + clusterConfig("ramenOpsNamespace: b")},
 		"a schema, in a Policy": {inPolicy("mustonlyhave", app+"  dryrun: true"), "", []string{"24 refused unknown-field spec.dryrun"}},
@@ -217,7 +221,9 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 		},
 		"a template, in a Policy": {inPolicy("musthave", app+"  action: '{{hub .Action hub}}'"), "template", []string{definition}},
 		"a removal, in a Policy":  {inPolicy("mustnothave", app), "removes", []string{definition}},
-		"no name, in a Policy":    {inPolicy("musthave", "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy}"), "name", []string{definition}},
+		"no name, in a Policy": {
+			inPolicy("musthave", "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy}"), "name", []string{definition},
+		},
 		"raw templates": {
 			fmt.Sprintf("apiVersion: policy.open-cluster-management.io/v1\nkind: ConfigurationPolicy\nspec:\n  object-templates-raw: %q", app),
 			"template", []string{"4 warned not-checked spec.object-templates-raw"},

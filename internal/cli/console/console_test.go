@@ -38,7 +38,9 @@ func TestLayout(t *testing.T) {
 		},
 		"a tree wraps inside its branches": {
 			printed(14, false, func(p *Printer) {
-				p.Tree(Plain.Text("root").WithChildren(Plain.Text("one two three").WithChildren(Plain.Text("leaf").WithChildren()), Plain.Text("last").WithChildren()))
+				p.Tree(Plain.Text("root").WithChildren(
+					Plain.Text("one two three").WithChildren(Plain.Text("leaf").WithChildren()),
+					Plain.Text("last").WithChildren()))
 			}),
 			"root\n├─ one two\n│  three\n│  └─ leaf\n└─ last\n",
 		},
