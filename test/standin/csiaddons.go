@@ -14,7 +14,7 @@ import (
 const (
 	replicationFinalizer = "replication.storage.openshift.io"
 	// schedulePoll is how often the replicators look whether a sync is due.
-	schedulePoll = 250 * time.Millisecond
+	schedulePoll = 500 * time.Millisecond
 )
 
 var replicationKind = replicationAPI.WithKind("VolumeReplication")

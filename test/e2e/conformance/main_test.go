@@ -61,7 +61,7 @@ func TestConformance(t *testing.T) {
 		all.addActions()
 		all.addCallOffs()
 		all.addLostWorks()
-		all.run(t)
+		all.inTurns(16).run(t)
 	})
 	t.Run("after a resync", testAfterAResyncOfTheWorkAgent)
 }

@@ -1,7 +1,13 @@
 package conformance_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/drlatch/drlatch/test/sandbox"
 )
 
 // East dies under every scenario at once, and comes back.
@@ -37,15 +43,40 @@ func testOutage(t *testing.T) {
 					a.relocate(west)
 					resume()
 					a.letTheHubAct()
-					if command := a.advice(); command != "" {
-						a.follow(command)
-						a.letTheHubAct()
-					}
 					s.together(east.Restore)
 					a.settleByAdvice()
 				}
 			}
 		}
 	}
+	for _, k := range []kind{volSync, mixed} {
+		all["a relocation to a dead target is given up by the runbook/"+k.name] = func(s *scenario) {
+			a := s.protect(k, west)
+			resume := a.relocateUntil(syncing, east)
+			s.together(east.CutOff)
+			resume()
+			a.followAdvice() // It calls the relocation off.
+			a.followAdvice() // It asks to resume on west.
+			a.rebindByRunbook(west)
+			a.awaitWorkload(west)
+			s.together(east.Restore)
+			a.settleOn(west)
+		}
+	}
 	all.run(t)
+}
+
+// rebindByRunbook runs the runbook's own script for each PVC, with only its first line replaced.
+func (a *app) rebindByRunbook(on *sandbox.Cluster) {
+	a.Helper()
+	runbook, err := os.ReadFile(filepath.Join(sb.Root, "docs", "runbook.md"))
+	must(a, err)
+	_, script, found := strings.Cut(string(runbook), "ns=shop pvc=data\n")
+	if !found {
+		a.Fatal("the runbook has no such script")
+	}
+	script, _, _ = strings.Cut(script, "```")
+	for _, name := range a.claimNames() {
+		a.shell(on, fmt.Sprintf("ns=%s pvc=%s\n%s", a.namespace, name, script))
+	}
 }

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/standin"
 	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
@@ -107,9 +108,13 @@ func (a *app) settleByAdvice() {
 		switch command := a.advice(); {
 		case command != printed:
 			printed, since = command, time.Now()
-		case command != "" && time.Since(since) > readingTime:
+		case time.Since(since) < readingTime:
+		case command != "" && !lastResort.MatchString(command):
 			a.follow(command)
-			printed = ""
+			printed, since = "", time.Now()
+		default:
+			a.removeStrayClaims()
+			since = time.Now()
 		}
 		return a.isGreen()
 	})
@@ -121,7 +126,30 @@ func (a *app) settleByAdvice() {
 	}
 }
 
-var printedCommand = regexp.MustCompile(`kubectl (patch [^']*'[^']*'|annotate [^=]*=[\w-]+)`)
+var (
+	printedCommand = regexp.MustCompile(`kubectl (patch [^']*'[^']*'|annotate [^=]*=[\w/-]+)`)
+	// lastResort matches the commands for a cluster or a volume that is lost for good. No scenario's is, unless it says so.
+	lastResort = regexp.MustCompile(`drlatch\.io/(accept-loss|resume-on)=`)
+)
+
+// removeStrayClaims does what the runbook leaves to the user. If orders follow each other so fast that the deployer
+// never saw the PVCs that Ramen restored, nothing else deletes them.
+func (a *app) removeStrayClaims() {
+	for _, cluster := range sb.Clusters {
+		vrg, err := a.liveVRG(cluster)
+		if err != nil || a.discovered || len(sb.Volumes.Running(a.namespace, cluster.Name)) > 0 {
+			continue
+		}
+		for name, class := range a.claims {
+			pvc := standin.Claim(a.namespace, name, class)
+			mustGo := vrg.Spec.RunFinalSync || vrg.Spec.ReplicationState == ramen.Secondary && class == sandbox.NativeClass
+			if mustGo && cluster.Get(a.Context(), client.ObjectKeyFromObject(pvc), pvc) == nil && pvc.DeletionTimestamp == nil {
+				a.Logf("Deleting the stray PVC %s on %s.", name, cluster.Name)
+				must(a, client.IgnoreNotFound(cluster.Delete(a.Context(), pvc)))
+			}
+		}
+	}
+}
 
 // advice returns the first command in the message of the Available condition, if there is one.
 func (a *app) advice() string {
@@ -155,14 +183,20 @@ func (a *app) follow(command string) {
 	if strings.Contains(command, `"Failover"`) {
 		a.allow(volumes.UnsyncedWrites)
 	}
-	shell := sb.Hub.Command(a.Context(), "sh", "-c", command)
+	a.shell(sb.Hub, command)
+	a.edited = &ramen.DRPlacementControl{}
+	must(a, client.IgnoreNotFound(sb.Hub.Get(a.Context(), a.key, a.edited)))
+}
+
+func (a *app) shell(on *sandbox.Cluster, command string) {
+	a.Helper()
+	shell := on.Command(a.Context(), "sh", "-ec", command)
+	shell.Dir = a.TempDir()
 	path := []string{sb.Assets, filepath.Dir(sb.Binary), os.Getenv("PATH")}
 	shell.Env = append(shell.Env, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 	if out, err := shell.CombinedOutput(); err != nil {
 		a.Fatalf("%s: %v\n%s", command, err, out)
 	}
-	a.edited = &ramen.DRPlacementControl{}
-	must(a, client.IgnoreNotFound(sb.Hub.Get(a.Context(), a.key, a.edited)))
 }
 
 // awaitWorkload waits until the workload writes to all its PVCs on a cluster.

@@ -26,6 +26,20 @@ func wait(ctx context.Context, check func() error) error {
 // scenarios is the subtests of one test, by name.
 type scenarios map[string]func(*scenario)
 
+// inTurns lets only so many scenarios run at once, which keeps each one's waits short on a small machine. They must
+// not call together.
+func (all scenarios) inTurns(limit int) scenarios {
+	turns := make(chan struct{}, limit)
+	for name, run := range all {
+		all[name] = func(s *scenario) {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			run(s)
+		}
+	}
+	return all
+}
+
 // forEachKind adds a scenario for each kind of application.
 func (all scenarios) forEachKind(name string, run func(*scenario, kind)) {
 	for _, k := range kinds {
