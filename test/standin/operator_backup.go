@@ -31,7 +31,7 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	capture := o.captureIsDue(vrg)
 	if capture {
 		uploaded.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{
-			StartTime: metav1.Now(), EndTime: metav1.Now(),
+			StartTime: metav1.Now(), EndTime: metav1.Now(), StartGeneration: vrg.Generation,
 		}
 	}
 	err := o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error {
