@@ -49,6 +49,11 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	if claims, err = o.hold(ctx, vrg, claims); err != nil {
 		return err
 	}
+	if o.site.data != nil && slices.ContainsFunc(claims, func(c claim) bool { return c.entry.ProtectedByVolSync }) {
+		if err := o.dropDestinations(ctx, vrg, vrg.Spec.VolSync.RDSpec); err != nil {
+			return err
+		}
+	}
 	ready, err := o.promoteAll(ctx, vrg, claims)
 	if err != nil {
 		return err
