@@ -70,14 +70,14 @@ func installRelease(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	config := sandbox.HubConfigMap(sandbox.RamenConfig(east.S3, west.S3, north.S3, south.S3, spare))
 	config.Annotations = map[string]string{"drlatch.io/default-s3-profile": spare.Profile}
 
-	// Storage that is added first takes the place of SetUpDR's, which a Metro policy cannot be mixed with.
 	err = errors.Join(
 		sandbox.AddStorage(ctx, maintainedStorage(), east, west),
 		sandbox.AddStorage(ctx, sandbox.MetroStorage(metroClass), north, south),
-		sandbox.AddStorage(ctx, sandbox.MetroStorage(sandbox.NativeClass), north, south),
-		sandbox.AddStorage(ctx, sandbox.MetroStorage(sandbox.VolSyncClass), north, south),
 		hub.EnsureCreated(ctx, spare.Secret(), config, sandbox.DRPolicy(metroPolicy, "0m", north.Name, south.Name)),
 		s.SetUpDR(ctx),
+		// A Metro policy cannot have Regional classes too, so these become shared.
+		sandbox.AddStorage(ctx, sandbox.MetroStorage(sandbox.NativeClass), north, south),
+		sandbox.AddStorage(ctx, sandbox.MetroStorage(sandbox.VolSyncClass), north, south),
 		hub.StartCertManager(ctx))
 	if err != nil {
 		return err
