@@ -42,7 +42,7 @@ test: ## Run every test
 	GOGC=300 go test -count=1 -timeout=20m -p=3 -vet=off -ldflags='-s -w' $(PACKAGES)
 
 test-unit: ## Run the tests that need no API server
-	GOGC=300 go test -vet=off -ldflags='-s -w' $$(hack/unit-packages.sh)
+	GOGC=300 go test -vet=off -ldflags='-s -w' -skip=SeaweedFS $$(hack/unit-packages.sh)
 
 compat: COMPAT := ./test/compat/...
 compat-api: COMPAT := ./test/compat/surface
