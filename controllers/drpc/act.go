@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -17,31 +17,31 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
-func (p *scope) act(ctx context.Context, next *plan.Plan) error {
-	for _, cluster := range next.EnsureNamespaces {
-		p.ensureNamespaces(ctx, cluster, next.Primary)
+// act makes the plan's writes, and asks for what the next observation should include.
+func (p *scope) act(ctx context.Context) {
+	if p.next.NeedsS3VRG {
+		p.s3VRGs.Ensure(ctx, p.Key(), s3VRGQuery{client.ObjectKey{Namespace: p.Namespace, Name: p.DRPC.Name}, p.profiles()})
+	} else {
+		p.s3VRGs.Forget(p.Key())
 	}
 
-	keyGone := p.provideKey(ctx, next.Key)
+	for _, step := range p.next.Steps {
+		err := p.applyStep(ctx, step)
+		p.recordError(err)
 
-	for _, step := range next.Steps {
-		if step.Op == plan.RemoveFinalizers && !keyGone {
-			break
-		}
-
-		err := p.applyStep(ctx, next, step)
-		if p.recordError(err); err != nil && (!step.BestEffort || kube.IsStaleWrite(err)) {
+		// A VRG that has changed since it was read leaves the rest of the plan out of date too.
+		if err != nil && (!step.BestEffort || step.VRG != nil && kube.IsStaleWrite(err)) {
 			break
 		}
 	}
 
-	p.recordError(p.viewPVCs(ctx, next.PVCViews))
-
-	return p.reportErrors(ctx)
+	if !slices.ContainsFunc(p.next.Steps, func(step plan.Step) bool { return step.Op == plan.RemoveFinalizers }) {
+		p.syncViews(ctx)
+	}
 }
 
-func (p *scope) applyStep(ctx context.Context, next *plan.Plan, step plan.Step) error {
-	err := p.write(ctx, next, step)
+func (p *scope) applyStep(ctx context.Context, step plan.Step) error {
+	err := p.write(ctx, step)
 
 	switch {
 	case err != nil && step.Cluster != "":
@@ -57,40 +57,47 @@ func (p *scope) applyStep(ctx context.Context, next *plan.Plan, step plan.Step) 
 	return nil
 }
 
-func (p *scope) write(ctx context.Context, next *plan.Plan, step plan.Step) error {
-	latch, slot := ocm.VRGWorks{Client: p.client}, p.slots[step.Cluster]
+func (p *scope) write(ctx context.Context, step plan.Step) error {
+	latch, slot := ocm.VRGWorks{Client: p.client}, p.Slots[step.Cluster]
 
 	switch step.Op {
 	case plan.PatchMetadata:
-		return kube.Patch(ctx, p.client, p.drpc, func() { p.drpc.Labels, p.drpc.Annotations = next.Labels, next.Annotations })
+		return kube.Patch(ctx, p.client, p.DRPC, func() { p.DRPC.Labels, p.DRPC.Annotations = p.next.Labels, p.next.Annotations })
 	case plan.PatchStatus:
-		return p.report(ctx, next.Status)
+		return p.report(ctx, p.next.Status)
 	case plan.SetPlacementDecision:
-		return p.placer.Decide(ctx, p.client, step.Decision.Current, step.Decision.Retained)
+		return p.Placer.Decide(ctx, p.client, step.Decision.Current, step.Decision.Retained)
 	case plan.Create:
-		return p.create(ctx, slot, step)
+		return ignoreExists(latch.Create(ctx, slot, step.VRG))
 	case plan.Ensure:
 		return latch.Ensure(ctx, slot, step.VRG)
 	case plan.Adopt:
 		return latch.Adopt(ctx, slot, step.VRG)
 	case plan.SetRole:
 		return latch.SetRole(ctx, slot, step.VRG)
-	case plan.ReopenView:
-		return p.deleteViews(ctx, p.key(), func(v *view.ManagedClusterView) bool { return v.UID == p.cluster(step.Cluster).ViewUID })
 	case plan.Remove:
 		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
+	case plan.ReopenView:
+		return p.deleteViews(ctx, p.Key(), func(v *view.ManagedClusterView) bool { return v.UID == p.Cluster(step.Cluster).ViewUID })
+	case plan.DeliverAuxiliary:
+		return p.deliverAuxiliary(ctx, step.Cluster, step.Auxiliary)
 	case plan.Orphan, plan.RemoveAuxiliaryWork:
-		return p.removeCompanion(ctx, step)
+		return p.removeAuxiliaryWork(ctx, step)
+	case plan.DeliverKey:
+		return p.Courier.EnsureVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
+	case plan.RemoveKey:
+		_, err := p.Courier.RemoveVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
+
+		return err
 	case plan.RemoveFinalizers:
-		return p.release(ctx)
+		return p.removeFinalizers(ctx)
 	default:
 		return errors.New("the plan has a step that this reconciler does not know")
 	}
 }
 
-// create takes a work that exists for success, so that a deployment which failed at its placement can be retried.
-func (p *scope) create(ctx context.Context, slot *ocm.Slot, step plan.Step) error {
-	err := ocm.VRGWorks{Client: p.client}.Create(ctx, slot, step.VRG)
+// ignoreExists takes a work that exists for success, so that a deployment which failed at its placement can be retried.
+func ignoreExists(err error) error {
 	if _, exists := errors.AsType[*ocm.ExistsError](err); exists {
 		return nil
 	}
@@ -98,56 +105,43 @@ func (p *scope) create(ctx context.Context, slot *ocm.Slot, step plan.Step) erro
 	return err
 }
 
-func (p *scope) removeCompanion(ctx context.Context, step plan.Step) error {
+// deliverAuxiliary ships an object that stays on the cluster when its work goes.
+func (p *scope) deliverAuxiliary(ctx context.Context, cluster string, object *plan.Auxiliary) error {
+	name, stored, err := p.FindAuxiliaryWork(ctx, cluster, object.Ref())
+	if err != nil {
+		return err
+	}
+
+	work, err := ocm.NewWork(cluster, name, ocm.DRPCAnnotations(p.DRPC), object)
+	if err != nil {
+		return err
+	}
+
+	if object.Kind == plan.RecipeKind.Kind {
+		work.Labels[wire.LabelRecipe] = object.Name
+	}
+
+	ocm.Orphan(work)
+	_, err = ocm.WriteWork(ctx, p.client, stored, work)
+
+	return err
+}
+
+func (p *scope) removeAuxiliaryWork(ctx context.Context, step plan.Step) error {
 	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, p.client, step.Cluster, step.AuxiliaryWork)
+	if err != nil || work == nil {
+		return err
+	}
+
+	// A work that Ramen's own hub left unmarked would bring no event when it is applied, or when it has gone.
+	work, err = ocm.MarkWork(ctx, p.client, work, p.DRPC)
 
 	switch {
-	case err != nil || work == nil:
+	case err != nil:
 		return err
 	case step.Op == plan.Orphan:
 		return ocm.OrphanWork(ctx, p.client, work)
 	default:
 		return kube.Delete(ctx, p.client, work)
 	}
-}
-
-// provideKey delivers or withdraws VolSync's key, and reports whether it is gone.
-func (p *scope) provideKey(ctx context.Context, need plan.KeyNeed) bool {
-	clusters := make([]string, len(p.seen.Clusters))
-	for i, site := range p.seen.Clusters {
-		clusters[i] = site.Name
-	}
-
-	switch need {
-	case plan.KeyWanted:
-		p.recordError(p.Courier.EnsureVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters))
-	case plan.KeyUnwanted:
-		gone, err := p.Courier.RemoveVolSyncKey(ctx, p.drpc, p.seen.Namespace, clusters)
-		p.recordError(err)
-
-		return gone
-	case plan.KeyUndecided:
-	}
-
-	return false
-}
-
-// release deletes the views last: a DRPC that outlived them would open them again, and wait for new answers. A view
-// that outlives its DRPC brings a reconcile of its own.
-func (p *scope) release(ctx context.Context) error {
-	if p.placer != nil {
-		placement := p.placer.Object()
-
-		err := kube.Patch(ctx, p.client, placement, func() { controllerutil.RemoveFinalizer(placement, wire.FinalizerDRPC) })
-		if err != nil {
-			return err
-		}
-	}
-
-	err := kube.Patch(ctx, p.client, p.drpc, func() { controllerutil.RemoveFinalizer(p.drpc, wire.FinalizerDRPC) })
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-
-	return p.deleteViews(ctx, p.key(), everyView)
 }

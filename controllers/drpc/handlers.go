@@ -17,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/rules"
 )
 
@@ -76,16 +77,11 @@ func enqueue(q queue, drpc client.ObjectKey, priority int) {
 func (r *reconciler) priority(ctx context.Context, key client.ObjectKey) int {
 	drpc, _ := kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name,
 		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if drpc == nil || drpc.Spec.Action == "" {
-		return ordinary
+	if drpc != nil && (plan.UnderWay(drpc, ramen.ActionFailover) || plan.UnderWay(drpc, ramen.ActionRelocate) || drpc.Spec.DryRun) {
+		return urgent
 	}
 
-	arrived := drpc.Status.Phase == ramen.FailedOver || drpc.Status.Phase == ramen.Relocated
-	if arrived && drpc.Status.ObservedGeneration == drpc.Generation {
-		return ordinary
-	}
-
-	return urgent
+	return ordinary
 }
 
 func markedDRPC(_ context.Context, object client.Object) []client.ObjectKey {

@@ -3,7 +3,6 @@ package drpc
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -37,9 +36,9 @@ func sameDRPC(old, updated *ramen.DRPlacementControl) bool {
 }
 
 func sameWork(old, updated *workv1.ManifestWork) bool {
-	// Only the deletion of a work that is not a VRG's waits for Applied.
+	// Only the deletion of a work that orphans its object waits for Applied.
 	return old.Generation == updated.Generation && ocm.Refusal(old) == ocm.Refusal(updated) &&
-		(strings.HasSuffix(updated.Name, "-vrg-mw") || ocm.Applied(old) == ocm.Applied(updated))
+		(!ocm.Orphans(updated) || ocm.Applied(old) == ocm.Applied(updated))
 }
 
 func sameDRCluster(old, updated *ramen.DRCluster) bool {

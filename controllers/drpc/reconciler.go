@@ -9,13 +9,14 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/secrets"
 )
@@ -32,25 +33,21 @@ type Options struct {
 type reconciler struct {
 	Options
 
-	client client.Client
-	events recorder.EventRecorder
-	s3VRGs *s3VRGJobs
-
-	servesRules, servesApplicationSets bool
+	client   client.Client
+	observer hub.Observer
+	events   recorder.EventRecorder
+	s3VRGs   *s3VRGJobs
 }
 
 // scope is one reconcile of one DRPC.
 type scope struct {
 	*reconciler
+	*hub.Application
 
-	drpc   *ramen.DRPlacementControl
-	seen   plan.Observation
-	next   plan.Plan
-	placer ocm.Placer
-	slots  map[string]*ocm.Slot
-	// setbacks are failures that are reported and retried, but do not stop the pass: one cluster's trouble must not
-	// hold up a failover to the other.
-	setbacks []error
+	next plan.Plan
+	// failures are reported and retried, but not all stop the reconcile: one cluster's trouble must not hold up a
+	// failover to the other.
+	failures []error
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -59,57 +56,69 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 
-	if drpc == nil {
+	if drpc == nil || kube.Deleting(drpc) && !controllerutil.ContainsFinalizer(drpc, wire.FinalizerDRPC) {
 		r.s3VRGs.Forget(request.NamespacedName)
 
 		return reconcile.Result{}, r.deleteViews(ctx, request.NamespacedName, everyView)
 	}
 
-	p := &scope{reconciler: r, drpc: drpc, slots: map[string]*ocm.Slot{}}
+	p := &scope{reconciler: r}
 
-	if err := p.run(ctx); err != nil {
+	p.Application, err = r.observer.Observe(ctx, drpc, time.Now())
+	if err != nil {
+		p.Application = &hub.Application{Observation: plan.Observation{DRPC: drpc}}
+	} else {
+		err = p.run(ctx)
+	}
+
+	p.recordError(err)
+
+	if err := p.reportErrors(ctx); err != nil {
 		return kube.Retry(err)
 	}
 
-	if p.next.Requeue {
-		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
-	}
-
-	// No event says that a new view's time to answer has run out.
-	if slices.ContainsFunc(p.seen.Clusters, func(site plan.ClusterState) bool { return site.ViewPending }) {
-		return reconcile.Result{RequeueAfter: firstAnswerWithin, Priority: new(handler.LowPriority)}, nil
-	}
-
-	return reconcile.Result{RequeueAfter: p.next.RecheckAfter, Priority: new(handler.LowPriority)}, nil
+	return p.result(), nil
 }
 
 func (p *scope) run(ctx context.Context) error {
-	proceed, err := p.gather(ctx)
-	if _, taken := errors.AsType[*takenError](err); taken && kube.Deleting(p.drpc) {
-		// It never had a VRG of its own, so it has nothing to remove.
-		return p.release(ctx)
+	switch {
+	case p.Placer != nil && kube.Deleting(p.Placer.Object()) && !kube.Deleting(p.DRPC):
+		return p.followPlacement(ctx)
+	case p.BlockedReason != "" && !controllerutil.ContainsFinalizer(p.DRPC, wire.FinalizerDRPC):
+		// Until the DRPC has a finalizer it touches no cluster, so that it can be deleted at once.
+		p.Clusters = nil
+	default:
+		err := p.gather(ctx)
+		if _, taken := errors.AsType[*hub.TakenError](err); taken && kube.Deleting(p.DRPC) {
+			// The DRPC never had a VRG of its own, so it has nothing to remove.
+			return p.removeFinalizers(ctx)
+		}
+
+		if err != nil {
+			return err
+		}
 	}
 
-	if p.recordError(err); err != nil || !proceed {
-		return p.reportErrors(ctx)
-	}
+	p.next = plan.Next(p.Observation)
+	p.act(ctx)
 
-	p.next = plan.Next(p.seen)
-	if p.next.NeedsS3VRG {
-		p.s3VRGs.Ensure(ctx, p.key(), s3VRGQuery{client.ObjectKey{Namespace: p.seen.Namespace, Name: p.drpc.Name}, p.profiles()})
-	} else {
-		p.s3VRGs.Forget(p.key())
-	}
-
-	return p.act(ctx, &p.next)
+	return nil
 }
 
-func (p *scope) key() client.ObjectKey {
-	return client.ObjectKeyFromObject(p.drpc)
+// result asks for the reconciles that no event will bring.
+func (p *scope) result() reconcile.Result {
+	switch {
+	case p.next.Requeue:
+		return reconcile.Result{RequeueAfter: time.Millisecond}
+	case slices.ContainsFunc(p.Clusters, func(cluster plan.ClusterState) bool { return cluster.ViewPending }):
+		return reconcile.Result{RequeueAfter: hub.FirstAnswerWithin, Priority: new(handler.LowPriority)}
+	default:
+		return reconcile.Result{RequeueAfter: p.next.RecheckAfter, Priority: new(handler.LowPriority)}
+	}
 }
 
 func (p *scope) recordError(err error) {
 	if err != nil {
-		p.setbacks = append(p.setbacks, err)
+		p.failures = append(p.failures, err)
 	}
 }

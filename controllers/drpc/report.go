@@ -29,9 +29,9 @@ var warnedOf = []string{
 const whatDisablingDoes = "DR is being disabled: replication stops, and the peer's copy and the objects in S3 are deleted. " +
 	"The workload and its PVCs stay where they run"
 
-// report writes the status, with this pass's setbacks in it, and then the events for what is news.
+// report writes the status, with this reconcile's failures in it, and then the events for what is news.
 func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
-	was := p.drpc.Status.DeepCopy()
+	was := p.DRPC.Status.DeepCopy()
 
 	if err := p.fault(); err != nil {
 		since := time.Now()
@@ -39,7 +39,7 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 			since = old.LastTransitionTime.Time
 		}
 
-		plan.SetCondition(&status, p.drpc.Generation, since, conditions.False(wire.ConditionWorksApplied, wire.ReasonError, err.Error()))
+		plan.SetCondition(&status, p.DRPC.Generation, since, conditions.False(wire.ConditionWorksApplied, wire.ReasonError, err.Error()))
 	}
 
 	// A failure that is retried must not be written again each time.
@@ -49,7 +49,7 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 
 	status.LastUpdateTime = new(metav1.Now())
 
-	if err := kube.PatchStatus(ctx, p.client, p.drpc, func() { p.drpc.Status = status }); err != nil {
+	if err := kube.PatchStatus(ctx, p.client, p.DRPC, func() { p.DRPC.Status = status }); err != nil {
 		// The cache can show a DRPC once more after its last finalizer has gone.
 		return client.IgnoreNotFound(err)
 	}
@@ -74,20 +74,20 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 	return nil
 }
 
-// reportErrors returns the pass's setbacks, and shows them on the DRPC even if the plan's own status was not written.
+// reportErrors returns the reconcile's failures, and shows them on the DRPC even if the plan's own status was not written.
 func (p *scope) reportErrors(ctx context.Context) error {
 	if p.fault() != nil {
-		return errors.Join(errors.Join(p.setbacks...), p.report(ctx, *p.drpc.Status.DeepCopy()))
+		return errors.Join(errors.Join(p.failures...), p.report(ctx, *p.DRPC.Status.DeepCopy()))
 	}
 
-	return errors.Join(p.setbacks...)
+	return errors.Join(p.failures...)
 }
 
-// fault joins the setbacks that were more than a cache running behind.
+// fault joins the failures that were more than a cache running behind.
 func (p *scope) fault() error {
-	return errors.Join(slices.DeleteFunc(slices.Clone(p.setbacks), kube.IsStaleWrite)...)
+	return errors.Join(slices.DeleteFunc(slices.Clone(p.failures), kube.IsStaleWrite)...)
 }
 
 func (p *scope) warn(reason, note string) {
-	p.events.Eventf(p.drpc, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
+	p.events.Eventf(p.DRPC, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
 }

@@ -3,6 +3,7 @@ package drpc
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -37,7 +38,6 @@ const (
 
 // Cache indexes that only this reconciler uses.
 const (
-	byPlacement   = "placement"
 	byGlobalGroup = "globalGroup"
 	byClaim       = "claim"
 )
@@ -46,23 +46,26 @@ const (
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	options.Config = cmp.Or(options.Config, &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: options.RamenNamespace})
 	r := &reconciler{
-		Options: options,
-		client:  mgr.GetClient(),
-		events:  mgr.GetEventRecorder("drlatch"),
-		s3VRGs:  newS3VRGJobs(objectstore.Opener{Config: options.Config}),
+		Options:  options,
+		client:   mgr.GetClient(),
+		observer: hub.Observer{Reader: mgr.GetClient()},
+		events:   mgr.GetEventRecorder("drlatch"),
+		s3VRGs:   newS3VRGJobs(objectstore.Opener{Config: options.Config}),
 	}
 
 	var err error
 
-	if r.servesRules, err = kube.Serves(r.client, &governance.PlacementRule{}); err != nil {
+	r.observer.ServesRules, err = kube.Serves(r.client, &governance.PlacementRule{})
+	if err != nil {
 		return err
 	}
 
-	if r.servesApplicationSets, err = kube.Serves(r.client, &argocd.ApplicationSet{}); err != nil {
+	r.observer.ServesApplicationSets, err = kube.Serves(r.client, &argocd.ApplicationSet{})
+	if err != nil {
 		return err
 	}
 
-	if err := hub.AddIndexes(ctx, mgr, indexes()...); err != nil {
+	if err := hub.AddIndexes(ctx, mgr, append(indexes(), hub.PlacementIndexes()...)...); err != nil {
 		return err
 	}
 
@@ -92,11 +95,11 @@ func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 		b = b.Watches(kind, r.route(markedDRPC))
 	}
 
-	if r.servesRules {
+	if r.observer.ServesRules {
 		b = b.Watches(&governance.PlacementRule{}, r.route(r.placedBy(client.Object.GetName)))
 	}
 
-	if r.servesApplicationSets {
+	if r.observer.ServesApplicationSets {
 		b = b.Watches(&argocd.ApplicationSet{}, r.route(r.placedBy(placementOfSet)))
 	}
 
@@ -107,21 +110,7 @@ func indexes() []hub.Index {
 	return []hub.Index{
 		hub.NewIndex(&ramen.DRPlacementControl{}, byClaim, rules.ProtectedKeys),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
-			return unlessEmpty(drpc.Labels[wire.LabelGlobalGroup])
-		}),
-		hub.NewIndex(&clusterv1beta1.PlacementDecision{}, byPlacement, func(decision *clusterv1beta1.PlacementDecision) []string {
-			return unlessEmpty(placementOfDecision(decision))
-		}),
-		hub.NewIndex(&argocd.ApplicationSet{}, byPlacement, func(set *argocd.ApplicationSet) []string {
-			return unlessEmpty(set.Placement())
+			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
 		}),
 	}
-}
-
-func unlessEmpty(value string) []string {
-	if value == "" {
-		return nil
-	}
-
-	return []string{value}
 }

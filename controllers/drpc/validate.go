@@ -14,18 +14,18 @@ import (
 
 // validate checks the spec against Ramen's configuration and the other DRPCs, as the webhook may have been down.
 func (p *scope) validate(ctx context.Context) error {
-	config, err := p.Config.Get(ctx)
+	config, err := p.Options.Config.Get(ctx)
 	if err != nil {
-		p.seen.Config, p.seen.SpecError = ramenconfig.Defaults(), err.Error()
+		p.Application.Config, p.SpecError = ramenconfig.Defaults(), err.Error()
 	} else {
-		p.seen.Config = config.RamenConfig
+		p.Application.Config = config.RamenConfig
 
-		if err := rules.CheckOpsNamespace(p.drpc, config.RamenConfig); err != nil {
-			p.seen.SpecError = err.Error()
+		if err := rules.CheckOpsNamespace(p.DRPC, config.RamenConfig); err != nil {
+			p.SpecError = err.Error()
 		}
 	}
 
-	if p.seen.SpecError != "" || p.seen.Policy == nil {
+	if p.SpecError != "" || p.Policy == nil {
 		return nil
 	}
 
@@ -34,9 +34,9 @@ func (p *scope) validate(ctx context.Context) error {
 
 // findOverlap looks for another DRPC that protects part of this one's workload, and has the right of way.
 func (p *scope) findOverlap(ctx context.Context) error {
-	self := rules.ProtectorOf(p.drpc, p.seen.Policy)
+	self := rules.ProtectorOf(p.DRPC, p.Policy)
 
-	for _, conflict := range rules.Conflicts(p.drpc) {
+	for _, conflict := range rules.Conflicts(p.DRPC) {
 		others, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: conflict.Key})
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func (p *scope) findOverlap(ctx context.Context) error {
 			}
 
 			if self.YieldsTo(rules.ProtectorOf(other, policy)) {
-				p.seen.SpecError = fmt.Sprintf("%s is already protected by DRPC %s/%s", conflict.What, other.Namespace, other.Name)
+				p.SpecError = fmt.Sprintf("%s is already protected by DRPC %s/%s", conflict.What, other.Namespace, other.Name)
 
 				return nil
 			}

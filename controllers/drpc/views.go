@@ -3,38 +3,48 @@ package drpc
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/view"
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
-// openView returns the DRPC's view of an object, which it creates on first use. Do not change it.
-func (p *scope) openView(
-	ctx context.Context, cluster string, name wire.Name, kind schema.GroupVersionKind, object client.ObjectKey,
-) (*view.ManagedClusterView, error) {
-	want := ocm.NewView(cluster, "", ocm.DRPCAnnotations(p.drpc), kind, object)
-	same := func(stored *view.ManagedClusterView) bool { return ocm.SameScope(stored, want) }
-
-	free, stored, err := findOwn(ctx, p, cluster, name, same)
-	if err != nil {
-		return nil, err
-	}
-
-	if stored != nil && same(stored) {
-		if _, marked := ocm.DRPCOf(stored); marked {
-			return stored, nil
+// syncViews opens the views that the plan asks for, and closes the others. A VRG's view stays until the DRPC goes: its
+// last answer may be all that is known of a lost cluster.
+func (p *scope) syncViews(ctx context.Context) {
+	for _, cluster := range p.clusterNames() {
+		for _, ref := range p.next.Views[cluster] {
+			p.recordError(p.openView(ctx, cluster, ref))
 		}
 	}
 
-	want.Name = free
+	p.recordError(p.deleteViews(ctx, p.Key(), func(v *view.ManagedClusterView) bool {
+		ref := hub.ViewedRef(v)
 
-	return ocm.EnsureView(ctx, p.client, want)
+		return ref.Kind != plan.VRGKind && !slices.Contains(p.next.Views[v.Namespace], ref)
+	}))
+}
+
+func (p *scope) openView(ctx context.Context, cluster string, ref plan.Ref) error {
+	name, stored, err := p.FindView(ctx, cluster, ref)
+	if err != nil {
+		return err
+	}
+
+	if stored != nil && hub.ViewedRef(stored) == ref {
+		if _, marked := ocm.DRPCOf(stored); marked {
+			return nil
+		}
+	}
+
+	_, err = ocm.EnsureView(ctx, p.client, ocm.NewView(cluster, name, ocm.DRPCAnnotations(p.DRPC), ref.Kind, ref.NamespacedName))
+
+	return err
 }
 
 func everyView(*view.ManagedClusterView) bool { return true }

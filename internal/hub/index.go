@@ -6,10 +6,12 @@ import (
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/drlatch/drlatch/api/argocd"
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
@@ -32,14 +34,14 @@ const (
 
 // Index is a cache index over one kind.
 type Index struct {
-	object client.Object
-	name   string
-	values client.IndexerFunc
+	Object client.Object
+	Name   string
+	Values client.IndexerFunc
 }
 
 // NewIndex describes an index over the object's kind.
 func NewIndex[T client.Object](object T, name string, values func(T) []string) Index {
-	return Index{object: object, name: name, values: func(o client.Object) []string {
+	return Index{Object: object, Name: name, Values: func(o client.Object) []string {
 		typed, _ := o.(T)
 
 		return values(typed)
@@ -69,10 +71,25 @@ func OwnerIndexes() []Index {
 	}
 }
 
+// PlacementIndexes find a Placement's decisions and ApplicationSets by ByPlacement.
+func PlacementIndexes() []Index {
+	return []Index{
+		NewIndex(&clusterv1beta1.PlacementDecision{}, ByPlacement, func(decision *clusterv1beta1.PlacementDecision) []string {
+			return []string{decision.Labels[wire.LabelPlacement]}
+		}),
+		NewIndex(&argocd.ApplicationSet{}, ByPlacement, func(set *argocd.ApplicationSet) []string { return []string{set.Placement()} }),
+	}
+}
+
+// ObserverIndexes are those that an Observer's reader needs.
+func ObserverIndexes() []Index {
+	return append(OwnerIndexes(), PlacementIndexes()...)
+}
+
 // AddIndexes registers the indexes whose kinds the cluster serves.
 func AddIndexes(ctx context.Context, mgr manager.Manager, indexes ...Index) error {
 	for _, index := range indexes {
-		served, err := kube.Serves(mgr.GetClient(), index.object)
+		served, err := kube.Serves(mgr.GetClient(), index.Object)
 		if err != nil {
 			return err
 		}
@@ -81,8 +98,8 @@ func AddIndexes(ctx context.Context, mgr manager.Manager, indexes ...Index) erro
 			continue
 		}
 
-		if err := mgr.GetFieldIndexer().IndexField(ctx, index.object, index.name, index.values); err != nil {
-			return fmt.Errorf("indexing %T by %s: %w", index.object, index.name, err)
+		if err := mgr.GetFieldIndexer().IndexField(ctx, index.Object, index.Name, index.Values); err != nil {
+			return fmt.Errorf("indexing %T by %s: %w", index.Object, index.Name, err)
 		}
 	}
 

@@ -36,7 +36,6 @@ func (p *planner) adopt() {
 			p.do(Step{Op: ReopenView, Cluster: cluster.Name})
 		default:
 			p.write(Adopt, cluster, p.manifestFrom(cluster.ObservedVRG))
-			p.ensureNamespaces(cluster)
 		}
 	}
 

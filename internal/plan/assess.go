@@ -58,7 +58,7 @@ func Assess(observation Observation) Assessment {
 	p := newPlanner(observation)
 	p.adopt()
 
-	assessment := Assessment{observation: observation, Unconfirmed: !p.established()}
+	assessment := Assessment{observation: observation, Unconfirmed: !p.established() && (p.was.Phase == "" || p.was.Phase == ramen.WaitForUser)}
 	if cluster := p.workloadCluster(); cluster != nil {
 		assessment.Primary = cluster.Name
 	}
@@ -75,7 +75,7 @@ func (p *planner) workloadCluster() *ClusterState {
 		return primary
 	case len(p.clusters) != 2:
 		return nil
-	case silent != nil && p.peer(silent).DesiredVRG != nil:
+	case silent != nil && (p.peer(silent).DesiredVRG != nil || p.was.Phase == ramen.WaitForUser):
 		// On a recovered hub, the secondary is all that can be seen of a lost primary.
 		return silent
 	case p.deployed():
@@ -121,7 +121,7 @@ func (p *planner) failoverBlocker(target *ClusterState) *Blocker {
 	switch blocker := p.promotionBlocker(target); {
 	case p.calledOff() == target && p.mustFinish(target):
 		return target.blocker(RelocationFirst, "", "its relocation from %s must finish first")
-	case target.Available && target.maybeFenced():
+	case target.Available && target.MaybeFenced():
 		return target.blocker(TargetFenced, "", "%s is fenced")
 	case target.Available && target.ApplyError != "":
 		return target.blocker(WorkRefused, "", "the work for %s is refused")

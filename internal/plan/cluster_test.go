@@ -11,6 +11,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
@@ -24,6 +25,7 @@ type site struct {
 	work         *vrg
 	workDeleting bool
 	namespace    *plan.AuxiliaryWork
+	hasNamespace bool
 
 	live *vrg
 	// running is whether the workload is deployed, and modes whether its storage wants a maintenance mode.
@@ -58,8 +60,12 @@ func newSite(name string) *site {
 
 func (s *site) observe() plan.ClusterState {
 	observed := plan.ClusterState{
-		Name: s.name, DRCluster: s.drCluster.DeepCopy(), Available: s.available, Fenced: s.fenced, Unfenced: !s.fenced,
+		Name: s.name, DRCluster: s.drCluster.DeepCopy(), Available: s.available, Fence: conditions.Unfenced,
 		DesiredVRG: s.work.DeepCopy(), WorkDeleting: s.workDeleting, ViewPending: s.asking && s.available,
+	}
+
+	if s.fenced {
+		observed.Fence = conditions.Fenced
 	}
 
 	observed.ViewUID = types.UID(strconv.Itoa(s.views))
@@ -68,7 +74,7 @@ func (s *site) observe() plan.ClusterState {
 		observed.Presence, observed.PVCs = s.presence, maps.Clone(s.seenPVCs)
 	}
 
-	if s.refusing && s.work != nil && (s.live == nil || !same(s.live.Spec, s.work.Spec)) {
+	if (s.refusing || !s.hasNamespace && s.namespace == nil) && s.work != nil && (s.live == nil || !same(s.live.Spec, s.work.Spec)) {
 		observed.ApplyError = "denied"
 	}
 
@@ -109,6 +115,8 @@ func (s *site) write(step plan.Step) {
 		s.reopenView()
 	case plan.Remove:
 		s.workDeleting = true
+	case plan.DeliverAuxiliary:
+		s.namespace = &plan.AuxiliaryWork{Name: "ns", Object: step.Auxiliary, Marked: true, Orphans: true}
 	case plan.Orphan:
 		s.namespace.Orphans, s.namespace.Applied = true, false
 	case plan.RemoveAuxiliaryWork:
@@ -188,14 +196,14 @@ func (f *fleet) apply(s *site) {
 	}
 
 	if s.namespace != nil {
-		s.namespace.Applied = true
+		s.namespace.Applied, s.hasNamespace = true, true
 	}
 
 	switch {
 	case s.work == nil:
 	case s.workDeleting:
 		s.live.DeletionTimestamp = &metav1.Time{}
-	case s.refusing:
+	case s.refusing || s.live == nil && !s.hasNamespace:
 	case s.live == nil:
 		f.history.vrgs++
 		s.live = s.work.DeepCopy()

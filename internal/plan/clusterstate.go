@@ -11,6 +11,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
@@ -113,10 +114,10 @@ func (s *ClusterState) hasNoVRG() bool {
 	return s.DesiredVRG == nil && s.Presence == view.Absent
 }
 
-func (s *ClusterState) reports(conditions ...string) bool {
+func (s *ClusterState) reports(conditionTypes ...string) bool {
 	vrg := s.appliedVRG()
 
-	return vrg != nil && !slices.ContainsFunc(conditions, func(condition string) bool {
+	return vrg != nil && !slices.ContainsFunc(conditionTypes, func(condition string) bool {
 		return !wire.Met(vrg.Status.Conditions, condition, vrg.Generation)
 	})
 }
@@ -130,9 +131,9 @@ func (s *ClusterState) decommissioned() bool {
 	return !s.Available && (s.retired() || s.DRCluster == nil && s.DesiredVRG == nil)
 }
 
-// maybeFenced reports whether a fence may be keeping the cluster from its Metro storage.
-func (s *ClusterState) maybeFenced() bool {
-	return !s.Unfenced && s.DesiredVRG != nil && s.DesiredVRG.Spec.Async == nil
+// MaybeFenced reports whether a fence may be keeping the cluster from its Metro storage.
+func (s *ClusterState) MaybeFenced() bool {
+	return s.Fence != conditions.Unfenced && s.DesiredVRG != nil && s.DesiredVRG.Spec.Async == nil
 }
 
 // waitingFor words a wait on the cluster, with its cause if one is known.

@@ -35,7 +35,7 @@ func (p *planner) deploy() {
 	case cmp.Or(p.peer(primary).ObservedVRG, p.peer(primary).StaleVRG) != nil && p.peer(primary).Available:
 		p.wait(p.peer(primary).waitingFor("an earlier VRG to go"))
 	default:
-		p.create(primary, p.firstVRG(primary))
+		p.write(Create, primary, p.firstVRG(primary))
 		p.completeAction(primary)
 	}
 }
@@ -92,18 +92,13 @@ func (p *planner) replaceLostPrimary() {
 			p.setNextSequence(vrg)
 		}
 
-		p.create(cluster, vrg)
+		p.write(Create, cluster, vrg)
 	}
-}
-
-func (p *planner) create(cluster *ClusterState, vrg *ramen.VolumeReplicationGroup) {
-	p.write(Create, cluster, vrg)
-	p.ensureNamespaces(cluster)
 }
 
 // createSecondary gives a cluster that has no VRG one like the model.
 func (p *planner) createSecondary(cluster *ClusterState, model *ramen.VolumeReplicationGroup) {
 	if cluster.hasNoVRG() && !cluster.retired() && model != nil {
-		p.create(cluster, p.counterpart(cluster, model, ramen.Secondary))
+		p.write(Create, cluster, p.counterpart(cluster, model, ramen.Secondary))
 	}
 }

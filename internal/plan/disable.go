@@ -37,7 +37,7 @@ func (p *planner) disable() {
 	}
 
 	if held == "" {
-		held = p.removeAuxiliaryWorks()
+		held = p.removeOtherWorks()
 	}
 
 	p.skipStatus = false
@@ -49,9 +49,13 @@ func (p *planner) disable() {
 		return
 	}
 
-	p.statusFirst, p.plan.Key = true, KeyUnwanted
+	p.statusFirst = true
 	p.wait("Removing the VolSync key, the finalizers and the views")
-	p.do(Step{Op: RemoveFinalizers})
+	p.removeKey()
+
+	if p.VolSyncKey == NoKey {
+		p.do(Step{Op: RemoveFinalizers})
+	}
 }
 
 // unsafeToDisable says why removing the VRGs now could lose data. A secondary deletes its copy as it goes.
@@ -170,21 +174,15 @@ func (p *planner) remove(cluster *ClusterState) bool {
 	return cluster.hasNoVRG() || cluster.decommissioned() && cluster.DesiredVRG == nil
 }
 
-// removeAuxiliaryWorks deletes the other works. Until Orphan is applied, deleting a namespace's work deletes the namespace.
-func (p *planner) removeAuxiliaryWorks() string {
+// removeOtherWorks deletes the works of the namespaces and the recipe, and says what it is waiting for.
+func (p *planner) removeOtherWorks() string {
 	var wait string
 
 	for _, cluster := range p.clusters {
-		for _, work := range cluster.AuxiliaryWorks {
-			wait = cluster.waitingFor("ManifestWork " + work.Name + " to be orphaned and deleted")
+		p.plan.Steps = append(p.plan.Steps, cluster.removeAuxiliaryWorks(nil)...)
 
-			switch {
-			case work.Deleting:
-			case !work.Orphans:
-				p.do(Step{Op: Orphan, Cluster: cluster.Name, AuxiliaryWork: work.Name})
-			case work.Applied || cluster.decommissioned():
-				p.do(Step{Op: RemoveAuxiliaryWork, Cluster: cluster.Name, AuxiliaryWork: work.Name})
-			}
+		if len(cluster.AuxiliaryWorks) > 0 {
+			wait = cluster.waitingFor("ManifestWork " + cluster.AuxiliaryWorks[0].Name + " to be orphaned and deleted")
 		}
 	}
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
@@ -241,9 +242,9 @@ func (p *planner) prepareStorage(source, target *ClusterState) bool {
 	}
 
 	switch {
-	case target.maybeFenced():
+	case target.MaybeFenced():
 		p.wait("Waiting for " + target.Name + " to be unfenced")
-	case !source.Fenced:
+	case source.Fence != conditions.Fenced:
 		p.wait("Waiting for " + source.Name + " to be fenced: set its DRCluster's spec.clusterFence to Fenced, " +
 			"or fence it by hand and set ManuallyFenced")
 	default:

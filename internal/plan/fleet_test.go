@@ -181,6 +181,10 @@ func (f *fleet) observe() plan.Observation {
 		Config: ramenconfig.Defaults(), Placement: f.placement, BlockedReason: f.blocked,
 	}
 
+	if f.hasKey {
+		observation.VolSyncKey = plan.KeyDelivered
+	}
+
 	switch {
 	case !f.readsCopy:
 	case f.s3Down:
@@ -217,22 +221,22 @@ func (f *fleet) reconcile(writes int) int {
 	}
 
 	f.readsCopy = f.last.NeedsS3VRG
-	f.hasKey = f.last.Key == plan.KeyWanted || f.hasKey && f.last.Key != plan.KeyUnwanted
-
-	for _, name := range f.last.EnsureNamespaces {
-		if s := f.site(name); s.namespace == nil {
-			s.namespace = &plan.AuxiliaryWork{Name: "ns", Orphans: true}
-		}
-	}
 
 	for _, s := range f.sites {
-		s.viewedPVCs = f.last.PVCViews[s.name]
+		s.viewedPVCs = nil
+
+		for _, ref := range f.last.Views[s.name] {
+			if ref.Kind == plan.PVCKind {
+				s.viewedPVCs = append(s.viewedPVCs, ref.NamespacedName)
+			}
+		}
+
 		maps.DeleteFunc(s.seenPVCs, func(key types.NamespacedName, _ *corev1.PersistentVolumeClaim) bool {
 			return !slices.Contains(s.viewedPVCs, key)
 		})
 	}
 
-	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool { return step.BestEffort && f.updatesFail })
+	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool { return step.BestEffort && step.VRG != nil && f.updatesFail })
 	steps = steps[:min(writes, len(steps))]
 
 	for _, step := range steps {
@@ -253,6 +257,8 @@ func (f *fleet) write(step plan.Step) {
 		f.drpc.Status = *f.last.Status.DeepCopy()
 	case plan.SetPlacementDecision:
 		f.placement.Decision, f.placement.Undecided = step.Decision, false
+	case plan.DeliverKey, plan.RemoveKey:
+		f.hasKey = step.Op == plan.DeliverKey
 	case plan.RemoveFinalizers:
 		f.released = true
 	default:

@@ -67,7 +67,7 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 		abandoned := s.drCluster.DeletionTimestamp != nil && !s.available
 
 		if step.Op == plan.RemoveFinalizers && !abandoned && (observed.Presence != view.Absent || s.live != nil) ||
-			step.Op == plan.RemoveFinalizers && (s.work != nil || s.namespace != nil) {
+			step.Op == plan.RemoveFinalizers && (s.work != nil || s.namespace != nil || f.hasKey) {
 			f.t.Fatalf("released the DRPC before %s was known to be clean", s.name)
 		}
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
 // Observation is all that is known about one DRPC. Next changes none of it.
@@ -20,9 +21,10 @@ type Observation struct {
 	Policy *ramen.DRPolicy
 	Config *ramen.RamenConfig
 	// Clusters are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
-	Clusters  []ClusterState
-	Placement Placement
-	S3VRG     S3VRG
+	Clusters   []ClusterState
+	Placement  Placement
+	S3VRG      S3VRG
+	VolSyncKey KeyState
 	// Group holds the other DRPCs of the same global replication group.
 	Group []*ramen.DRPlacementControl
 
@@ -40,8 +42,7 @@ type ClusterState struct {
 	// DRCluster is nil if there is none.
 	DRCluster *ramen.DRCluster
 	Available bool
-	// While a fence goes up or comes down, neither Fenced nor Unfenced is true.
-	Fenced, Unfenced bool
+	Fence     conditions.Fence
 
 	// DesiredVRG is the VRG in the work, or nil if there is no work.
 	DesiredVRG   *ramen.VolumeReplicationGroup
@@ -62,19 +63,37 @@ type ClusterState struct {
 	// ViewUID tells a view that was opened again from the one before it.
 	ViewUID types.UID
 
-	// PVCs holds the answers to Plan.PVCViews. A PVC that is known to be absent is nil, and one that is unknown has no key.
-	PVCs map[types.NamespacedName]*corev1.PersistentVolumeClaim
-	// AuxiliaryWorks are gathered only for a DRPC that is being deleted.
+	// PVCs and Auxiliaries hold the answers to Plan.Views. A PVC that is known to be absent is nil, and one that is
+	// unknown has no key.
+	PVCs        map[types.NamespacedName]*corev1.PersistentVolumeClaim
+	Auxiliaries map[Ref]*Auxiliary
+
 	AuxiliaryWorks []AuxiliaryWork
 }
 
-// AuxiliaryWork is a work that delivers a namespace or a recipe, which must outlive it.
+// AuxiliaryWork is a work that delivers a namespace or a recipe, which must outlive the work.
 type AuxiliaryWork struct {
-	Name     string
+	Name   string
+	Object *Auxiliary
+	// Marked is false for a work that Ramen's own hub left without its DRPC's name.
+	Marked   bool
 	Orphans  bool
 	Applied  bool
 	Deleting bool
 }
+
+// KeyState is how far VolSync's pre-shared key has got on its way to the clusters, or back.
+type KeyState int
+
+// The states of a key.
+const (
+	NoKey KeyState = iota
+	// KeyIncomplete is a key whose delivery or removal needs more writes.
+	KeyIncomplete
+	KeyDelivered
+	// KeyGoing is a key whose works have been deleted, and are not gone yet.
+	KeyGoing
+)
 
 // Placement is the state of the DRPC's Placement or PlacementRule.
 type Placement struct {

@@ -43,7 +43,7 @@ func newPlanner(observation Observation) *planner {
 		Observation: observation, was: &drpc.Status, latched: LatchedOf(drpc), volumes: volumesOf(drpc),
 		plan: Plan{
 			Labels: clone(drpc.Labels), Annotations: clone(drpc.Annotations), Status: *drpc.Status.DeepCopy(),
-			PVCViews: map[string][]types.NamespacedName{},
+			Views: map[string][]Ref{},
 		},
 	}
 	p.status = &p.plan.Status
@@ -58,6 +58,7 @@ func newPlanner(observation Observation) *planner {
 // Next plans one reconcile.
 func Next(observation Observation) Plan {
 	p := newPlanner(observation)
+	p.viewVRGs()
 	p.adopt()
 
 	if p.DRPC.DeletionTimestamp != nil {
@@ -69,6 +70,15 @@ func Next(observation Observation) Plan {
 	p.describe()
 
 	return p.finish()
+}
+
+func (p *planner) viewVRGs() {
+	for _, cluster := range p.clusters {
+		// The namespace of a cluster that has left the hub may be gone, and no view can be created in it.
+		if cluster.Available || cluster.DRCluster != nil && !cluster.retired() {
+			p.view(cluster, Ref{VRGKind, types.NamespacedName{Namespace: p.Namespace, Name: p.DRPC.Name}})
+		}
+	}
 }
 
 // protect carries out the DRPC's action, and then brings the VRGs up to date. In that order, a routine update that
@@ -143,7 +153,7 @@ func (p *planner) finish() Plan {
 		}
 	}
 
-	p.plan.Steps = slices.Concat(before, p.plan.Steps, after)
+	p.plan.Steps = slices.Concat(before, p.deliverAuxiliaries(), p.plan.Steps, after)
 
 	return p.plan
 }

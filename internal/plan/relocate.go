@@ -111,7 +111,7 @@ func (p *planner) reportFinalSync(source *ClusterState) {
 // relocationObstacle is asked before every step, so that the workload is not stopped for a target that has failed.
 func (p *planner) relocationObstacle(source, target *ClusterState) string {
 	switch {
-	case target.maybeFenced():
+	case target.MaybeFenced():
 		return "Waiting for " + target.Name + " to be unfenced"
 	case !target.secondary():
 		return target.waitingFor("a secondary VRG")
@@ -147,7 +147,7 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 		}
 
 		p.wait(source.waitingFor("the volumes to become secondary") + p.howToGiveUp(source, target))
-	case target.maybeFenced():
+	case target.MaybeFenced():
 		p.wait("Waiting for " + target.Name + " to be unfenced")
 	case !target.secondary() && !target.isDryRunPrimary():
 		p.wait(target.waitingFor("a secondary VRG") + p.howToGiveUp(source, target))

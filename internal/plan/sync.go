@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +18,6 @@ func (p *planner) syncVRGs(ended map[string]bool) {
 	clusters := p.clusters
 
 	if primary != nil {
-		p.plan.Primary = primary.Name
 		clusters = []*ClusterState{primary, p.peer(primary)}
 
 		if vrg := primary.ObservedVRG; vrg != nil && vrg.Labels[wire.LabelGlobalGroup] != "" {
@@ -34,10 +32,6 @@ func (p *planner) syncVRGs(ended map[string]bool) {
 	}
 
 	for _, cluster := range clusters {
-		if cluster.DesiredVRG != nil && !cluster.WorkDeleting {
-			p.ensureNamespaces(cluster)
-		}
-
 		if !cluster.updatable() {
 			continue
 		}
@@ -61,7 +55,7 @@ func (p *planner) syncVRGs(ended map[string]bool) {
 		}
 	}
 
-	p.decideKey(primary)
+	p.syncKey(primary)
 }
 
 // ensure plans an update that the action depends on, if the VRG needs one.
@@ -127,10 +121,4 @@ func (p *planner) followOverride(vrg *ramen.VolumeReplicationGroup) {
 
 func (p *planner) switchesMechanism(vrg *ramen.VolumeReplicationGroup) bool {
 	return peerclass.OfVRG(&vrg.Spec).SwitchesMechanism(peerclass.ForcesVolSync(vrg.Annotations), peerclass.ForcesVolSync(p.DRPC.Annotations))
-}
-
-func (p *planner) ensureNamespaces(cluster *ClusterState) {
-	if !cluster.decommissioned() && p.DRPC.DeletionTimestamp == nil && !slices.Contains(p.plan.EnsureNamespaces, cluster.Name) {
-		p.plan.EnsureNamespaces = append(p.plan.EnsureNamespaces, cluster.Name)
-	}
 }

@@ -143,12 +143,19 @@ func withoutDestination(report, secondary *ramen.VolumeReplicationGroup) []strin
 	return keys
 }
 
-func (p *planner) decideKey(primary *ClusterState) {
+// syncKey leaves the key as it is while the primary's PVCs are not known.
+func (p *planner) syncKey(primary *ClusterState) {
 	switch {
-	case p.usesVolSync():
-		p.plan.Key = KeyWanted
-	case primary != nil && primary.ready() && p.actionWritesDone(primary):
-		p.plan.Key = KeyUnwanted
+	case p.usesVolSync() && p.VolSyncKey != KeyDelivered:
+		p.do(Step{Op: DeliverKey, BestEffort: true})
+	case !p.usesVolSync() && primary != nil && primary.ready() && p.actionWritesDone(primary):
+		p.removeKey()
+	}
+}
+
+func (p *planner) removeKey() {
+	if p.VolSyncKey == KeyIncomplete || p.VolSyncKey == KeyDelivered {
+		p.do(Step{Op: RemoveKey, BestEffort: true})
 	}
 }
 

@@ -160,9 +160,8 @@ func (p *planner) viewPVC(cluster *ClusterState, key string) (pvc *corev1.Persis
 	pvc, known = cluster.PVCs[object]
 
 	// An answered view stays open, so that a long list is worked through a few at a time.
-	asked := p.plan.PVCViews[cluster.Name]
-	if (known || len(asked) < len(cluster.PVCs)+maxNewPVCViews) && !slices.Contains(asked, object) {
-		p.plan.PVCViews[cluster.Name] = append(p.plan.PVCViews[cluster.Name], object)
+	if known || len(p.plan.Views[cluster.Name]) < len(cluster.PVCs)+maxNewPVCViews {
+		p.view(cluster, Ref{PVCKind, object})
 	}
 
 	return pvc, known

@@ -119,8 +119,8 @@ func TestACopyGoesOnlyWithItsPVC(t *testing.T) {
 	f.settle()
 	f.expectHome(east)
 
-	if got := f.drpc.Annotations[wire.AnnotationVolumes]; got != `{"volSync":["shop/data"]}` || len(f.last.PVCViews) > 0 {
-		t.Fatalf("the record is %s, and the views are %v", got, f.last.PVCViews)
+	if got := f.drpc.Annotations[wire.AnnotationVolumes]; got != `{"volSync":["shop/data"]}` || len(f.site(east).viewedPVCs) > 0 {
+		t.Fatalf("the record is %s, and the views are %v", got, f.site(east).viewedPVCs)
 	}
 }
 

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // Application is the state of one DRPC's workload.
@@ -46,6 +49,9 @@ type Application struct {
 	// DRPolicy is nil if the DRPC names one that does not exist.
 	DRPolicy *ramen.DRPolicy `json:"-"`
 
+	// Assessment is the plan's own view of the application.
+	Assessment plan.Assessment `json:"-"`
+
 	// pvcsKnown tells an application that has no PVCs from one whose PVCs cannot be seen.
 	pvcsKnown bool
 }
@@ -60,11 +66,11 @@ type Store struct {
 
 // Applications returns every application, by namespace and name.
 func (h *Hub) Applications() []*Application {
-	x := h.index()
+	observer := h.observer()
 
 	apps := make([]*Application, len(h.DRPCs))
 	for i := range h.DRPCs {
-		apps[i] = x.application(&h.DRPCs[i])
+		apps[i] = h.application(observer, &h.DRPCs[i])
 	}
 
 	slices.SortFunc(apps, func(a, b *Application) int {
@@ -78,14 +84,20 @@ func (h *Hub) Applications() []*Application {
 func (h *Hub) Application(key client.ObjectKey) (*Application, error) {
 	for i := range h.DRPCs {
 		if client.ObjectKeyFromObject(&h.DRPCs[i]) == key {
-			return h.index().application(&h.DRPCs[i]), nil
+			return h.application(h.observer(), &h.DRPCs[i]), nil
 		}
 	}
 
 	return nil, fmt.Errorf("there is no DRPlacementControl %q in namespace %q", key.Name, key.Namespace)
 }
 
-func (x *index) application(drpc *ramen.DRPlacementControl) *Application {
+func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl) *Application {
+	// A snapshot does no I/O. It fails only where other DRPCs have taken this one's names, which stops the hub too.
+	observed, err := observer.Observe(context.Background(), drpc, h.Time)
+	if err != nil {
+		observed = &hub.Application{Observation: plan.Observation{DRPC: drpc, BlockedReason: err.Error()}}
+	}
+
 	app := &Application{
 		Namespace:   drpc.Namespace,
 		Name:        drpc.Name,
@@ -94,31 +106,38 @@ func (x *index) application(drpc *ramen.DRPlacementControl) *Application {
 		Progression: drpc.Status.Progression,
 		WaitingFor:  WaitingFor(drpc),
 		DRPC:        drpc,
-		DRPolicy:    x.policies[drpc.Spec.DRPolicyRef.Name],
+		DRPolicy:    observed.Policy,
+		Assessment:  plan.Assess(observed.Observation),
 	}
 
 	if app.DRPolicy != nil {
 		app.Metro, app.Interval = peerclass.Metro(app.DRPolicy), app.DRPolicy.Spec.SchedulingInterval
-		for _, cluster := range app.DRPolicy.Spec.DRClusters {
-			app.Sites = append(app.Sites, x.site(location{app.Key(), cluster}))
+		for i := range observed.Clusters {
+			app.Sites = append(app.Sites, clusterStatus(observed, &observed.Clusters[i]))
 		}
 	}
 
-	app.findHome()
+	app.Home = app.Assessment.Primary
+	app.Peer = app.Other(app.Home)
 
 	if vrg := app.vrg(); vrg != nil {
 		// The VRG keeps the mode that it began with, whatever the policy has become.
 		app.Metro = peerclass.OfVRG(&vrg.Spec).Sync
-		app.Stores = x.stores(vrg.Spec.S3Profiles)
+		app.Stores = h.stores(vrg.Spec.S3Profiles)
 	}
 
 	app.findPVCs()
 	app.findClasses()
-	app.findLastSync(x.Time)
+	app.findLastSync(h.Time)
 	app.Obstacles = app.ObstaclesTo(app.Peer)
 	app.CanFailOver = len(app.Obstacles) == 0
 
 	return app
+}
+
+// UnderWay reports whether the hub is carrying out the action. A restored DRPC's may be one from long ago.
+func (a *Application) UnderWay(action ramen.DRAction) bool {
+	return plan.UnderWay(a.DRPC, action) && !a.Assessment.Unconfirmed
 }
 
 // Key names the application's DRPC.
@@ -148,24 +167,6 @@ func (a *Application) Other(cluster string) string {
 	return ""
 }
 
-// findHome trusts the works first. An action can leave two primaries or none, and the last placement decides then.
-func (a *Application) findHome() {
-	var primaries []string
-
-	for i := range a.Sites {
-		if vrg := a.Sites[i].vrg(); vrg != nil && vrg.Spec.ReplicationState == ramen.Primary {
-			primaries = append(primaries, a.Sites[i].Cluster)
-		}
-	}
-
-	a.Home = PlacedOn(a.DRPC)
-	if len(primaries) == 1 {
-		a.Home = primaries[0]
-	}
-
-	a.Peer = a.Other(a.Home)
-}
-
 // vrg returns the home's VRG, or failing that the peer's, or nil.
 func (a *Application) vrg() *ramen.VolumeReplicationGroup {
 	for _, cluster := range []string{a.Home, a.Peer} {
@@ -184,8 +185,8 @@ func (a *Application) findLastSync(now time.Time) {
 
 	a.LastSync = a.DRPC.Status.LastGroupSyncTime
 
-	if home := a.Site(a.Home); home != nil && home.lastSeen != nil {
-		if seen := home.lastSeen.Status.LastGroupSyncTime; a.LastSync == nil || a.LastSync.Before(seen) {
+	if home := a.Site(a.Home); home != nil && home.lastReport() != nil {
+		if seen := home.lastReport().Status.LastGroupSyncTime; a.LastSync == nil || a.LastSync.Before(seen) {
 			a.LastSync = seen
 		}
 	}
@@ -201,23 +202,23 @@ func (a *Application) Empty() bool {
 	return a.pvcsKnown && len(a.PVCs) == 0
 }
 
-func (x *index) stores(profiles []string) []Store {
+func (h *Hub) stores(profiles []string) []Store {
 	var stores []Store
 
 	for _, profile := range profiles {
 		if profile != wire.NoS3 {
-			stores = append(stores, x.store(profile))
+			stores = append(stores, h.store(profile))
 		}
 	}
 
 	return stores
 }
 
-func (x *index) store(profile string) Store {
+func (h *Hub) store(profile string) Store {
 	store := Store{Profile: profile, Reachable: metav1.ConditionUnknown}
 
-	for i := range x.DRClusters {
-		cluster := &x.DRClusters[i]
+	for i := range h.DRClusters {
+		cluster := &h.DRClusters[i]
 		if cluster.Spec.S3ProfileName != profile {
 			continue
 		}

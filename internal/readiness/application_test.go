@@ -8,9 +8,11 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
@@ -38,11 +40,14 @@ func loseStore(h *readiness.Hub, site int) {
 
 func TestWhatDoesNotStopAFailover(t *testing.T) {
 	for name, change := range map[string]func(*readiness.Hub){
-		"nothing wrong":      func(*readiness.Hub) {},
-		"a dead home":        func(h *readiness.Hub) { upstream.Lose(h, east); loseStore(h, east) },
-		"a lagging sync":     func(h *readiness.Hub) { h.Time = h.Time.Add(time.Hour) },
-		"an unfenced Metro":  func(h *readiness.Hub) { upstream.MakeMetro(h); neverSynced(h) },
-		"the home's work":    func(h *readiness.Hub) { h.Works = h.Works[1:] },
+		"nothing wrong":     func(*readiness.Hub) {},
+		"a dead home":       func(h *readiness.Hub) { upstream.Lose(h, east); loseStore(h, east) },
+		"a lagging sync":    func(h *readiness.Hub) { h.Time = h.Time.Add(time.Hour) },
+		"an unfenced Metro": func(h *readiness.Hub) { upstream.MakeMetro(h); neverSynced(h) },
+		"the home's work":   func(h *readiness.Hub) { h.Works = h.Works[1:] },
+		"a fence, which Regional storage ignores": func(h *readiness.Hub) {
+			h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced
+		},
 		"a richer scheme":    func(h *readiness.Hub) { offer(h).Grouping, offer(h).GroupReplicationID = true, "group" },
 		"clusters reordered": func(h *readiness.Hub) { slices.Reverse(offer(h).StorageID) },
 		"a stuck relocation": func(h *readiness.Hub) {
@@ -66,33 +71,40 @@ func TestWhatDoesNotStopAFailover(t *testing.T) {
 
 func TestWhatStopsAFailover(t *testing.T) {
 	for _, tc := range []struct {
-		want   readiness.Reason
+		want   plan.Reason
 		change func(*readiness.Hub)
 	}{
-		{readiness.Disabling, func(h *readiness.Hub) { h.DRPCs[0].DeletionTimestamp = new(metav1.Now()) }},
-		{readiness.PolicyMissing, func(h *readiness.Hub) { h.Policies = nil }},
-		{readiness.NotDeployed, func(h *readiness.Hub) { h.Works, h.Views, h.DRPCs[0].Annotations = nil, nil, nil }},
+		{plan.Disabling, func(h *readiness.Hub) { h.DRPCs[0].DeletionTimestamp = new(metav1.Now()) }},
+		{plan.PolicyMissing, func(h *readiness.Hub) { h.Policies = nil }},
+		{plan.NotDeployed, func(h *readiness.Hub) { h.Works, h.Views, h.DRPCs[0].Annotations = nil, nil, nil }},
 		{readiness.FailoverUnderWay, func(h *readiness.Hub) { h.DRPCs[0].Spec.Action = ramen.ActionFailover }},
-		{readiness.TargetRetired, func(h *readiness.Hub) { h.DRClusters = h.DRClusters[:west] }},
-		{readiness.TargetUnavailable, func(h *readiness.Hub) { upstream.Lose(h, west) }},
-		{readiness.TargetFenced, func(h *readiness.Hub) { h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced }},
-		{readiness.TargetFenced, func(h *readiness.Hub) {
+		{plan.TargetRetired, func(h *readiness.Hub) { h.DRClusters = h.DRClusters[:west]; upstream.Lose(h, west) }},
+		{plan.TargetUnavailable, func(h *readiness.Hub) { upstream.Lose(h, west) }},
+		{plan.TargetFenced, func(h *readiness.Hub) {
+			upstream.MakeMetro(h)
+			h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced
+		}},
+		{plan.PlacementUnusable, func(h *readiness.Hub) {
+			h.PlacementsRead = true
+			h.Placements = []clusterv1beta1.Placement{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "shop"}}}
+		}},
+		{plan.TargetFenced, func(h *readiness.Hub) {
 			upstream.MakeMetro(h)
 			h.DRClusters[west].Spec.ClusterFence = ramen.ClusterFenceStateUnfenced
 			meta.FindStatusCondition(h.DRClusters[west].Status.Conditions, ramen.DRClusterConditionTypeFenced).Status = metav1.ConditionTrue
 		}},
-		{readiness.WorkRefused, func(h *readiness.Hub) {
+		{plan.WorkRefused, func(h *readiness.Hub) {
 			applied := &h.Works[west].Status.Conditions[0]
 			applied.Status, applied.Message = metav1.ConditionFalse, "denied"
 		}},
-		{readiness.WorkRefused, func(h *readiness.Hub) {
+		{plan.WorkRefused, func(h *readiness.Hub) {
 			h.Works[west].Spec.Workload.Manifests[0].Raw = []byte(
 				`{"apiVersion":"ramendr.openshift.io/v1alpha1","kind":"VolumeReplicationGroup","spec":7}`)
 		}},
-		{readiness.TargetUnknown, func(h *readiness.Hub) { failView(h, "timed out") }},
-		{readiness.TargetUnknown, func(h *readiness.Hub) { h.Views = h.Views[:west] }},
-		{readiness.TargetNotReady, func(h *readiness.Hub) { failView(h, `"shop" not found`) }},
-		{readiness.TargetNotReady, func(h *readiness.Hub) { upstream.EditViewed(h, west, func(v *vrg) { v.Generation++ }) }},
+		{plan.TargetUnknown, func(h *readiness.Hub) { failView(h, "timed out") }},
+		{plan.TargetUnknown, func(h *readiness.Hub) { h.Views = h.Views[:west] }},
+		{plan.TargetNotReady, func(h *readiness.Hub) { failView(h, `"shop" not found`) }},
+		{plan.TargetNotReady, func(h *readiness.Hub) { upstream.EditViewed(h, west, func(v *vrg) { v.Generation++ }) }},
 		{readiness.StaleIdentifiers, func(h *readiness.Hub) { offer(h).ReplicationID = "another" }},
 		{readiness.StaleIdentifiers, func(h *readiness.Hub) { offer(h).ReplicationID = "" }},
 		{readiness.StaleIdentifiers, func(h *readiness.Hub) { offer(h).StorageID[1] = "another"; upstream.Lose(h, east) }},
@@ -142,16 +154,16 @@ func TestAnEarlierFailoverIsNotTakenForThisOne(t *testing.T) {
 	drpc := &upstream.Hub("shop").DRPCs[0]
 	drpc.Spec.Action, drpc.Spec.FailoverCluster, drpc.Status.Phase = ramen.ActionFailover, "west", ramen.FailedOver
 
-	if readiness.Arrived(drpc) || !readiness.UnderWay(drpc, ramen.ActionFailover) {
+	if plan.Arrived(drpc) || !plan.UnderWay(drpc, ramen.ActionFailover) {
 		t.Error("it is still placed on east")
 	}
 
 	drpc.Annotations[wire.AnnotationLastCluster] = "west"
-	if !readiness.Arrived(drpc) || readiness.UnderWay(drpc, ramen.ActionFailover) {
+	if !plan.Arrived(drpc) || plan.UnderWay(drpc, ramen.ActionFailover) {
 		t.Error("it is placed on west, and available")
 	}
 
-	if drpc.Generation++; readiness.Arrived(drpc) {
+	if drpc.Generation++; plan.Arrived(drpc) {
 		t.Error("the hub has not seen this generation")
 	}
 }

@@ -40,18 +40,18 @@ type Class struct {
 
 func (a *Application) findPVCs() {
 	home := a.Site(a.Home)
-	if home == nil || home.lastSeen == nil {
+	if home == nil || home.lastReport() == nil {
 		return
 	}
 
-	status := &home.lastSeen.Status
+	status := &home.lastReport().Status
 	a.pvcsKnown = len(status.ProtectedPVCs) > 0 || status.State == ramen.PrimaryState
 
 	for i := range status.ProtectedPVCs {
 		pvc := &status.ProtectedPVCs[i]
 		ready := meta.FindStatusCondition(pvc.Conditions, wire.ConditionDataReady)
 		a.PVCs = append(a.PVCs, PVC{
-			Namespace:   cmp.Or(pvc.Namespace, home.lastSeen.Namespace),
+			Namespace:   cmp.Or(pvc.Namespace, home.lastReport().Namespace),
 			Name:        pvc.Name,
 			Class:       ptr.Deref(pvc.StorageClassName, ""),
 			LastSync:    pvc.LastSyncTime,

@@ -68,18 +68,22 @@ type Sources struct {
 
 // Clusters returns every DRCluster, by name.
 func (h *Hub) Clusters(sources Sources) []Cluster {
-	x := h.index()
+	available := map[string]bool{}
+	for i := range h.ManagedClusters {
+		available[h.ManagedClusters[i].Name] = ocm.Available(&h.ManagedClusters[i])
+	}
+
 	clusters := make([]Cluster, 0, len(h.DRClusters))
 
 	for i := range h.DRClusters {
 		drCluster := &h.DRClusters[i]
 		clusters = append(clusters, Cluster{
 			Name:      drCluster.Name,
-			Available: ocm.Available(x.clusters[drCluster.Name]),
+			Available: available[drCluster.Name],
 			Validated: meta.IsStatusConditionTrue(drCluster.Status.Conditions, ramen.DRClusterValidated),
 			Fence:     drCluster.Spec.ClusterFence,
-			Store:     x.store(drCluster.Spec.S3ProfileName),
-			Profiles:  x.cargoOf(drCluster.Name).profiles(h, sources),
+			Store:     h.store(drCluster.Spec.S3ProfileName),
+			Profiles:  h.worksOf(drCluster.Name).profiles(h, sources),
 		})
 	}
 
@@ -97,11 +101,11 @@ type clusterWorks struct {
 	vrgs       []ramenconfig.VRGProfiles
 }
 
-func (x *index) cargoOf(cluster string) clusterWorks {
+func (h *Hub) worksOf(cluster string) clusterWorks {
 	c := clusterWorks{cluster: cluster, secrets: map[string]*workv1.ManifestWork{}}
 
-	for i := range x.Works {
-		switch work := &x.Works[i]; {
+	for i := range h.Works {
+		switch work := &h.Works[i]; {
 		case work.Namespace != cluster:
 		case work.Name == wire.ClusterWork:
 			c.configWork = work

@@ -1,17 +1,17 @@
 package readiness
 
 import (
-	"fmt"
+	"cmp"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // Delivery is how far something has got on its way to a cluster.
@@ -44,7 +44,8 @@ func deliveryOf(work *workv1.ManifestWork) Delivery {
 type ClusterStatus struct {
 	Cluster   string `json:"cluster"`
 	Available bool   `json:"available"`
-	Fenced    bool   `json:"fenced,omitempty"`
+	// Fenced means that the cluster's DRCluster asks for a fence, whether or not it holds yet.
+	Fenced bool `json:"fenced,omitempty"`
 	// Retired means that the cluster's DRCluster is gone or being deleted.
 	Retired bool `json:"retired,omitempty"`
 
@@ -56,113 +57,64 @@ type ClusterStatus struct {
 	View        string `json:"view"`
 	ViewName    string `json:"viewName,omitempty"`
 	ViewProblem string `json:"viewProblem,omitempty"`
-	// Role is what the work orders, and State what the cluster reports now.
+	// Role is what the work asks for, and State what the cluster reports now.
 	Role  ramen.ReplicationState `json:"role,omitempty"`
 	State ramen.State            `json:"state,omitempty"`
 
-	ordered *ramen.VolumeReplicationGroup
-	// live is nil unless the view is Present. lastSeen is its last answer, even from a cluster that has since died.
-	live, lastSeen *ramen.VolumeReplicationGroup
-	presence       view.Presence
-	fence          conditions.Fence
+	observed *plan.ClusterState
 }
 
-func (x *index) site(at location) ClusterStatus {
-	drCluster := x.drClusters[at.cluster]
-	site := ClusterStatus{
-		Cluster:   at.cluster,
-		Available: ocm.Available(x.clusters[at.cluster]),
-		Fenced:    conditions.FenceRequested(drCluster),
-		Retired:   drCluster == nil || kube.Deleting(drCluster),
+func clusterStatus(app *hub.Application, cluster *plan.ClusterState) ClusterStatus {
+	status := ClusterStatus{
+		Cluster:   cluster.Name,
+		Available: cluster.Available,
+		Fenced:    conditions.FenceRequested(cluster.DRCluster),
+		Retired:   cluster.DRCluster == nil || kube.Deleting(cluster.DRCluster),
 		Work:      Missing,
-		fence:     conditions.FenceOf(drCluster),
+		View:      cluster.Presence.String(),
+		observed:  cluster,
 	}
 
-	if work, err := x.vrgWork(at); err != nil {
-		site.Work, site.WorkProblem = Malformed, err.Error()
-	} else if work != nil {
-		site.Work, site.WorkName, site.WorkProblem = deliveryOf(work.Work), work.Work.Name, ocm.Refusal(work.Work)
-		site.ordered, site.Role = work.VRG, work.VRG.Spec.ReplicationState
+	if fault := app.WorkFaults[cluster.Name]; fault != nil {
+		status.Work, status.WorkProblem = Malformed, fault.Error()
+	} else if stored := app.Slots[cluster.Name].Stored; stored != nil {
+		status.Work, status.WorkName, status.WorkProblem = deliveryOf(stored.Work), stored.Work.Name, cluster.ApplyError
+		status.Role = stored.VRG.Spec.ReplicationState
 	}
 
-	site.readView(x.vrgViews[at])
-
-	return site
-}
-
-func (s *ClusterStatus) readView(v *view.ManagedClusterView) {
-	s.live, s.presence = view.Read[ramen.VolumeReplicationGroup](v, s.Available)
-	s.View, s.lastSeen = s.presence.String(), s.live
-
-	if v != nil {
-		s.ViewName = v.Name
+	viewed := app.VRGViews[cluster.Name]
+	if viewed != nil {
+		status.ViewName = viewed.Name
 	}
 
-	switch {
-	case s.presence == view.Present:
-		s.State = ramen.UnknownState
-		if s.live.Status.ObservedGeneration == s.live.Generation && s.live.Status.State != "" {
-			s.State = s.live.Status.State
-		}
-	case s.presence == view.Absent:
-	case v == nil:
-		s.ViewProblem = "the hub has made no view"
-	case !s.Available:
-		s.ViewProblem = "the cluster is not available"
-		s.lastSeen, _ = view.Read[ramen.VolumeReplicationGroup](v, true)
+	switch vrg := cluster.ObservedVRG; {
+	case vrg != nil && vrg.Status.ObservedGeneration == vrg.Generation:
+		status.State = cmp.Or(vrg.Status.State, ramen.UnknownState)
+	case vrg != nil:
+		status.State = ramen.UnknownState
+	case cluster.Presence == view.Absent:
+	case viewed == nil:
+		status.ViewProblem = "the hub has made no view"
+	case !cluster.Available:
+		status.ViewProblem = "the cluster is not available"
 	default:
-		s.ViewProblem = "the cluster has given no usable answer"
-
-		answer := meta.FindStatusCondition(v.Status.Conditions, view.ConditionProcessing)
-		if answer != nil && answer.Status != metav1.ConditionTrue {
-			s.ViewProblem = answer.Message
-		}
+		status.ViewProblem = cmp.Or(cluster.ViewError, "the cluster has given no usable answer")
 	}
+
+	return status
 }
 
 // CanHost reports whether the cluster is up, unfenced and still part of DR.
 func (s *ClusterStatus) CanHost() bool {
-	return s.Available && !s.maybeFenced() && !s.Retired
+	return s.Available && !s.observed.MaybeFenced() && !s.Retired
 }
 
-// maybeFenced also covers a fence that is being lifted, which only Metro storage is subject to.
-func (s *ClusterStatus) maybeFenced() bool {
-	return s.Fenced || s.fence != conditions.Unfenced && s.vrg() != nil && s.vrg().Spec.Async == nil
+// lastReport is the view's last answer, even from a cluster that has since died.
+func (s *ClusterStatus) lastReport() *ramen.VolumeReplicationGroup {
+	return cmp.Or(s.observed.ObservedVRG, s.observed.StaleVRG)
 }
 
-// vrg is the best account of the site's VRG: what is ordered, or failing that what was seen.
+// vrg is the best account of the cluster's VRG: what its work asks for, or failing that what was last seen.
 func (s *ClusterStatus) vrg() *ramen.VolumeReplicationGroup {
-	if s.ordered != nil {
-		return s.ordered
-	}
-
-	return s.lastSeen
-}
-
-// obstacle returns the first thing that keeps this site from taking over, if any.
-func (s *ClusterStatus) obstacle() (Obstacle, bool) {
-	because := func(reason Reason, format string, args ...any) (Obstacle, bool) {
-		return Obstacle{Reason: reason, Cluster: s.Cluster, Message: fmt.Sprintf(format, args...)}, true
-	}
-
-	switch {
-	case s.Retired:
-		return because(TargetRetired, "DRCluster %s is gone or being deleted", s.Cluster)
-	case !s.Available:
-		return because(TargetUnavailable, "%s is not available", s.Cluster)
-	case s.Fenced:
-		return because(TargetFenced, "%s is fenced", s.Cluster)
-	case s.maybeFenced():
-		return because(TargetFenced, "%s is not yet known to be unfenced", s.Cluster)
-	case s.Work == Refused || s.Work == Malformed:
-		return because(WorkRefused, "the work for %s is %s", s.Cluster, s.Work)
-	case s.presence == view.Unknown:
-		return because(TargetUnknown, "the VRG on %s cannot be seen", s.Cluster)
-	case s.presence == view.Absent || kube.Deleting(s.live):
-		return because(TargetNotReady, "%s has no VRG", s.Cluster)
-	case s.State != ramen.SecondaryState && s.Role != ramen.Primary:
-		return because(TargetNotReady, "the VRG on %s is not yet secondary", s.Cluster)
-	default:
-		return Obstacle{}, false
-	}
+	return cmp.Or(s.observed.DesiredVRG, s.lastReport())
 }

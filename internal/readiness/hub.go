@@ -1,7 +1,7 @@
-// Package readiness pieces together, from one reading of a hub, where each application runs and whether it can fail over.
+// Package readiness tells, from one reading of a hub, where each application runs and whether it can fail over.
 //
-// It relies on works, views and policies, which Ramen's own hub operator keeps too, and not on conditions that only
-// drlatch writes. Only Read does I/O.
+// It observes each DRPC as the reconciler does, asks package plan, and adds its own advice about the data. It relies on
+// no condition that only drlatch writes, so it works beside Ramen's own hub operator too. Only Read does I/O.
 package readiness
 
 import (
@@ -11,14 +11,19 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/internal/hub"
 )
 
 // Hub is what a hub held at one moment.
@@ -30,9 +35,56 @@ type Hub struct {
 	ManagedClusters []clusterv1.ManagedCluster
 	Works           []workv1.ManifestWork
 	Views           []view.ManagedClusterView
+
+	// PlacementsRead is false for a user who may not list them, and on a hub that has none of their kinds.
+	PlacementsRead bool
+	Placements     []clusterv1beta1.Placement
+	Decisions      []clusterv1beta1.PlacementDecision
+	PlacementRules []governance.PlacementRule
 }
 
-// Read takes six list calls, however much the hub holds. It reads the DRPCs of one namespace, or of all if that is empty.
+func (h *Hub) observer() hub.Observer {
+	snapshot := hub.NewSnapshot()
+	hub.AddAll(snapshot, h.Policies)
+	hub.AddAll(snapshot, h.DRClusters)
+	hub.AddAll(snapshot, h.ManagedClusters)
+	hub.AddAll(snapshot, h.DRPCs)
+	hub.AddAll(snapshot, h.Works)
+	hub.AddAll(snapshot, h.Views)
+	hub.AddAll(snapshot, h.Placements)
+	hub.AddAll(snapshot, h.Decisions)
+	hub.AddAll(snapshot, h.PlacementRules)
+
+	return hub.Observer{Reader: snapshot, ServesRules: true, WithoutPlacements: !h.PlacementsRead}
+}
+
+// readPlacements gives up quietly where it is not allowed: a failover must not need more rights than its own write.
+func (h *Hub) readPlacements(ctx context.Context, c client.Reader, namespace string) error {
+	var (
+		placements clusterv1beta1.PlacementList
+		decisions  clusterv1beta1.PlacementDecisionList
+		rules      governance.PlacementRuleList
+	)
+
+	served := false
+
+	for _, list := range []client.ObjectList{&placements, &decisions, &rules} {
+		switch err := c.List(ctx, list, client.InNamespace(namespace)); {
+		case apierrors.IsForbidden(err):
+			return nil
+		case err == nil:
+			served = true
+		case !meta.IsNoMatchError(err):
+			return err
+		}
+	}
+
+	h.PlacementsRead, h.Placements, h.Decisions, h.PlacementRules = served, placements.Items, decisions.Items, rules.Items
+
+	return nil
+}
+
+// Read takes nine list calls, however much the hub holds. It reads the DRPCs of one namespace, or of all if that is empty.
 func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) {
 	// Alone and first, so that the wrong cluster, or a user with no access, always gets the same error.
 	var policies ramen.DRPolicyList
@@ -47,11 +99,11 @@ func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) 
 		views      view.ManagedClusterViewList
 	)
 
-	hub := &Hub{Policies: policies.Items}
+	h := &Hub{Policies: policies.Items}
 	group, ctx := errgroup.WithContext(ctx)
 
 	group.Go(func() (err error) {
-		hub.DRPCs, err = ListDRPCs(ctx, c, client.InNamespace(namespace))
+		h.DRPCs, err = ListDRPCs(ctx, c, client.InNamespace(namespace))
 
 		return err
 	})
@@ -59,15 +111,16 @@ func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) 
 	group.Go(func() error { return c.List(ctx, &clusters) })
 	group.Go(func() error { return c.List(ctx, &works, fromServerCache()) })
 	group.Go(func() error { return c.List(ctx, &views, fromServerCache()) })
+	group.Go(func() error { return h.readPlacements(ctx, c, namespace) })
 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 
-	hub.Time, hub.DRClusters, hub.ManagedClusters = time.Now(), drClusters.Items, clusters.Items
-	hub.Works, hub.Views = works.Items, views.Items
+	h.Time, h.DRClusters, h.ManagedClusters = time.Now(), drClusters.Items, clusters.Items
+	h.Works, h.Views = works.Items, views.Items
 
-	return hub, nil
+	return h, nil
 }
 
 // fromServerCache spares etcd the two long lists. What they say of a managed cluster is seconds old in any case.
@@ -117,12 +170,12 @@ func FindDRPC(ctx context.Context, c client.Reader, key client.ObjectKey) (*rame
 
 // ReadApplication reads the hub for one application.
 func ReadApplication(ctx context.Context, c client.Reader, key client.ObjectKey) (*Application, error) {
-	hub, err := Read(ctx, c, key.Namespace)
+	h, err := Read(ctx, c, key.Namespace)
 	if err != nil {
 		return nil, err
 	}
 
-	return hub.Application(key)
+	return h.Application(key)
 }
 
 // UnstructuredDRPC returns an empty DRPC of that name, to read or write one with all the fields that our types lack or refuse.

@@ -7,67 +7,53 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
-// Reason is a stable name for a kind of Obstacle.
-type Reason string
-
-// The reasons why a failover would not start, would hang, or would come up without the data.
+// The plan's reasons say why a failover would not be carried out. These add why it would hang in the storage or come up
+// without the data, which the hub does not wait for.
 const (
-	Disabling         Reason = "Disabling"
-	PolicyMissing     Reason = "PolicyMissing"
-	NotDeployed       Reason = "NotDeployed"
-	FailoverUnderWay  Reason = "FailoverUnderWay"
-	TargetRetired     Reason = "TargetRetired"
-	TargetUnavailable Reason = "TargetUnavailable"
-	TargetFenced      Reason = "TargetFenced"
-	WorkRefused       Reason = "WorkRefused"
-	TargetUnknown     Reason = "TargetUnknown"
-	TargetNotReady    Reason = "TargetNotReady"
-	StaleIdentifiers  Reason = "StaleIdentifiers"
-	ClassNotOffered   Reason = "ClassNotOffered"
-	SchemeMismatch    Reason = "SchemeMismatch"
-	PVCUnprotected    Reason = "PVCUnprotected"
-	NeverSynced       Reason = "NeverSynced"
-	NoStoreReachable  Reason = "NoStoreReachable"
+	FailoverUnderWay plan.Reason = "FailoverUnderWay"
+	StaleIdentifiers plan.Reason = "StaleIdentifiers"
+	ClassNotOffered  plan.Reason = "ClassNotOffered"
+	SchemeMismatch   plan.Reason = "SchemeMismatch"
+	PVCUnprotected   plan.Reason = "PVCUnprotected"
+	NeverSynced      plan.Reason = "NeverSynced"
+	NoStoreReachable plan.Reason = "NoStoreReachable"
 )
 
 // Obstacle is one reason why an application cannot fail over now.
-type Obstacle struct {
-	Reason  Reason `json:"reason"`
-	Message string `json:"message"`
-	// Cluster is set where the fault lies with the target.
-	Cluster string `json:"cluster,omitempty"`
-}
+type Obstacle = plan.Blocker
 
-func obstacle(reason Reason, format string, args ...any) Obstacle {
+func obstacle(reason plan.Reason, format string, args ...any) Obstacle {
 	return Obstacle{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // ObstaclesTo returns what stands in the way of a failover to a cluster, the most basic first.
 // A dead home is no obstacle, and neither is a sync that lags, or a Metro home that is still to be fenced.
 func (a *Application) ObstaclesTo(cluster string) []Obstacle {
-	target := a.Site(cluster)
+	blocker := a.Assessment.FailoverBlocker(cluster)
 
-	switch {
-	case kube.Deleting(a.DRPC):
-		return []Obstacle{obstacle(Disabling, "DR is being disabled")}
-	case a.DRPolicy == nil:
-		return []Obstacle{obstacle(PolicyMissing, "DRPolicy %s does not exist", a.Policy)}
-	case target == nil:
-		return []Obstacle{obstacle(NotDeployed, "it is not deployed yet")}
-	case UnderWay(a.DRPC, ramen.ActionFailover):
-		return []Obstacle{obstacle(FailoverUnderWay, "a failover is under way")}
+	for i := range a.Sites {
+		// The hub plans nothing for an application while one of its works is of no use.
+		if broken := &a.Sites[i]; broken.Work == Malformed {
+			blocker = &Obstacle{Reason: plan.WorkRefused, Cluster: broken.Cluster, Message: "the work for " + broken.Cluster + " is malformed"}
+		}
 	}
 
 	var found []Obstacle
-	if first, blocked := target.obstacle(); blocked {
-		found = append(found, first)
+
+	switch {
+	case blocker != nil && (blocker.Cluster == "" || a.Site(cluster) == nil):
+		return []Obstacle{*blocker}
+	case a.UnderWay(ramen.ActionFailover):
+		return []Obstacle{obstacle(FailoverUnderWay, "a failover is under way")}
+	case blocker != nil:
+		found = append(found, *blocker)
 	}
 
-	return slices.Concat(found, a.classObstacles(target), a.dataObstacles())
+	return slices.Concat(found, a.classObstacles(a.Site(cluster)), a.dataObstacles())
 }
 
 func (a *Application) classObstacles(target *ClusterStatus) []Obstacle {

@@ -17,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 const (
@@ -25,21 +26,34 @@ const (
 	volSyncKeyBytes = 64
 )
 
-// EnsureVolSyncKey gives the clusters a DRPC's pre-shared key, and makes one if the DRPC has none. Once the carriers
-// are in place it reads only the cache.
-func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
-	if len(clusters) == 0 {
-		return nil
+// VolSyncKeyState says, from the cache alone, how far a DRPC's pre-shared key has got.
+func (c *Distributor) VolSyncKeyState(
+	ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string,
+) (plan.KeyState, error) {
+	carried, err := c.findCarriers(ctx, drpc, volSyncTarget(drpc, vrgNamespace), clusters)
+
+	switch transport := c.transportFrom(drpc.Namespace); {
+	case err != nil:
+		return plan.KeyIncomplete, err
+	case carried.bound == nil && len(carried.works) == 0:
+		return plan.NoKey, nil
+	case carried.bound == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }):
+		return plan.KeyGoing, nil
+	case transport == ByPolicy && carried.settledByPolicy(drpc, clusters), transport == ByWork && carried.settledByWork(drpc, clusters):
+		return plan.KeyDelivered, nil
+	default:
+		return plan.KeyIncomplete, nil
 	}
-	target := volSyncTarget(drpc, vrgNamespace)
-	carried, err := c.findCarriers(ctx, drpc, target, clusters)
-	if err != nil {
+}
+
+// EnsureVolSyncKey gives the clusters a DRPC's pre-shared key, and makes one if the DRPC has none.
+func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
+	state, err := c.VolSyncKeyState(ctx, drpc, vrgNamespace, clusters)
+	if err != nil || state == plan.KeyDelivered || len(clusters) == 0 {
 		return err
 	}
-	transport := c.transportFrom(drpc.Namespace)
-	if transport == ByPolicy && carried.settledByPolicy(drpc, clusters) || transport == ByWork && carried.settledByWork(drpc, clusters) {
-		return nil
-	}
+
+	target := volSyncTarget(drpc, vrgNamespace)
 
 	secret, err := c.ensureHubKey(ctx, drpc)
 	if err != nil {

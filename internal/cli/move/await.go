@@ -10,13 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const barWidth = 30
 
 // await shows progress until no move is left in the stage ordered.
-func (p *plan) await(ctx context.Context, s *console.Session) error {
+func (p *batch) await(ctx context.Context, s *console.Session) error {
 	if p.count(ordered) == 0 {
 		return nil
 	}
@@ -41,7 +42,7 @@ func (p *plan) await(ctx context.Context, s *console.Session) error {
 	})
 }
 
-func (p *plan) observe(drpcs []ramen.DRPlacementControl) {
+func (p *batch) observe(drpcs []ramen.DRPlacementControl) {
 	byUID := make(map[types.UID]*ramen.DRPlacementControl, len(drpcs))
 	for i := range drpcs {
 		byUID[drpcs[i].UID] = &drpcs[i]
@@ -59,16 +60,16 @@ func (m *move) progress(action ramen.DRAction, drpc *ramen.DRPlacementControl) (
 	switch {
 	case drpc == nil:
 		return stuck, "its DRPlacementControl was deleted"
-	case drpc.Spec.Action != action || readiness.Destination(drpc) != m.To && readiness.Destination(drpc) != "":
+	case drpc.Spec.Action != action || plan.Destination(drpc) != m.To && plan.Destination(drpc) != "":
 		return stuck, "someone has given it another order"
-	case readiness.Settled(drpc) || action == ramen.ActionFailover && readiness.Arrived(drpc):
+	case plan.Settled(drpc) || action == ramen.ActionFailover && plan.Arrived(drpc):
 		return done, ""
 	default:
 		return ordered, "waiting for " + readiness.WaitingFor(drpc)
 	}
 }
 
-func (p *plan) showProgress(s *console.Session, steps *console.Steps) {
+func (p *batch) showProgress(s *console.Session, steps *console.Steps) {
 	if p.Site == "" {
 		if m := p.Moves[0]; m.Stage == ordered {
 			steps.Show(m.Note)

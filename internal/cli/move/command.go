@@ -126,7 +126,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 	return p.summarize(s, o.wait, err)
 }
 
-func (o *options) plan(ctx context.Context, s *console.Session, args []string) (*plan, error) {
+func (o *options) plan(ctx context.Context, s *console.Session, args []string) (*batch, error) {
 	if o.allFrom != "" {
 		hub, err := readiness.Read(ctx, s.Client, "")
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"golang.org/x/sync/errgroup"
@@ -14,13 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const parallelOrders = 16
 
 // carryOut fences, then gives every order. An order that fails leaves its move stuck, and the others go on.
-func (p *plan) carryOut(ctx context.Context, s *console.Session) error {
+func (p *batch) carryOut(ctx context.Context, s *console.Session) error {
 	if p.Fence {
 		// The hub holds each Metro failover until the fence is confirmed, so the others need not wait for it here.
 		patch := fmt.Appendf(nil, `{"spec":{"clusterFence":%q}}`, ramen.ClusterFenceStateFenced)
@@ -69,6 +71,18 @@ func (m *move) order(ctx context.Context, c client.Client, action ramen.DRAction
 	}
 	if drpc.Spec.DryRun {
 		operations = append(operations, jsonpatch.Operation{Operation: "remove", Path: "/spec/dryRun"})
+	}
+
+	// The user has seen where the application runs, so a restored DRPC need not pause to ask again.
+	if m.app.Assessment.Unconfirmed {
+		if drpc.Annotations == nil {
+			operations = append(operations, jsonpatch.Operation{Operation: "add", Path: "/metadata/annotations", Value: map[string]string{}})
+		}
+
+		for key, value := range plan.Confirmation(drpc) {
+			path := "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
+			operations = append(operations, jsonpatch.Operation{Operation: "add", Path: path, Value: value})
+		}
 	}
 
 	patch, err := json.Marshal(operations)

@@ -15,7 +15,7 @@ var (
 	imperative = map[ramen.DRAction]string{ramen.ActionFailover: "Fail over", ramen.ActionRelocate: "Relocate"}
 )
 
-func (p *plan) print(s *console.Session) {
+func (p *batch) print(s *console.Session) {
 	if p.Site != "" {
 		p.printSite(s)
 
@@ -46,10 +46,14 @@ func (p *plan) print(s *console.Session) {
 
 func (m *move) describeLoss(action ramen.DRAction) console.Text {
 	switch {
+	case m.CallsOff != "":
+		return console.Caution.Sprintf("%s. It loses %s.", m.CallsOff, m.Loses)
 	case action == ramen.ActionRelocate:
 		return console.Plain.Sprintf("It loses nothing, and is down from its final sync until it starts on %s.", m.To)
 	case m.Loses == nothing:
 		return console.Plain.Text("It loses nothing.")
+	case m.Loses == everything && m.LastSync != nil:
+		return console.Bad.Sprintf("It loses %s.", m.Loses)
 	case m.LastSync == nil:
 		return console.Bad.Sprintf("It loses %s: no sync is on record.", m.Loses)
 	default:
@@ -57,7 +61,7 @@ func (m *move) describeLoss(action ramen.DRAction) console.Text {
 	}
 }
 
-func (p *plan) printSite(s *console.Session) {
+func (p *batch) printSite(s *console.Session) {
 	if len(p.Moves) == 0 {
 		return
 	}
@@ -89,7 +93,7 @@ func (p *plan) printSite(s *console.Session) {
 }
 
 // summarize says how the plan ended, and returns an error if any move fell short. waitErr is why the wait was cut off.
-func (p *plan) summarize(s *console.Session, waited bool, waitErr error) error {
+func (p *batch) summarize(s *console.Session, waited bool, waitErr error) error {
 	var stragglers []console.Row
 
 	for _, m := range p.Moves {
@@ -124,7 +128,7 @@ func (p *plan) summarize(s *console.Session, waited bool, waitErr error) error {
 	return err
 }
 
-func (p *plan) summarizeOne(s *console.Session, waitErr error) error {
+func (p *batch) summarizeOne(s *console.Session, waitErr error) error {
 	switch m := p.Moves[0]; {
 	case m.Stage == stuck:
 		return fmt.Errorf("%s: %s", m.app.Key(), m.Note)

@@ -19,6 +19,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -214,10 +215,10 @@ func (j *job) protected(drpc *ramen.DRPlacementControl, steps *console.Steps) bo
 	protection := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
 
 	switch {
-	case !readiness.Settled(drpc):
+	case !plan.Settled(drpc):
 		steps.Show("waiting for " + readiness.WaitingFor(drpc))
 	case wire.Met(drpc.Status.Conditions, ramen.ConditionProtected, drpc.Generation):
-		j.Line(console.Good.Sprintf("%s is protected again on %s.", j.key, readiness.PlacedOn(drpc)))
+		j.Line(console.Good.Sprintf("%s is protected again on %s.", j.key, plan.LastPlacedOn(drpc)))
 
 		return true
 	case protection != nil && protection.Reason == wire.ReasonNoPVCs:

@@ -17,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -30,9 +31,9 @@ func refusal(app *readiness.Application) error {
 	case app.DRPolicy == nil || kube.Deleting(app.DRPolicy) ||
 		!meta.IsStatusConditionTrue(app.DRPolicy.Status.Conditions, ramen.DRPolicyValidated):
 		return fmt.Errorf("DRPolicy %s is missing, being deleted or not validated, so DR could not be enabled again", app.Policy)
-	case app.DRPC.Spec.Action != "" && !readiness.Settled(app.DRPC):
+	case app.DRPC.Spec.Action != "" && !plan.Settled(app.DRPC):
 		return fmt.Errorf("its %s is not finished: it is waiting for %s", app.DRPC.Spec.Action, app.WaitingFor)
-	case home == nil || app.Phase == ramen.WaitForUser || app.Home != readiness.PlacedOn(app.DRPC):
+	case home == nil || app.Phase == ramen.WaitForUser || app.Home != plan.LastPlacedOn(app.DRPC):
 		return errors.New("it is not clear where it runs")
 	}
 

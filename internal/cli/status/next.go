@@ -1,12 +1,14 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -53,15 +55,18 @@ func investigate(s *console.Session, app *readiness.Application) step {
 	peer := app.Site(app.Peer)
 
 	switch reason := app.Obstacles[0].Reason; {
-	case reason == readiness.TargetUnavailable:
+	case reason == plan.TargetUnavailable:
 		return step{"To see why the hub does not hear from " + app.Peer, s.Kubectl("describe", "managedcluster", app.Peer)}
-	case reason == readiness.TargetFenced:
+	case reason == plan.TargetFenced:
 		return step{"Once no old workload is left running on " + app.Peer + ", unfence it", s.Fence(app.Peer, ramen.ClusterFenceStateUnfenced)}
-	case reason == readiness.WorkRefused && peer.WorkName != "":
+	case reason == plan.WorkRefused && peer.WorkName != "":
 		return step{"To read the refusal", s.Kubectl("describe", "manifestwork", peer.WorkName, "-n", app.Peer)}
-	case reason == readiness.TargetUnknown && peer.ViewName != "":
+	case reason == plan.TargetUnknown && peer.ViewName != "":
 		return step{"To see the view's last answer", s.Kubectl("describe", "managedclusterview", peer.ViewName, "-n", app.Peer)}
-	case reason == readiness.PolicyMissing:
+	case reason == plan.PlacementUnusable:
+		return step{"To see the placement", s.Kubectl("describe", cmp.Or(app.DRPC.Spec.PlacementRef.Kind, "Placement"),
+			app.DRPC.Spec.PlacementRef.Name, "-n", app.Namespace)}
+	case reason == plan.PolicyMissing:
 		return step{"To list the policies that exist", s.Kubectl("get", "drpolicies")}
 	case reason == readiness.ClassNotOffered || reason == readiness.PVCUnprotected:
 		return step{"To see the classes that both clusters can replicate", s.Kubectl("describe", "drpolicy", app.Policy)}

@@ -74,12 +74,15 @@ func requestsOf(t *testing.T, args string) []string {
 	return slices.Sorted(slices.Values(paths))
 }
 
-func TestReadingTakesSixListsAndWritesNothing(t *testing.T) {
+func TestReadingTakesNineListsAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	protect(t, sandbox.App{Name: "counted"})
 	protect(t, sandbox.App{Name: "counted-too"})
 
-	want := []string{"drclusters", "drplacementcontrols", "drpolicies", "managedclusters", "managedclusterviews", "manifestworks"}
+	want := []string{
+		"drclusters", "drplacementcontrols", "drpolicies", "managedclusters", "managedclusterviews", "manifestworks",
+		"placementdecisions", "placementrules", "placements",
+	}
 	for _, args := range []string{"status -A", "status counted -n counted", "failover --all-from east --dry-run"} {
 		if got := requestsOf(t, args); !slices.Equal(got, want) {
 			t.Errorf("drlatch %s asked for %v, want %v", args, got, want)

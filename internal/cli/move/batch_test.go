@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -51,6 +52,15 @@ func TestPlanOne(t *testing.T) {
 			upstream.EditOrdered(h, upstream.East, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Secondary })
 			upstream.EditOrdered(h, upstream.West, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Primary })
 		}, "", "ordered to west"},
+		"calling off under Ramen's own hub": {relocate, func(h *readiness.Hub) {
+			relocating(h)
+			h.DRPCs[0].Status.Phase = ramen.Relocating
+		}, "east", "could destroy its volumes"},
+		"calling off too late": {failover, func(h *readiness.Hub) {
+			relocating(h)
+			h.DRPCs[0].Status.Phase = ramen.Relocating
+			h.DRPCs[0].Status.Conditions = []metav1.Condition{{Type: wire.ConditionReversible, Reason: wire.ReasonMustFinish}}
+		}, "east", "planned to east, loses what is written on west meanwhile"},
 		"relocation":                 {relocate, healthy, "", "planned to west, loses nothing"},
 		"relocation from a dead one": {relocate, deadHome, "", "there can be no final sync"},
 		"relocation that would hang": {relocate, staleIDs, "west", "cannot relocate: class block has stale identifiers"},
@@ -88,6 +98,11 @@ func TestPlanSite(t *testing.T) {
 			upstream.MakeMetro(h)
 			h.DRClusters[upstream.East].Spec.ClusterFence = ramen.ClusterFenceStateManuallyFenced
 		}, "east", 2, false},
+		"restored from Git": {failover, func(h *readiness.Hub) {
+			deadHome(h)
+			h.DRPCs, h.Works, h.Views = h.DRPCs[:1], nil, h.Views[upstream.West:]
+			h.DRPCs[0].Annotations, h.DRPCs[0].Status = nil, ramen.DRPlacementControlStatus{}
+		}, "east", 1, false},
 		"an empty site":             {failover, upstream.MakeMetro, "west", 0, false},
 		"on its way to a lost site": {failover, func(h *readiness.Hub) { relocating(h); deadPeer(h) }, "west", 1, false},
 	} {

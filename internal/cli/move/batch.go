@@ -7,14 +7,17 @@ import (
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
-// plan is all that one command will do.
-type plan struct {
+// batch is all that one command will do.
+type batch struct {
 	Action ramen.DRAction `json:"action"`
 	// Site is the cluster being emptied, or empty for a plan of one application.
 	Site string `json:"site,omitempty"`
@@ -43,14 +46,16 @@ type move struct {
 	Loses     string       `json:"loses"`
 	LastSync  *metav1.Time `json:"lastSync,omitempty"`
 	Risks     []string     `json:"risks,omitempty"`
-	Stage     stage        `json:"stage"`
+	// CallsOff is what the hub will do about the relocation that this move calls off, if there is one.
+	CallsOff string `json:"callsOff,omitempty"`
+	Stage    stage  `json:"stage"`
 	// Note says why the move is stuck, or what it is waiting for.
 	Note string `json:"note,omitempty"`
 
 	app *readiness.Application
 }
 
-func planOne(action ramen.DRAction, app *readiness.Application, to string) (*plan, error) {
+func planOne(action ramen.DRAction, app *readiness.Application, to string) (*batch, error) {
 	if to != "" && len(app.Sites) > 0 && app.Site(to) == nil {
 		return nil, fmt.Errorf("cluster %q is not in DRPolicy %s: choose from %s",
 			to, app.Policy, strings.Join(app.DRPolicy.Spec.DRClusters, ", "))
@@ -61,29 +66,29 @@ func planOne(action ramen.DRAction, app *readiness.Application, to string) (*pla
 		return nil, fmt.Errorf("%s cannot %s: %s", app.Key(), infinitive[action], m.Note)
 	}
 
-	return &plan{Action: action, Moves: []*move{m}}, nil
+	return &batch{Action: action, Moves: []*move{m}}, nil
 }
 
 // defaultTarget keeps to the action that is under way, so that repeating a command never turns it round.
 func defaultTarget(action ramen.DRAction, app *readiness.Application) string {
-	if readiness.UnderWay(app.DRPC, action) {
-		return cmp.Or(readiness.Destination(app.DRPC), app.Peer)
+	if app.UnderWay(action) {
+		return cmp.Or(plan.Destination(app.DRPC), app.Peer)
 	}
 
 	return app.Peer
 }
 
-func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*plan, error) {
+func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*batch, error) {
 	var known []string
 	for i := range hub.DRClusters {
 		known = append(known, hub.DRClusters[i].Name)
 	}
 
-	p := &plan{Action: action, Site: site, Moves: []*move{}}
+	p := &batch{Action: action, Site: site, Moves: []*move{}}
 
 	for _, app := range hub.Applications() {
-		// An application in the middle of an action depends on both its clusters, wherever its home is.
-		if app.Home != site && (app.Site(site) == nil || !inAction(app)) {
+		// An application in the middle of an action depends on both its clusters, and one with no known home may too.
+		if app.Home != site && (app.Site(site) == nil || app.Home != "" && !inAction(app)) {
 			continue
 		}
 
@@ -100,7 +105,7 @@ func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*plan, er
 }
 
 func inAction(app *readiness.Application) bool {
-	return readiness.UnderWay(app.DRPC, ramen.ActionFailover) || readiness.UnderWay(app.DRPC, ramen.ActionRelocate)
+	return app.UnderWay(ramen.ActionFailover) || app.UnderWay(ramen.ActionRelocate)
 }
 
 // planMove decides one move. Named means that the user chose the target.
@@ -111,10 +116,12 @@ func planMove(action ramen.DRAction, app *readiness.Application, to string, name
 	}
 
 	switch {
-	case to != "" && readiness.UnderWay(app.DRPC, action) && to == defaultTarget(action, app):
+	case to != "" && app.UnderWay(action) && to == defaultTarget(action, app):
 		m.Stage, m.Note = ordered, "waiting for "+app.WaitingFor
-	case to != "" && to == app.Home && !inAction(app) && app.Progression != ramen.ProgressionActionPaused:
+	case to != "" && to == app.Home && !inAction(app) && !app.Assessment.Unconfirmed:
 		m.Stage = done
+	case inFinalSync(app) && to != "" && to != plan.Destination(app.DRPC):
+		m.weighCallOff(action, named)
 	case action == ramen.ActionFailover:
 		m.weighFailover(named)
 	default:
@@ -129,13 +136,46 @@ func planMove(action ramen.DRAction, app *readiness.Application, to string, name
 func (m *move) weighFailover(named bool) {
 	for _, obstacle := range m.app.ObstaclesTo(m.To) {
 		switch reason := obstacle.Reason; {
-		case reason == readiness.Disabling || reason == readiness.PolicyMissing || reason == readiness.NotDeployed:
+		case reason == plan.Disabling || reason == plan.PolicyMissing || reason == plan.NotDeployed:
 			m.Stage, m.Note = stuck, obstacle.Message
-		case !named && m.Stage != stuck && !m.app.Site(m.To).CanHost():
+		case reason == plan.NoCopy:
+			m.Risks = append(m.Risks, obstacle.Message+", so the hub will wait for a sync")
+		case !named && m.Stage != stuck && (reason == plan.PlacementUnusable || !m.app.Site(m.To).CanHost()):
 			m.Stage, m.Note = stuck, obstacle.Message+" (name a cluster with --to to order it all the same)"
 		default:
 			m.Risks = append(m.Risks, obstacle.Message)
 		}
+	}
+}
+
+// inFinalSync reports whether a relocation has got far enough that calling it off has consequences.
+func inFinalSync(app *readiness.Application) bool {
+	return app.UnderWay(ramen.ActionRelocate) && (app.Phase == ramen.Relocating || app.Progression == ramen.ProgressionPreparingFinalSync)
+}
+
+// weighCallOff passes on what the hub says it will do. A hub that does not say would end the final sync at once.
+func (m *move) weighCallOff(action ramen.DRAction, named bool) {
+	outcome := meta.FindStatusCondition(m.app.DRPC.Status.Conditions, wire.ConditionReversible)
+	if outcome == nil {
+		const harm = "its relocation is in the final sync, and this hub could destroy its volumes if that is called off"
+
+		if action == ramen.ActionFailover && named {
+			m.Loses, m.Risks = everything, append(m.Risks, harm)
+		} else {
+			m.Stage, m.Note = stuck, harm+": let it finish"
+		}
+
+		return
+	}
+
+	m.CallsOff, m.Loses = outcome.Message, nothing
+
+	if action == ramen.ActionFailover && outcome.Reason == wire.ReasonMustFinish {
+		m.Loses = "what is written on " + m.From + " meanwhile"
+	}
+
+	if outcome.Status != metav1.ConditionTrue && !m.app.Site(m.From).Available {
+		m.Risks = append(m.Risks, m.From+" is not available, so the hub will hold the application and give the way out")
 	}
 }
 
@@ -148,20 +188,20 @@ func (m *move) weighRelocation() {
 	}
 }
 
-const nothing = "nothing"
+const nothing, everything = "nothing", "possibly everything"
 
 func loss(action ramen.DRAction, app *readiness.Application, to string) string {
 	switch {
-	case action == ramen.ActionRelocate || app.Metro || app.Empty() || to == app.Home:
+	case action == ramen.ActionRelocate || app.Metro || app.Empty() || to == app.Home && !app.UnderWay(ramen.ActionFailover):
 		return nothing
 	case app.LastSync == nil:
-		return "possibly everything"
+		return everything
 	default:
 		return "the last " + duration.HumanDuration(app.SyncAge)
 	}
 }
 
-func (p *plan) count(s stage) int {
+func (p *batch) count(s stage) int {
 	var n int
 
 	for _, m := range p.Moves {
@@ -173,6 +213,6 @@ func (p *plan) count(s stage) int {
 	return n
 }
 
-func (p *plan) changesAnything() bool {
+func (p *batch) changesAnything() bool {
 	return p.Fence || p.count(planned) > 0
 }

@@ -1,0 +1,105 @@
+package drpc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/ocm"
+)
+
+// ensureFinalizers ties the DRPC and its placement together: deleting either disables DR, and both wait until it is done.
+func (p *scope) ensureFinalizers(ctx context.Context) error {
+	if kube.Deleting(p.DRPC) || p.Placer == nil {
+		return nil
+	}
+
+	placement := p.Placer.Object()
+
+	kind, err := p.client.GroupVersionKindFor(placement)
+	if err != nil {
+		return err
+	}
+
+	asked := p.DRPC.Annotations[wire.AnnotationAppNamespace]
+
+	err = kube.Patch(ctx, p.client, p.DRPC, func() {
+		controllerutil.AddFinalizer(p.DRPC, wire.FinalizerDRPC)
+		p.DRPC.Labels = labels.Merge(labels.Set{wire.LabelBackup: wire.LabelBackupValue}, p.DRPC.Labels)
+		metav1.SetMetaDataAnnotation(&p.DRPC.ObjectMeta, wire.AnnotationAppNamespace, p.Namespace)
+
+		// A backup may name the Placement of the old hub, and the garbage collector deletes a DRPC whose owner is gone.
+		p.DRPC.OwnerReferences = slices.DeleteFunc(p.DRPC.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return owner.Kind == kind.Kind && owner.Name == placement.GetName() && owner.UID != placement.GetUID()
+		})
+
+		if metav1.GetControllerOfNoCopy(p.DRPC) == nil {
+			p.DRPC.OwnerReferences = append(p.DRPC.OwnerReferences, metav1.OwnerReference{
+				APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
+				Name: placement.GetName(), UID: placement.GetUID(), Controller: new(true),
+			})
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("adding the finalizer: %w", err)
+	}
+
+	if asked != "" && asked != p.Namespace {
+		p.warn(wire.ReasonNamespaceLatched, fmt.Sprintf("The annotation %s was set back from %q to %q, where the VRGs are. "+
+			"To protect another namespace, create another DRPC", wire.AnnotationAppNamespace, asked, p.Namespace))
+	}
+
+	// The label must not hold up a failover, so a failure is only reported.
+	p.recordError(p.Placer.KeepOutOfBackups(ctx, p.client))
+
+	err = kube.Patch(ctx, p.client, placement, func() {
+		controllerutil.AddFinalizer(placement, wire.FinalizerDRPC)
+		placement.SetAnnotations(labels.Merge(placement.GetAnnotations(), ocm.DRPCAnnotations(p.DRPC)))
+	})
+	if err != nil {
+		return fmt.Errorf("claiming %s %s: %w", kind.Kind, placement.GetName(), err)
+	}
+
+	return nil
+}
+
+// followPlacement deletes the DRPC of a placement that is being deleted. The garbage collector would wait for the
+// placement to go, which is waiting for the DRPC.
+func (p *scope) followPlacement(ctx context.Context) error {
+	if err := kube.Delete(ctx, p.client, p.DRPC); err != nil {
+		return err
+	}
+
+	p.events.Eventf(p.Placer.Object(), p.DRPC, corev1.EventTypeWarning, wire.ReasonDisablingDR, "Reconcile",
+		"Deleting this placement deletes DRPC %s. %s", p.DRPC.Name, whatDisablingDoes)
+
+	return nil
+}
+
+// removeFinalizers deletes the views last: a DRPC that outlived them would open them again, and wait for new answers.
+// A view that outlives its DRPC brings a reconcile of its own.
+func (p *scope) removeFinalizers(ctx context.Context) error {
+	if p.Placer != nil {
+		placement := p.Placer.Object()
+
+		err := kube.Patch(ctx, p.client, placement, func() { controllerutil.RemoveFinalizer(placement, wire.FinalizerDRPC) })
+		if err != nil {
+			return err
+		}
+	}
+
+	err := kube.Patch(ctx, p.client, p.DRPC, func() { controllerutil.RemoveFinalizer(p.DRPC, wire.FinalizerDRPC) })
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+
+	return p.deleteViews(ctx, p.Key(), everyView)
+}
