@@ -270,3 +270,28 @@ func TestCallingOffARelocation(t *testing.T) {
 		row{name: change, before: relocating, after: relocating.With(change), warned: warned, says: says}.run(t, writes.SoundHub())
 	}
 }
+
+func TestARestoreOverAnOlderBackupPasses(t *testing.T) {
+	restore := func(name string) string { return "metadata: {labels: {" + wire.LabelRestored + ": " + name + "}}" }
+
+	// Velero created the DRPC, so it is the manager of kubectl's annotation too.
+	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+	drpc := writes.DRPC("shop", "spec: {action: Relocate, preferredCluster: west}", restore("monday"),
+		writes.Annotate(lastApplied, `{"spec":{"preferredCluster":"east"}}`), writes.Annotate(wire.AnnotationAppNamespace, "shop"),
+		writes.Annotate(wire.AnnotationLastCluster, "west"), `metadata: {managedFields: [{manager: velero, operation: Update,
+  fieldsV1: {"f:spec": {"f:preferredCluster": {}}, "f:metadata": {"f:annotations": {"f:`+lastApplied+`": {}}}}}]}`)
+	placement := writes.Placement("shop", restore("monday"))
+
+	for rule, write := range map[string][2]writes.Object{
+		"manifest-stale":        {drpc, drpc.With("spec: {preferredCluster: east}")},
+		"app-namespace-changed": {drpc, drpc.With(writes.Annotate(wire.AnnotationAppNamespace, "store"))},
+		"use-volsync-changed":   {drpc, drpc.With(writes.Force)},
+		"scheduling-resumed":    {placement, placement.With("metadata: {annotations: null}")},
+	} {
+		run(t, writes.SoundHub(), []row{
+			{name: rule + ", in a restore", before: write[0], after: write[1].With(restore("tuesday")), warned: rule},
+			{name: rule + ", after one", before: write[0], after: write[1], refused: rule},
+		})
+	}
+}

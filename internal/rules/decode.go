@@ -111,6 +111,7 @@ func decodePart(raw []byte, into any) error {
 type metadata struct {
 	Name              string                  `json:"name"`
 	Namespace         string                  `json:"namespace"`
+	Labels            map[string]string       `json:"labels"`
 	Annotations       map[string]string       `json:"annotations"`
 	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 	DeletionTimestamp string                  `json:"deletionTimestamp"`

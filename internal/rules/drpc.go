@@ -39,8 +39,9 @@ func (val validator) drpc() []Finding {
 		known = slices.DeleteFunc(known, func(f Finding) bool { return f.Rule == targetOutsidePolicy && f.Field == targetField(action) })
 	}
 
-	return slices.Concat(onlyNew(val.drpcFaults(after), known),
-		val.latchedAnnotations(before, after), val.staleManifest(before, after), val.actionWarnings(before, after))
+	changes := val.unlessRestored(slices.Concat(val.latchedAnnotations(before, after), val.staleManifest(before, after)))
+
+	return slices.Concat(onlyNew(val.drpcFaults(after), known), changes, val.actionWarnings(before, after))
 }
 
 func (val validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {

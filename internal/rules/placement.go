@@ -95,7 +95,7 @@ func (val validator) placement() []Finding {
 		}
 	}
 
-	return findings
+	return val.unlessRestored(findings)
 }
 
 // placementGoes differs from disablingDR: whatever deployed the workload through the placement may now remove it.

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 	"time"
+
+	"github.com/drlatch/drlatch/api/wire"
 )
 
 // Request is one request to change an object.
@@ -43,6 +45,20 @@ type validator struct {
 	Request
 
 	inventory *Inventory
+}
+
+// unlessRestored admits an update by which Velero restores a backup over an older one, as on a passive hub. Each restore
+// puts its own name in a label.
+func (val validator) unlessRestored(findings []Finding) []Finding {
+	if len(findings) == 0 || val.Old == nil || val.New == nil {
+		return findings
+	}
+
+	if restore := metadataOf(val.New).Labels[wire.LabelRestored]; restore != "" && restore != metadataOf(val.Old).Labels[wire.LabelRestored] {
+		return downgradeToWarning(findings, "a backup is being restored")
+	}
+
+	return findings
 }
 
 func evaluate(write Request, inventory *Inventory, ask func(validator) []Finding) []Finding {
