@@ -28,7 +28,7 @@ rules:
   verbs: [get, list, watch, patch]
 - apiGroups: [cluster.open-cluster-management.io]
   resources: [placementdecisions]
-  verbs: [get, list, watch, create]
+  verbs: [get, list, watch, create, patch]
 - apiGroups: [cluster.open-cluster-management.io]
   resources: [placementdecisions/status]
   verbs: [patch]
