@@ -144,6 +144,9 @@ func (p *planner) howToGiveUp(source, target *ClusterState) string {
 		return ". To call the relocation off: " + p.patchCommand(request{action: ramen.ActionRelocate, cluster: source.Name})
 	case p.stoppedNothing(source):
 		return ""
+	case !source.isPrimary() && p.usesVolSync():
+		// The final sync has let go of the source's VolSync PVCs, so there is nothing to resume from.
+		return ". The relocation cannot be undone, and goes on as soon as it can"
 	default:
 		return ". The relocation cannot be undone, and goes on as soon as it can" + p.howToResume(source)
 	}

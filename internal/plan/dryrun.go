@@ -57,6 +57,15 @@ func (p *planner) dryRun(target *ClusterState) {
 
 			return
 		}
+
+		// The restore paused the destinations, and Ramen never resumes one. Without Submariner, only a primary's empty
+		// rdSpec deletes them. Left alone, they would take no sync after the test.
+		if target.receiving() {
+			p.clearDestinations(target)
+			p.awaitStart(ramen.FailingOver, target, target.waitingFor("its VolSync destinations to be removed"))
+
+			return
+		}
 	}
 
 	// A PlacementRule holds one cluster, and moving it would take down the real workload.

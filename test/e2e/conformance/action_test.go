@@ -51,6 +51,28 @@ func (all scenarios) addActions() {
 		resume()
 		a.settleByAdvice()
 	})
+	all["relocating back from a failover that found no copy"] = func(s *scenario) {
+		a := s.protect(volSync, east)
+		a.allow(volumes.PeerCopy)
+		resume := a.stall()
+		a.loseImage(west)
+		a.failOver(west)
+		a.await("the failover to hold", func() error {
+			if !lastResort.MatchString(a.advice()) {
+				return errors.New("the DRPC does not offer to accept the loss")
+			}
+			return nil
+		})
+		a.relocate(east)
+		resume()
+		a.settleOn(east)
+	}
+}
+
+// loseImage deletes the destination of the PVC "uploads". Ramen makes another, which no sync has reached.
+func (a *app) loseImage(on *sandbox.Cluster) {
+	a.Helper()
+	a.shell(on, "kubectl delete replicationdestination uploads -n "+a.namespace)
 }
 
 // addLateClass adds a class that no application's VRG knew when it was protected.
