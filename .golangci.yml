@@ -39,6 +39,7 @@ linters:
   - nilerr
   - nilnesserr
   - noctx
+  - nlreturn
   - nolintlint
   - nosprintfhostport
   - reassign
@@ -47,6 +48,7 @@ linters:
   - unparam
   - usestdlibvars
   - wastedassign
+  - wsl_v5
 
   settings:
     # Imports point one way: cmd, cli, webhooks and controllers, the rest of internal, api.
@@ -109,6 +111,12 @@ linters:
       - {pattern: ^(fmt\.Print(|f|ln)|print|println)$, msg: write to the command's streams or the logger}
     gocognit:
       min-complexity: 25
+    gocritic:
+      enabled-checks: [initClause, ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/hack/lint/rules.go
     importas:
       alias:
       - {pkg: github.com/ramendr/ramen/api/v1alpha1, alias: ramen}
