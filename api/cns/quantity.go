@@ -30,10 +30,12 @@ func (q Quantity) Bytes() (int64, bool) {
 	if len(q) > maxQuantityLength || hugeExponent.MatchString(string(q)) {
 		return 0, false
 	}
+
 	parsed, err := resource.ParseQuantity(string(q))
 	if err != nil || parsed.Sign() < 0 || parsed.CmpInt64(math.MaxInt64) > 0 {
 		return 0, false
 	}
+
 	return parsed.Value(), true
 }
 
@@ -42,5 +44,6 @@ func (q *Quantity) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*string)(q)) != nil {
 		*q = Quantity(data)
 	}
+
 	return nil
 }

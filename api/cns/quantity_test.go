@@ -40,6 +40,7 @@ func TestQuantityReadsWhateverTheCRDAdmits(t *testing.T) {
 		if err := json.Unmarshal([]byte(tc.json), &q); err != nil {
 			t.Errorf("%s: %v", tc.json, err)
 		}
+
 		if bytes, ok := q.Bytes(); bytes != tc.bytes || ok != tc.ok {
 			t.Errorf("%s: got %d, %t; want %d, %t", tc.json, bytes, ok, tc.bytes, tc.ok)
 		}

@@ -37,6 +37,7 @@ func (v Versions) AddToScheme(scheme *runtime.Scheme) {
 	metav1.AddToGroupVersion(scheme, volumes)
 
 	add(v.Usage, &StoragePolicyUsage{}, &StoragePolicyUsageList{})
+
 	if v.Quota != "" {
 		add(v.Quota, &StoragePolicyQuota{}, &StoragePolicyQuotaList{})
 	}

@@ -22,5 +22,6 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(AppsVersion, &PlacementRule{}, &PlacementRuleList{})
 	metav1.AddToGroupVersion(scheme, PolicyVersion)
 	metav1.AddToGroupVersion(scheme, AppsVersion)
+
 	return nil
 }

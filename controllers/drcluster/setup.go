@@ -71,16 +71,20 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	if err := hub.AddIndexes(ctx, mgr, indexes()...); err != nil {
 		return err
 	}
+
 	r := &reconciler{client: mgr.GetClient()}
 	clusters := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 		var requests []ctrl.Request
+
 		for _, name := range r.clustersAffectedBy(ctx, object) {
 			if name != "" {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Name: name}})
 			}
 		}
+
 		return requests
 	})
+
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&ramen.DRCluster{}).
 		Watches(&ramen.DRPolicy{}, clusters).
@@ -102,16 +106,19 @@ func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Objec
 		if clusterplan.MayNeedAnyMode(object) {
 			clusters = append(clusters, r.policyClusters(ctx, object.Spec.DRPolicyRef.Name)...)
 		}
+
 		return clusters
 	case *workv1.ManifestWork:
 		if object.Name == wire.ClusterConfigWork || object.Name == wire.ClusterWork {
 			return []string{object.Namespace}
 		}
+
 		return append(awaitedAgent(object), owner)
 	case *view.ManagedClusterView:
 		if hub.IsClusterInfoView(object) {
 			return r.withPeers(ctx, object.Namespace)
 		}
+
 		return []string{owner}
 	default:
 		return r.withPeers(ctx, object.GetName())
@@ -132,18 +139,22 @@ func (r *reconciler) withPeers(ctx context.Context, cluster string) []string {
 	for i := range policies.Items {
 		names = append(names, policies.Items[i].Spec.DRClusters...)
 	}
+
 	for i := range fences.Items {
 		names = append(names, fences.Items[i].Annotations[wire.AnnotationDRClusterName])
 	}
+
 	return names
 }
 
 func (r *reconciler) policyClusters(ctx context.Context, name string) []string {
 	var policy ramen.DRPolicy
+
 	err := r.client.Get(ctx, client.ObjectKey{Name: name}, &policy, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
 	if client.IgnoreNotFound(err) != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Reading a DRPolicy to route an event", "policy", name)
 	}
+
 	return policy.Spec.DRClusters
 }
 
@@ -160,6 +171,7 @@ func failoverChanged() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, _ := e.ObjectOld.(*ramen.DRPlacementControl)
 		after, _ := e.ObjectNew.(*ramen.DRPlacementControl)
+
 		return before.Annotations[wire.AnnotationMaintenanceModes] != after.Annotations[wire.AnnotationMaintenanceModes] ||
 			clusterplan.MayNeedAnyMode(before) != clusterplan.MayNeedAnyMode(after) ||
 			plan.Destination(before) != plan.Destination(after)

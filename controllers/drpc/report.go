@@ -43,7 +43,8 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 	}
 
 	// A failure that is retried must not be written again each time.
-	if status.LastUpdateTime = was.LastUpdateTime; semantic.Equal(was, &status) {
+	status.LastUpdateTime = was.LastUpdateTime
+	if semantic.Equal(was, &status) {
 		return nil
 	}
 

@@ -36,6 +36,7 @@ func Setup(mgr ctrl.Manager) error {
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 	}
+
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&ramen.DRPolicy{}).
 		Watches(&ramen.DRPolicy{}, policies).
@@ -48,6 +49,7 @@ func Setup(mgr ctrl.Manager) error {
 
 func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Object) []ctrl.Request {
 	var clusters []string
+
 	switch object := object.(type) {
 	case *ramen.DRPlacementControl:
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.Spec.DRPolicyRef.Name}}}
@@ -62,17 +64,21 @@ func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Objec
 	}
 
 	var requests []ctrl.Request
+
 	for _, cluster := range clusters {
 		var policies ramen.DRPolicyList
+
 		err := r.client.List(ctx, &policies, client.MatchingFields{hub.ByCluster: cluster},
 			client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
 		if err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Listing a cluster's DRPolicies", "cluster", cluster)
 		}
+
 		for i := range policies.Items {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&policies.Items[i])})
 		}
 	}
+
 	return requests
 }
 

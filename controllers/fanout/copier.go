@@ -76,6 +76,7 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
 	defer cancel()
 
@@ -85,19 +86,25 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 	}
 	defer held.Close()
 
-	var found []objectstore.Listing
-	var unanswered error
+	var (
+		found      []objectstore.Listing
+		unanswered error
+	)
+
 	for _, source := range sources {
 		listing, err := c.list(ctx, source, prefix)
 		if err != nil {
 			silent, unanswered = append(silent, source), errors.Join(unanswered, err)
+
 			continue
 		}
 		defer listing.Close()
+
 		if listing.Len() > 0 {
 			found = append(found, listing)
 		}
 	}
+
 	if len(found) == 0 && unanswered != nil {
 		return silent, fmt.Errorf("no store that answers has its objects: %w", unanswered)
 	}
@@ -106,6 +113,7 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 	if copied > 0 {
 		log.FromContext(ctx).Info("Copied an application's objects", "prefix", prefix, "profile", target, "objects", copied)
 	}
+
 	return silent, err
 }
 
@@ -114,20 +122,24 @@ func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.
 	c.mu.Lock()
 	hang, until := l.hang, l.hangUntil
 	c.mu.Unlock()
+
 	if time.Now().Before(until) {
 		return objectstore.Listing{}, hang
 	}
 
 	var listing objectstore.Listing
+
 	store, err := c.open(ctx, profile)
 	if err == nil {
 		listing, err = store.List(ctx, prefix)
 	}
+
 	if failure, ok := errors.AsType[*objectstore.Error](err); ok && failure.Reason == objectstore.Timeout {
 		c.mu.Lock()
 		l.hang, l.hangUntil = err, time.Now().Add(hangMemory)
 		c.mu.Unlock()
 	}
+
 	return listing, err
 }
 
@@ -138,5 +150,6 @@ func (c *copier) storeLimiter(profile string) *storeLimiter {
 	if c.limiters[profile] == nil {
 		c.limiters[profile] = &storeLimiter{slots: make(chan struct{}, copiesPerStore)}
 	}
+
 	return c.limiters[profile]
 }

@@ -57,13 +57,17 @@ func (l *profileIndex) record(cluster string, from source, vrgs []ramenconfig.VR
 
 	// Counting the new before the old means that a profile in both never touches zero.
 	changed := false
+
 	for _, profile := range profilesIn(vrgs) {
 		a.uses[profile]++
 		changed = changed || a.uses[profile] == 1
 	}
+
 	for _, profile := range profilesIn(a.entries[from]) {
-		if a.uses[profile]--; a.uses[profile] == 0 {
+		a.uses[profile]--
+		if a.uses[profile] == 0 {
 			delete(a.uses, profile)
+
 			changed = true
 		}
 	}
@@ -72,9 +76,11 @@ func (l *profileIndex) record(cluster string, from source, vrgs []ramenconfig.VR
 	if len(vrgs) == 0 {
 		delete(a.entries, from)
 	}
+
 	if len(a.entries) == 0 {
 		delete(l.clusters, cluster)
 	}
+
 	return changed
 }
 
@@ -83,11 +89,13 @@ func (l *profileIndex) vrgs(cluster string) []ramenconfig.VRGProfiles {
 	defer l.mu.Unlock()
 
 	var all []ramenconfig.VRGProfiles
+
 	if a := l.clusters[cluster]; a != nil {
 		for _, vrgs := range a.entries {
 			all = append(all, vrgs...)
 		}
 	}
+
 	return all
 }
 
@@ -96,6 +104,7 @@ func profilesIn(vrgs []ramenconfig.VRGProfiles) []string {
 	for _, vrg := range vrgs {
 		profiles = append(profiles, vrg.Profiles...)
 	}
+
 	return profiles
 }
 
@@ -124,12 +133,14 @@ func (v vrgOutline) profiles() []ramenconfig.VRGProfiles {
 	if v.Kind != wire.KindVRG {
 		return nil
 	}
+
 	return []ramenconfig.VRGProfiles{{VRG: v.Metadata.Namespace + "/" + v.Metadata.Name, Profiles: v.Spec.S3Profiles}}
 }
 
 // vrgsOf returns the VRGs in a work, or the VRG that a view last showed, which may exist until the view shows it absent.
 func vrgsOf(object client.Object) []ramenconfig.VRGProfiles {
 	var raws [][]byte
+
 	switch object := object.(type) {
 	case *workv1.ManifestWork:
 		for _, manifest := range object.Spec.Workload.Manifests {
@@ -139,6 +150,7 @@ func vrgsOf(object client.Object) []ramenconfig.VRGProfiles {
 		if object.Spec.Scope.Kind != wire.KindVRG {
 			return nil
 		}
+
 		if vrg, presence := view.Read[vrgOutline](object, true); presence == view.Present {
 			return vrg.profiles()
 		} else if presence == view.Unknown {
@@ -147,11 +159,13 @@ func vrgsOf(object client.Object) []ramenconfig.VRGProfiles {
 	}
 
 	var vrgs []ramenconfig.VRGProfiles
+
 	for _, raw := range raws {
 		var vrg vrgOutline
 		if wire.Decode(raw, &vrg) == nil {
 			vrgs = append(vrgs, vrg.profiles()...)
 		}
 	}
+
 	return vrgs
 }

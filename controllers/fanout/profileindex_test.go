@@ -22,10 +22,12 @@ func TestTheIndexWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		l, model := newProfileIndex(), map[string][]string{}
 		inUse := func() []string { return ramenconfig.Union(slices.Collect(maps.Values(model))...) }
+
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
 			name := rapid.SampledFrom([]string{"work/a", "view/a", "work/b"}).Draw(t, "source")
 			before := inUse()
 			model[name] = rapid.SliceOfN(rapid.SampledFrom([]string{"x", "y", "z"}), 0, 3).Draw(t, "profiles")
+
 			var vrgs []ramenconfig.VRGProfiles
 			if len(model[name]) > 0 {
 				vrgs = []ramenconfig.VRGProfiles{{VRG: name, Profiles: model[name]}}
@@ -34,6 +36,7 @@ func TestTheIndexWakesAClusterOnlyWhenItsProfilesChange(t *testing.T) {
 			if woken := l.record("east", source{name: name}, vrgs); woken == slices.Equal(before, inUse()) {
 				t.Fatalf("from %q to %q, woken is %t", before, inUse(), woken)
 			}
+
 			if got := ramenconfig.Union(profilesIn(l.vrgs("east"))); !slices.Equal(got, inUse()) || len(l.vrgs("west")) > 0 {
 				t.Fatalf("the index has %q, want %q on east alone", got, inUse())
 			}
@@ -48,6 +51,7 @@ func viewAnswering(status metav1.ConditionStatus, message string) *view.ManagedC
 	v.Spec.Scope.Kind = wire.KindVRG
 	v.Status.Result = runtime.RawExtension{Raw: []byte(viewedVRG)}
 	v.Status.Conditions = []metav1.Condition{{Type: view.ConditionProcessing, Status: status, Reason: view.ReasonReadFailed, Message: message}}
+
 	return v
 }
 
@@ -75,6 +79,7 @@ func TestTheOutlineReadsRamensOwnFields(t *testing.T) {
 
 	var got vrgOutline
 	must(t, wire.Decode(raw, &got))
+
 	if got.Metadata.Generation != 4 || got.Status.ObservedGeneration != 3 ||
 		got.Status.KubeObjectProtection.CaptureToRecoverFrom.StartGeneration != 2 {
 		t.Errorf("got %+v", got)
@@ -89,6 +94,7 @@ func BenchmarkProfileIndex(b *testing.B) {
 			for i := range vrgs {
 				l.record("east", source{name: fmt.Sprint(i)}, vrgsOf(event))
 			}
+
 			for b.Loop() {
 				l.record("east", source{name: "0"}, vrgsOf(event))
 			}

@@ -55,6 +55,7 @@ func (r *reconciler) releaseSecret(ctx context.Context, request reconcile.Reques
 	if secret == nil || !kube.Deleting(secret) {
 		return reconcile.Result{}, err
 	}
+
 	return kube.Retry(client.IgnoreNotFound(kube.Patch(ctx, r.client, secret, func() {
 		controllerutil.RemoveFinalizer(secret, wire.FinalizerSecret)
 		controllerutil.RemoveFinalizer(secret, wire.FinalizerVeleroSecret)

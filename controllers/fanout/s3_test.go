@@ -20,6 +20,7 @@ import (
 
 func must(t *testing.T, err error) {
 	t.Helper()
+
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,19 +29,24 @@ func must(t *testing.T, err error) {
 // newStore serves a bucket that holds the keys, or with nil a store that hangs.
 func newStore(t *testing.T, keys []string) (probeTarget, *s3mem.Backend) {
 	t.Helper()
+
 	backend := s3mem.New()
 	must(t, backend.CreateBucket("bucket"))
+
 	for _, key := range keys {
 		_, err := backend.PutObject("bucket", key, map[string]string{"Last-Modified": time.Now().UTC().Format(http.TimeFormat)},
 			strings.NewReader("x"), 1, nil)
 		must(t, err)
 	}
+
 	handler := gofakes3.New(backend).Server()
 	if keys == nil {
 		handler = http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	}
+
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
+
 	return probeTarget{
 		profile: ramen.S3StoreProfile{S3Bucket: "bucket", S3CompatibleEndpoint: server.URL},
 		keys:    ramenconfig.Keys{ID: []byte("id"), Secret: []byte("secret")},
@@ -49,6 +55,7 @@ func newStore(t *testing.T, keys []string) (probeTarget, *s3mem.Backend) {
 
 func TestTheProberGivesUpOnAStoreThatHangs(t *testing.T) {
 	hung, _ := newStore(t, nil)
+
 	_, err := newProbeJobs(time.Hour, 20*time.Millisecond).Attempt(t.Context(), hung)
 	if failure, ok := errors.AsType[*objectstore.Error](err); !ok || failure.Reason != objectstore.Timeout {
 		t.Errorf("got %v, want a timeout", err)
@@ -69,25 +76,32 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 			stores, opened := map[string]probeTarget{}, map[string]int{}
 			stores["full"], _ = newStore(t, []string{"shop/web/pv"})
 			stores["empty"], _ = newStore(t, []string{"shop/other/pv"})
+
 			var target *s3mem.Backend
+
 			stores["new"], target = newStore(t, []string{})
 			c := &copier{limiters: map[string]*storeLimiter{}, open: func(_ context.Context, profile string) (*objectstore.Store, error) {
-				if opened[profile]++; profile == "hung" {
+				opened[profile]++
+				if profile == "hung" {
 					return nil, &objectstore.Error{Reason: objectstore.Timeout, Message: "no answer"}
 				}
+
 				return objectstore.New(stores[profile].profile, stores[profile].keys)
 			}}
 
 			for range 2 {
 				step := ramenconfig.Step{Targets: []string{"new"}, Sources: test.sources}
+
 				silent, err := c.attempt(t.Context(), copyTask{prefix: "shop/web/", step: step})
 				if slices.Equal(silent, []string{"hung"}) != slices.Contains(test.sources, "hung") {
 					t.Errorf("the silent stores are %q", silent)
 				}
+
 				if _, missing := target.HeadObject("bucket", "shop/web/pv"); (missing == nil) != test.copied || (err != nil) != test.fails {
 					t.Errorf("copied is %t, with error %v", missing == nil, err)
 				}
 			}
+
 			if slices.Contains(test.sources, "hung") && opened["hung"] != 1 {
 				t.Errorf("a store that hangs was waited for %d times, want once", opened["hung"])
 			}

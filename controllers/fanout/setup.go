@@ -42,6 +42,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 	if err := addonv1alpha1.Install(mgr.GetScheme()); err != nil {
 		return err
 	}
+
 	addOns, err := kube.Serves(mgr.GetClient(), &addonv1alpha1.ManagedClusterAddOn{})
 	if err != nil {
 		return err
@@ -76,6 +77,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 
 func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 	onSpec := builder.WithPredicates(specChanged)
+
 	b := ctrl.NewControllerManagedBy(mgr).Named("fanout").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&ramen.DRCluster{}).
@@ -93,17 +95,21 @@ func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
 	for _, kind := range r.distributor.Kinds() {
 		b = b.Watches(kind, toClusters(r.distributor.ClustersFor))
 	}
+
 	if r.subscriptions != nil {
 		b = b.WatchesRawSource(ctrlsource.Kind(r.subscriptions, newSubscription(), toClusters(w.all)))
 	}
+
 	if r.servesAddOns {
 		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)
 	}
+
 	return b.Complete(r)
 }
 
 func setupMigrations(mgr ctrl.Manager, m *migrationReconciler, w *watcher) error {
 	onSpec := builder.WithPredicates(specChanged)
+
 	return ctrl.NewControllerManagedBy(mgr).Named("s3-profile-change").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&ramen.DRPlacementControl{}, builder.WithPredicates(predicate.NewPredicateFuncs(w.mayBeMigrating))).

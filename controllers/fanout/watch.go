@@ -35,37 +35,45 @@ func toClusters(clustersFor func(context.Context, client.Object) ([]string, erro
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Finding the clusters that an object concerns", "object", client.ObjectKeyFromObject(object))
 		}
+
 		requests := make([]reconcile.Request, len(clusters))
 		for i, cluster := range clusters {
 			requests[i].Name = cluster
 		}
+
 		return requests
 	})
 }
 
 func (w *watcher) all(ctx context.Context, _ client.Object) ([]string, error) {
 	var clusters ramen.DRClusterList
+
 	err := w.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
+
 	names := make([]string, len(clusters.Items))
 	for i := range clusters.Items {
 		names[i] = clusters.Items[i].Name
 	}
+
 	return names, err
 }
 
 func (w *watcher) peers(ctx context.Context, cluster client.Object) ([]string, error) {
 	policies, err := hub.PoliciesOf(ctx, w.cache, cluster.GetName())
+
 	return membersOf(policies), err
 }
 
 func members(_ context.Context, object client.Object) ([]string, error) {
 	policy, _ := object.(*ramen.DRPolicy)
+
 	return policy.Spec.DRClusters, nil
 }
 
 // managedCluster also wakes the migrations on the cluster, which wait for it only while it is available.
 func (w *watcher) managedCluster(_ context.Context, cluster client.Object) ([]string, error) {
 	w.progress.wakeMigrationsOn(cluster.GetName())
+
 	return []string{cluster.GetName()}, nil
 }
 
@@ -73,6 +81,7 @@ func addOnCluster(_ context.Context, addOn client.Object) ([]string, error) {
 	if addOn.GetName() != volSyncAddOn {
 		return nil, nil
 	}
+
 	return []string{addOn.GetNamespace()}, nil
 }
 
@@ -80,6 +89,7 @@ func olmViewCluster(_ context.Context, object client.Object) ([]string, error) {
 	if v, _ := object.(*view.ManagedClusterView); hub.IsOLMView(v) {
 		return []string{v.Namespace}, nil
 	}
+
 	return nil, nil
 }
 
@@ -89,13 +99,16 @@ func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, 
 	if work.GetName() == wire.ClusterWork || work.GetAnnotations()[wire.AnnotationDRClusterName] == cluster {
 		return []string{cluster}, nil
 	}
+
 	if work.GetLabels()[wire.LabelCreatedByRamen] != wire.True && work.GetName() != wire.ClusterConfigWork {
 		return nil, nil
 	}
+
 	drCluster, err := kube.GetOrNil[ramen.DRCluster](ctx, w.cache, "", cluster, client.UnsafeDisableDeepCopy)
 	if err != nil || drCluster != nil && !kube.Deleting(drCluster) {
 		return nil, err
 	}
+
 	return []string{cluster}, nil
 }
 
@@ -106,6 +119,7 @@ func (w *watcher) indexHandler() handler.EventHandler {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}})
 		}
 	}
+
 	return handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { record(q, e.Object, vrgsOf(e.Object)) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { record(q, e.ObjectNew, vrgsOf(e.ObjectNew)) },
@@ -122,6 +136,7 @@ var specChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 var availabilityChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(*clusterv1.ManagedCluster)
 	after, _ := e.ObjectNew.(*clusterv1.ManagedCluster)
+
 	return ocm.Available(before) != ocm.Available(after)
 }}
 
@@ -132,6 +147,7 @@ func isHubConfig(configMap client.Object) bool { return configMap.GetName() == w
 // mayHoldS3Keys skips the tokens and certificates that share Ramen's namespace.
 func mayHoldS3Keys(object client.Object) bool {
 	secret, _ := object.(*corev1.Secret)
+
 	return secret.Type == corev1.SecretTypeOpaque || len(secret.Data[wire.KeyAccessKeyID]) > 0
 }
 
@@ -141,6 +157,7 @@ func (w *watcher) mayBeMigrating(drpc client.Object) bool {
 
 func (w *watcher) ownerIsMigrating(object client.Object) bool {
 	drpc, ok := ocm.DRPCOf(object)
+
 	return ok && w.progress.isMigrating(drpc)
 }
 
@@ -156,6 +173,7 @@ func ownerDRPC(_ context.Context, object client.Object) []reconcile.Request {
 	if drpc, ok := ocm.DRPCOf(object); ok {
 		return []reconcile.Request{{NamespacedName: drpc}}
 	}
+
 	return nil
 }
 
@@ -164,10 +182,12 @@ func (w *watcher) drpcsOfCluster(ctx context.Context, cluster client.Object) []r
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Finding the applications of a cluster", "cluster", cluster.GetName())
 	}
+
 	var requests []reconcile.Request
 	for i := range policies {
 		requests = append(requests, w.drpcsOfPolicy(ctx, &policies[i])...)
 	}
+
 	return requests
 }
 
@@ -176,9 +196,11 @@ func (w *watcher) drpcsOfPolicy(ctx context.Context, policy client.Object) []rec
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Finding the applications of a policy", "policy", policy.GetName())
 	}
+
 	requests := make([]reconcile.Request, len(drpcs))
 	for i := range drpcs {
 		requests[i].NamespacedName = client.ObjectKeyFromObject(&drpcs[i])
 	}
+
 	return requests
 }

@@ -28,21 +28,26 @@ func newLedger() *ledger { return &ledger{entries: map[usage.Account]entry{}} }
 func (l *ledger) get(account usage.Account) entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+
 	return l.entries[account]
 }
 
 func (l *ledger) put(account usage.Account, e entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+
 	if len(e.drift) == 0 && e.total.Empty() {
 		delete(l.entries, account)
+
 		return
 	}
+
 	l.entries[account] = e
 }
 
 func (l *ledger) all() map[usage.Account]entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+
 	return maps.Clone(l.entries)
 }

@@ -29,6 +29,7 @@ var (
 
 func describe(name, help string) *prometheus.Desc {
 	labels := []string{"obj_namespace", "obj_name", "storage_policy"}
+
 	return prometheus.NewDesc("drlatch_quota_"+name, help, labels, nil)
 }
 
@@ -44,8 +45,10 @@ func (c *collector) Start(ctx context.Context) error {
 	if err := metrics.Registry.Register(c); err != nil {
 		return fmt.Errorf("registering quota metrics: %w", err)
 	}
+
 	<-ctx.Done()
 	metrics.Registry.Unregister(c)
+
 	return nil
 }
 
@@ -66,10 +69,12 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		desc                    *prometheus.Desc
 		namespace, name, policy string
 	}
+
 	seen := map[series]bool{}
 	gauge := func(desc *prometheus.Desc, value int64, namespace, name, policy string) {
 		if key := (series{desc, namespace, name, policy}); !seen[key] {
 			seen[key] = true
+
 			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), namespace, name, policy)
 		}
 	}
@@ -78,6 +83,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		if e.missing() {
 			gauge(missingUsage, 1, account.Namespace, account.UsageName(), account.Policy)
 		}
+
 		for name, drift := range e.drift {
 			gauge(snapshotBytes, e.total.Bytes, account.Namespace, name, account.Policy)
 			gauge(unknownVolumes, int64(len(e.total.Unknown)), account.Namespace, name, account.Policy)
@@ -85,9 +91,11 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 			gauge(flagDrift, oneIf(drift.Flag), account.Namespace, name, account.Policy)
 		}
 	}
+
 	for _, b := range c.budgets() {
 		gauge(usedBytes, b.Used, b.Namespace, b.Quota, b.Policy)
 		gauge(reservedBytes, b.Reserved, b.Namespace, b.Quota, b.Policy)
+
 		if b.Limit != nil {
 			gauge(limitBytes, *b.Limit, b.Namespace, b.Quota, b.Policy)
 		}
@@ -101,16 +109,22 @@ func (c *collector) budgets() []usage.Budget {
 	// Collect is given no context. Reads of a synced cache do not block, so the deadline is only a backstop.
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	var quotas cns.StoragePolicyQuotaList
-	var usages cns.StoragePolicyUsageList
+
+	var (
+		quotas cns.StoragePolicyQuotaList
+		usages cns.StoragePolicyUsageList
+	)
+
 	err := errors.Join(
 		c.quotas.List(ctx, &quotas, client.UnsafeDisableDeepCopy),
 		c.quotas.List(ctx, &usages, client.UnsafeDisableDeepCopy),
 	)
 	if err != nil {
 		log.Log.Error(err, "Leaving quota limits out of this scrape")
+
 		return nil
 	}
+
 	return usage.Budgets(quotas.Items, usages.Items)
 }
 
@@ -118,5 +132,6 @@ func oneIf(condition bool) int64 {
 	if condition {
 		return 1
 	}
+
 	return 0
 }

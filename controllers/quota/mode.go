@@ -30,7 +30,9 @@ func (m *Mode) Set(value string) error {
 	if mode := Mode(value); mode != Enforce && mode != Report {
 		return fmt.Errorf("must be %s or %s", Enforce, Report)
 	}
+
 	*m = Mode(value)
+
 	return nil
 }
 

@@ -36,10 +36,12 @@ type reconciler struct {
 // Reconcile brings the usages of one account into line with its volumes.
 func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reconcile.Result, error) {
 	inAccount := client.MatchingFields{accountIndex: account.String()}
+
 	var volumes cns.VolumeInfoList
 	if err := r.cache.List(ctx, &volumes, inAccount, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing volumes: %w", err)
 	}
+
 	var usages cns.StoragePolicyUsageList
 	if err := r.cache.List(ctx, &usages, inAccount); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing usages: %w", err)
@@ -47,9 +49,12 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 
 	before := r.ledger.get(account)
 	now := entry{total: usage.Sum(volumes.Items), drift: map[string]usage.Drift{}}
+
 	var errs []error
+
 	for i := range usages.Items {
 		u := &usages.Items[i]
+
 		drift := now.total.DriftOf(u)
 		if r.mode == Report {
 			if drift != before.drift[u.Name] {
@@ -61,12 +66,16 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 			// A conflict or a vanished usage only means that the cache is behind: its next event queues the account again.
 			errs = append(errs, fmt.Errorf("correcting StoragePolicyUsage %s: %w", u.Name, err))
 		}
+
 		now.drift[u.Name] = drift
 	}
+
 	if now.missing() && !before.missing() {
 		r.reportMissing(ctx, account, volumes.Items)
 	}
+
 	r.ledger.put(account, now)
+
 	return reconcile.Result{}, errors.Join(errs...)
 }
 
@@ -78,6 +87,7 @@ func (r *reconciler) correct(ctx context.Context, u *cns.StoragePolicyUsage, tot
 	if err != nil || !total.DriftOf(u).Flag {
 		return err
 	}
+
 	if !total.Flagged() {
 		return kube.Patch(ctx, r.client, u, func() { delete(u.Annotations, cns.AnnotationMissingSnapshotCapacity) })
 	}
@@ -89,6 +99,7 @@ func (r *reconciler) correct(ctx context.Context, u *cns.StoragePolicyUsage, tot
 		r.events.Eventf(u, nil, corev1.EventTypeWarning, wire.ReasonSnapshotSizeUnknown, "Annotate",
 			"The total may be wrong: %s", describeUnknown(total))
 	}
+
 	return err
 }
 
@@ -98,11 +109,13 @@ func (r *reconciler) reportDrift(u *cns.StoragePolicyUsage, total usage.Total, d
 		faults = append(faults, fmt.Sprintf("it records %s, but its volumes' snapshots total %s",
 			cns.QuantityOf(total.Bytes+drift.Bytes), cns.QuantityOf(total.Bytes)))
 	}
+
 	if drift.Flag && total.Flagged() {
 		faults = append(faults, "it lacks "+cns.AnnotationMissingSnapshotCapacity+", though "+describeUnknown(total))
 	} else if drift.Flag {
 		faults = append(faults, "it carries "+cns.AnnotationMissingSnapshotCapacity+", though every size is known")
 	}
+
 	if len(faults) > 0 {
 		r.events.Eventf(u, nil, corev1.EventTypeWarning, wire.ReasonUsageDrift, "Report",
 			"Left as it is in report mode: %s", strings.Join(faults, "; "))
@@ -111,11 +124,13 @@ func (r *reconciler) reportDrift(u *cns.StoragePolicyUsage, total usage.Total, d
 
 func (r *reconciler) reportMissing(ctx context.Context, account usage.Account, volumes []cns.VolumeInfo) {
 	log.FromContext(ctx).Info("No StoragePolicyUsage records this account's snapshots", "expected", account.UsageName())
+
 	for i := range volumes {
 		if usage.SizeOf(&volumes[i]) != (usage.Size{}) {
 			r.events.Eventf(volumes[i].DeepCopy(), nil, corev1.EventTypeWarning, wire.ReasonUsageMissing, "Report",
 				"No StoragePolicyUsage records the snapshots of %.600s. The driver's syncer creates one while the "+
 					"namespace has a StoragePolicyQuota for that policy.", account)
+
 			return
 		}
 	}
@@ -126,5 +141,6 @@ func describeUnknown(total usage.Total) string {
 	if others := len(total.Unknown) - 1; others > 0 {
 		text += fmt.Sprintf(" and of %d more", others)
 	}
+
 	return text + " is unknown"
 }

@@ -30,6 +30,7 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 	if err != nil {
 		return err
 	}
+
 	usages, err := watch(ctx, mgr, &cns.StoragePolicyUsage{}, usage.RecordedBy, mode.delay())
 	if err != nil {
 		return err
@@ -43,12 +44,15 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 		ledger: newLedger(),
 	}
 	exported := &collector{ledger: r.ledger}
+
 	if versions.Quota != "" {
 		if _, err := mgr.GetCache().GetInformer(ctx, &cns.StoragePolicyQuota{}); err != nil {
 			return fmt.Errorf("watching quotas: %w", err)
 		}
+
 		exported.quotas = mgr.GetCache()
 	}
+
 	if err := mgr.Add(exported); err != nil {
 		return fmt.Errorf("adding quota metrics: %w", err)
 	}
@@ -64,6 +68,7 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 			if account == nil {
 				return logger
 			}
+
 			return logger.WithValues("namespace", account.Namespace, "name", account.UsageName(), "account", *account)
 		}).
 		Complete(r)
@@ -79,6 +84,7 @@ func watch[T client.Object](
 	if err != nil {
 		return nil, fmt.Errorf("indexing %T: %w", kind, err)
 	}
+
 	enqueue := func(q queue, objects ...T) {
 		for _, object := range objects {
 			if account, ok := accountOf(object); ok {
@@ -86,6 +92,7 @@ func watch[T client.Object](
 			}
 		}
 	}
+
 	return source.TypedKind(mgr.GetCache(), kind, handler.TypedFuncs[T, usage.Account]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[T], q queue) { enqueue(q, e.Object) },
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[T], q queue) { enqueue(q, e.ObjectOld, e.ObjectNew) },
@@ -100,6 +107,7 @@ func indexBy[T client.Object](accountOf func(T) (usage.Account, bool)) client.In
 				return []string{account.String()}
 			}
 		}
+
 		return nil
 	}
 }

@@ -23,10 +23,13 @@ func must(t failer, err error) {
 // merged returns the work that follows stored, under a config with these settings of drClusterOperator.
 func merged(t *testing.T, stored *workv1.ManifestWork, settings string) *workv1.ManifestWork {
 	t.Helper()
+
 	text := "drClusterOperator: {" + settings + "}"
 	config, err := ramenconfig.Parse(text)
 	must(t, err)
+
 	seen := &Delivery{RamenNamespace: wire.DefaultRamenNamespace, Config: config, Work: Work{ManifestWork: stored}, OLM: view.Present}
+
 	return &workv1.ManifestWork{Spec: seen.clusterWork(text)}
 }
 
@@ -52,6 +55,7 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 		if got := ramenconfig.Shipped(work).DrClusterOperator.NamespaceName; got != namespace {
 			t.Fatalf("the current config is that of %s, want %s", got, namespace)
 		}
+
 		if again := merged(t, work, "namespaceName: "+namespace); !cmp.Equal(work.Spec, again.Spec) {
 			t.Fatalf("a second merge changes the work:\n%s", cmp.Diff(work.Spec, again.Spec))
 		}
@@ -61,12 +65,15 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 	for _, rule := range work.Spec.DeleteOption.SelectivelyOrphan.OrphaningRules {
 		orphans = append(orphans, rule.Resource+" "+rule.Namespace+"/"+rule.Name)
 	}
+
 	want := []string{"namespaces /ramen-ops", "clusterroles /" + agentRoleIdentity(olmRole).name}
 	for _, namespace := range []string{"first", "second"} {
 		want = append(want, "namespaces /"+namespace, "configmaps "+namespace+"/"+wire.ClusterConfigMap,
 			"operatorgroups "+namespace+"/ramen-operator-group", "subscriptions "+namespace+"/ramen-dr-cluster-subscription")
 	}
+
 	const roles = 5
+
 	diff := cmp.Diff(ramenconfig.Union(want), ramenconfig.Union(orphans))
 	if diff != "" || len(work.Spec.Workload.Manifests) != len(want)+roles {
 		t.Errorf("%d manifests; orphaned (-want +got):\n%s", len(work.Spec.Workload.Manifests), diff)
@@ -76,6 +83,7 @@ func TestNothingLeavesTheWorkWhenTheOperatorMoves(t *testing.T) {
 func TestAWorkOfUpstreamsIsMadeToOrphanBeforeItGoes(t *testing.T) {
 	work := &workv1.ManifestWork{}
 	work.Spec.Workload.Manifests = encode(named("v1", "Namespace", "", "apps"), agentRole("mmode", "g", "r"))
+
 	want := &workv1.DeleteOption{
 		PropagationPolicy: workv1.DeletePropagationPolicyTypeSelectivelyOrphan,
 		SelectivelyOrphan: &workv1.SelectivelyOrphan{OrphaningRules: []workv1.OrphaningRule{{Resource: "namespaces", Name: "apps"}}},
@@ -108,6 +116,7 @@ func TestAWorkThatIsPartlyApplied(t *testing.T) {
 		work.Generation = 2
 		work.Status.Conditions = []metav1.Condition{{Type: workv1.WorkApplied, Status: no, ObservedGeneration: test.generation}}
 		work.Status.ResourceStatus.Manifests = test.attempts
+
 		seen := &Delivery{RamenNamespace: wire.DefaultRamenNamespace, Config: ramenconfig.Shipped(work), Work: Work{ManifestWork: work}}
 		if confirmed := seen.configConfirmed("drClusterOperator: {}"); confirmed != test.want || orphaned(seen.Work) != test.want {
 			t.Errorf("%s: config confirmed is %t and orphaned is %t, want %t", name, confirmed, orphaned(seen.Work), test.want)

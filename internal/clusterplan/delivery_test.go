@@ -32,6 +32,7 @@ s3StoreProfiles:
 - {s3ProfileName: b, s3SecretRef: {name: b}}
 - {s3ProfileName: c, s3SecretRef: {name: c}}`)
 	must(t, err)
+
 	return config
 }
 
@@ -56,6 +57,7 @@ func newDeliveryWorld(t failer, needs ...string) *deliveryWorld {
 	}}
 	w.need(needs...)
 	w.settle(t)
+
 	return w
 }
 
@@ -74,6 +76,7 @@ func (w *deliveryWorld) plan(t failer) DeliveryPlan {
 	}) {
 		w.Held = append(w.Held, HeldSecret{Target: target, Confirmed: w.secrets[target]})
 	}
+
 	for _, secret := range w.Secrets() {
 		if _, faulty := w.SecretFaults[secret.Profile.S3ProfileName]; !faulty {
 			for _, target := range []types.NamespacedName{secret.Operator, secret.Velero} {
@@ -82,8 +85,10 @@ func (w *deliveryWorld) plan(t failer) DeliveryPlan {
 			}
 		}
 	}
+
 	plan, err := w.Next()
 	must(t, err)
+
 	return plan
 }
 
@@ -96,9 +101,11 @@ func (w *deliveryWorld) writeWork(spec workv1.ManifestWorkSpec) {
 
 func (w *deliveryWorld) write(plan DeliveryPlan) {
 	w.writeWork(plan.Work)
+
 	for _, target := range plan.Withdraw {
 		delete(w.secrets, target)
 	}
+
 	w.DRCluster.Status.Conditions = plan.Conditions
 }
 
@@ -190,7 +197,9 @@ func TestDelivery(t *testing.T) {
 			if shipped := ramenconfig.Shipped(&workv1.ManifestWork{Spec: plan.Work}); shipped != nil {
 				got = fmt.Sprint("ship ", shipped.ProfileNames())
 			}
+
 			delivered := meta.FindStatusCondition(plan.Conditions, wire.ConditionS3ProfilesDelivered)
+
 			got = fmt.Sprint(got, " withdraw ", plan.Withdraw, " usable ", plan.Usable, " ", delivered.Reason)
 			if got != tt.want || !strings.Contains(delivered.Message, tt.says) {
 				t.Errorf("got %q with %q, want %q with %q", got, delivered.Message, tt.want, tt.says)
@@ -201,11 +210,13 @@ func TestDelivery(t *testing.T) {
 
 func TestAClusterNeverLosesAProfileOrASecretTooSoon(t *testing.T) {
 	profiles := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 3)
+
 	seeded.Check(t, func(t *rapid.T) {
 		w := newDeliveryWorld(t, profiles.Draw(t, "first")...)
 		has := func(profile string) bool {
 			return slices.Contains(w.running, profile) && w.secrets[operatorSecret(profile)]
 		}
+
 		t.Repeat(map[string]func(*rapid.T){
 			"edit the policies": func(t *rapid.T) { w.need(profiles.Draw(t, "needs")...) },
 			"apply the work":    func(*rapid.T) { w.applyWork() },
@@ -219,6 +230,7 @@ func TestAClusterNeverLosesAProfileOrASecretTooSoon(t *testing.T) {
 						t.Fatalf("profile %s is called usable, and the cluster has %v and %v", profile, w.running, w.secrets)
 					}
 				}
+
 				for _, target := range plan.Withdraw {
 					if profile := strings.TrimPrefix(target.Name, "v"); slices.Contains(w.running, profile) {
 						t.Fatalf("secret %s is withdrawn while the cluster's config names it", target)
@@ -227,16 +239,19 @@ func TestAClusterNeverLosesAProfileOrASecretTooSoon(t *testing.T) {
 
 				// A crash can come after any of the writes.
 				w.writeWork(plan.Work)
+
 				removes := !containsAll(w.Shipped.ProfileNames(), shipped) || len(plan.Withdraw) > 0
 				if removes && slices.ContainsFunc(w.neededProfiles(), func(profile string) bool { return !has(profile) }) {
 					t.Fatalf("something is removed, and the cluster needs %v and has %v and %v", w.Needs, w.running, w.secrets)
 				}
+
 				plan.Withdraw = plan.Withdraw[:rapid.IntRange(0, len(plan.Withdraw)).Draw(t, "withdrawn")]
 				w.write(plan)
 			},
 		})
 
 		w.settle(t)
+
 		if needed := w.neededProfiles(); !slices.Equal(w.running, needed) || len(w.secrets) != 2*len(needed) {
 			t.Fatalf("the cluster needs %v, and settles with %v and %v", needed, w.running, w.secrets)
 		}
@@ -245,6 +260,7 @@ func TestAClusterNeverLosesAProfileOrASecretTooSoon(t *testing.T) {
 
 func TestS3Conditions(t *testing.T) {
 	const reachable, changing = wire.ConditionS3Reachable, wire.ConditionS3ProfileChanging
+
 	timeout := Probe{Fault: &Fault{"Timeout", "slow"}}
 	migrate := func(w *deliveryWorld) {
 		w.Migrations = []MigrationStatus{{DRPC: operatorSecret("z"), Message: "starting"}, {DRPC: operatorSecret("m"), Message: "copying"}}
@@ -280,10 +296,12 @@ func TestS3Conditions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newDeliveryWorld(t, "a")
 			tt.arrange(w)
+
 			plan, got := w.plan(t), "absent"
 			if condition := meta.FindStatusCondition(plan.Conditions, tt.conditionType); condition != nil {
 				got = fmt.Sprint(condition.Status, " ", condition.Reason, " ", condition.Message)
 			}
+
 			if !strings.HasPrefix(got, tt.want) || (len(plan.Warnings) > 0) != tt.warns {
 				t.Errorf("got %q with the warnings %v, want %q", got, plan.Warnings, tt.want)
 			}
@@ -301,6 +319,7 @@ func TestTheConditionOfAFinishedChangeGoesAfterAnHour(t *testing.T) {
 		w.Now = w.Now.Add(step.wait)
 		plan := w.plan(t)
 		w.write(plan)
+
 		if got := meta.FindStatusCondition(plan.Conditions, wire.ConditionS3ProfileChanging); plan.RecheckAfter != step.recheck ||
 			(got == nil) != (step.recheck == 0) {
 			t.Errorf("%v later: the condition is %+v, to be checked after %v", step.wait, got, plan.RecheckAfter)
@@ -327,16 +346,22 @@ func TestTheClusterWorkIsRetiredLast(t *testing.T) {
 		"the cluster is lost":       {Retirement{Works: work(wire.ClusterConfigWork, nil)}, "[true true true]"},
 	} {
 		w := newDeliveryWorld(t, "a")
+
 		var got []bool
+
 		for i := range 3 {
 			spec, deletable, err := w.RetireWork(tt.retirement)
 			must(t, err)
+
 			got = append(got, deletable)
+
 			w.writeWork(spec)
+
 			if i == 1 {
 				w.applyWork()
 			}
 		}
+
 		if fmt.Sprint(got) != tt.want || len(w.running) > 0 {
 			t.Errorf("%s: got %v, want %s; the cluster keeps the profiles %v", name, got, tt.want, w.running)
 		}
@@ -345,10 +370,12 @@ func TestTheClusterWorkIsRetiredLast(t *testing.T) {
 
 func TestARestoredHubRetiresNoSecret(t *testing.T) {
 	w := newDeliveryWorld(t, "a")
+
 	w.DRCluster = nil
 	if got := w.SecretsToRetire(); !w.Retiring() || len(got) != 2 {
 		t.Errorf("without its DRCluster, a cluster gives back %v", got)
 	}
+
 	w.Work = Work{}
 	if got := w.SecretsToRetire(); len(got) > 0 {
 		t.Errorf("with only its Policies restored, a cluster gives back %v", got)
@@ -360,6 +387,7 @@ func TestARetiredClusterKeepsTheRoleForFencesOnlyIfItRunsOne(t *testing.T) {
 	for _, works := range [][]workv1.ManifestWork{nil, {fence}} {
 		spec, _, err := newDeliveryWorld(t, "a").RetireWork(Retirement{Available: true, Works: works})
 		must(t, err)
+
 		kept := slices.ContainsFunc(spec.DeleteOption.SelectivelyOrphan.OrphaningRules, func(rule workv1.OrphaningRule) bool {
 			return rule.Name == agentRoleIdentity(fenceRole).name
 		})

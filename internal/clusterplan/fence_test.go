@@ -33,6 +33,7 @@ func eastCluster(asked ramen.ClusterFenceState) *ramen.DRCluster {
 
 func succeeded(state csiaddons.FenceState) csiaddons.FenceStatus {
 	operation := map[csiaddons.FenceState]string{"Fenced": "fencing", "Unfenced": "unfencing"}[state]
+
 	return csiaddons.FenceStatus{Result: "Succeeded", Message: operation + " operation successful"}
 }
 
@@ -45,6 +46,7 @@ func stored(key types.NamespacedName) Work {
 // notJoined is a cluster that is sent no DRClusterConfig, so that its plan has the writes under test alone.
 func notJoined(cluster *ramen.DRCluster) *Cluster {
 	err := errors.New("the cluster has not joined")
+
 	return &Cluster{Now: now, DRCluster: cluster, IDError: err, ConfigError: err, Peer: Peer{Name: "west"}}
 }
 
@@ -54,6 +56,7 @@ func carriedOut(seen *Cluster, class string, state csiaddons.FenceState) *FenceW
 	answer, _ := newFence(eastCluster(""), class, state)
 	answer.Status = succeeded(state)
 	seen.Fences = append(seen.Fences, FenceWork{Work: stored(fenceWorkKey("east", class, "west")), Desired: sent, Observed: answer})
+
 	return &seen.Fences[len(seen.Fences)-1]
 }
 
@@ -64,14 +67,17 @@ func store(cluster *ramen.DRCluster, status fenceStatus) {
 
 func summary(plan ClusterPlan) string {
 	fenced, clean := meta.FindStatusCondition(plan.Status.Conditions, "Fenced"), meta.FindStatusCondition(plan.Status.Conditions, "Clean")
+
 	parts := []string{fmt.Sprintf("%s fenced=%s clean=%s %s", plan.Status.Phase, fenced.Status, clean.Status, fenced.Reason)}
 	for _, work := range plan.Send {
 		fence := work.Object.(*csiaddons.NetworkFence)
 		parts = append(parts, fmt.Sprintf("send %s %s %s %v", work.Key, fence.Name, fence.Spec.State, fence.Spec.CIDRs))
 	}
+
 	for _, work := range plan.Delete {
 		parts = append(parts, "remove "+work.Name)
 	}
+
 	return strings.Join(parts, "; ")
 }
 
@@ -85,16 +91,19 @@ type fenceCase struct {
 
 func runFenceCases(t *testing.T, cases []fenceCase) {
 	t.Helper()
+
 	for _, tt := range cases {
 		t.Run(tt.name, func(t *testing.T) {
 			seen := notJoined(eastCluster(tt.asked))
 			if tt.arrange != nil {
 				tt.arrange(seen)
 			}
+
 			plan := seen.Next()
 			if diff := cmp.Diff(tt.want, summary(plan)); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
+
 			if message := meta.FindStatusCondition(plan.Status.Conditions, "Fenced").Message; !strings.Contains(message, tt.says) {
 				t.Errorf("message %q does not say %q", message, tt.says)
 			}
@@ -117,7 +126,9 @@ const (
 
 func TestFencing(t *testing.T) {
 	const cannot, failed = "Fencing fenced=False clean=True FenceError", "Fencing fenced=False clean=False FenceError"
+
 	refused := csiaddons.FenceStatus{Result: "Failed", Message: "no such secret"}
+
 	runFenceCases(t, []fenceCase{
 		{name: "by annotations", asked: "Fenced", want: fencing + sendPlain + "Fenced [192.0.2.0/24]"},
 		{"by classes", "Fenced", func(s *Cluster) {
@@ -208,13 +219,16 @@ func (w *fenceWorld) reconcile(crash bool) {
 	if w.work != nil {
 		seen.Fences = []FenceWork{{Work: stored(types.NamespacedName{}), Desired: w.work, Observed: w.viewed}}
 	}
+
 	plan := seen.Next()
 	for _, write := range plan.Send {
 		w.work = write.Object.(*csiaddons.NetworkFence)
 	}
+
 	if len(plan.Delete) > 0 {
 		w.work, w.live = nil, nil
 	}
+
 	if !crash {
 		w.cluster.Status = plan.Status
 	}
@@ -224,10 +238,12 @@ func (w *fenceWorld) apply() {
 	if w.work == nil {
 		return
 	}
+
 	next := *w.work
 	if w.live != nil {
 		next.Status = w.live.Status
 	}
+
 	w.live = &next
 }
 
@@ -250,20 +266,25 @@ func TestAFenceHoldsOnlyWhileTheStorageBlocks(t *testing.T) {
 			w.cluster.Spec.ClusterFence = states[1-slices.Index(states, w.cluster.Spec.ClusterFence)]
 			w.cluster.Generation++
 		}
+
 		steps := []func(){flip, w.apply, w.carryOut, w.view, func() { w.reconcile(false) }, func() { w.reconcile(random.IntN(2) == 0) }}
 		for range 200 {
 			steps[random.IntN(len(steps))]()
+
 			if conditions.FenceOf(w.cluster) == conditions.Fenced && !w.blocked {
 				t.Fatalf("seed %d: the fence is reported to hold, and the storage does not block", seed)
 			}
 		}
+
 		for range 4 {
 			w.reconcile(false)
 			w.apply()
 			w.carryOut()
 			w.view()
 		}
+
 		want := w.cluster.Spec.ClusterFence == "Fenced"
+
 		known := map[bool]conditions.Fence{true: conditions.Fenced, false: conditions.Unfenced}[want]
 		if w.blocked != want || conditions.FenceOf(w.cluster) != known || (w.work != nil) != want {
 			t.Fatalf("seed %d: asked for %s, and settled at blocked=%t, %+v", seed, w.cluster.Spec.ClusterFence, w.blocked, w.cluster.Status)
@@ -273,13 +294,16 @@ func TestAFenceHoldsOnlyWhileTheStorageBlocks(t *testing.T) {
 
 func TestPeerName(t *testing.T) {
 	seen := notJoined(eastCluster("Fenced"))
+
 	seen.Policies = []ramen.DRPolicy{
 		policyOf("newer", "0m", 20, "east", "north"), policyOf("regional", "1h", 1, "east", "far"), policyOf("older", "", 10, "south", "east"),
 	}
 	if got := seen.PeerName(); got != "south" {
 		t.Errorf("the peer is %q, want that of the oldest Metro policy", got)
 	}
+
 	fenceHolding(seen)
+
 	if got := seen.PeerName(); got != "west" {
 		t.Errorf("the peer is %q, want the one that runs the fence", got)
 	}

@@ -28,6 +28,7 @@ const (
 // agentRoles let OCM's work agent write the custom resources that the hub sends.
 func agentRoles() []any {
 	group := ramen.GroupVersion.Group
+
 	return []any{
 		agentRole("volrepgroup", group, "volumereplicationgroups"),
 		agentRole("mmode", group, "maintenancemodes"),

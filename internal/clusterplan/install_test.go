@@ -12,14 +12,19 @@ import (
 )
 
 func TestTheSubscription(t *testing.T) {
-	const vendor = "packageName: odr-cluster-operator, channelName: stable-4.20, catalogSourceName: vendor, " +
-		"catalogSourceNamespaceName: market, clusterServiceVersionName: odr-cluster-operator.v4.20.0"
-	const asInstalled = "{odr-cluster-operator stable-4.20 vendor market} odr-cluster-operator.v4.20.0"
+	const (
+		vendor = "packageName: odr-cluster-operator, channelName: stable-4.20, catalogSourceName: vendor, " +
+			"catalogSourceNamespaceName: market, clusterServiceVersionName: odr-cluster-operator.v4.20.0"
+		asInstalled = "{odr-cluster-operator stable-4.20 vendor market} odr-cluster-operator.v4.20.0"
+	)
+
 	installed := merged(t, nil, vendor)
 	onHub := func(name string) []Subscription {
 		var hub Subscription
+
 		hub.Name, hub.Status.CurrentCSV = name, name+".v4.21.3"
 		hub.Spec.SubscriptionSource = SubscriptionSource{name, "stable-4.21", "mirror", "disconnected"}
+
 		return []Subscription{hub}
 	}
 
@@ -51,10 +56,12 @@ func TestTheSubscription(t *testing.T) {
 			Work: Work{ManifestWork: tt.stored}, OLM: tt.olm, HubSubscriptions: tt.hub,
 		}
 		work, got := &workv1.ManifestWork{Spec: seen.clusterWork("")}, "none"
+
 		subscription, subscribed := subscriptionIn(Work{ManifestWork: work})
 		if subscribed {
 			got = fmt.Sprint(subscription.Spec.SubscriptionSource, " ", subscription.Spec.StartingCSV)
 		}
+
 		hasGroup := slices.ContainsFunc(work.Spec.Workload.Manifests, func(m workv1.Manifest) bool {
 			return identityOf(m).kind == operatorGroupKind
 		})
@@ -66,6 +73,7 @@ func TestTheSubscription(t *testing.T) {
 
 func TestOLMIsViewedUntilASubscriptionIsSentAndNotRefused(t *testing.T) {
 	subscribed, unsubscribed := merged(t, nil, ""), merged(t, nil, "")
+
 	unsubscribed.Spec.Workload.Manifests = withoutOLM(unsubscribed.Spec.Workload.Manifests)
 	for name, tt := range map[string]struct {
 		work Work

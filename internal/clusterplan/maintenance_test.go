@@ -26,7 +26,9 @@ func requester(cluster string, targets ...storage) ramen.DRPlacementControl {
 	for _, target := range targets {
 		requests = append(requests, wire.MaintenanceModeRequest{Cluster: cluster, Provisioner: target.provisioner, TargetID: target.id})
 	}
+
 	annotation, _ := json.Marshal(requests)
+
 	return ramen.DRPlacementControl{
 		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{wire.AnnotationMaintenanceModes: string(annotation)}},
 	}
@@ -35,6 +37,7 @@ func requester(cluster string, targets ...storage) ramen.DRPlacementControl {
 func activeMode(key types.NamespacedName, desired *ramen.MaintenanceMode) ModeWork {
 	mode := ModeWork{Work: stored(key), Desired: desired, Observed: desired.DeepCopy()}
 	mode.Observed.Status.State = ramen.MModeStateCompleted
+
 	return mode
 }
 
@@ -49,6 +52,7 @@ func TestMaintenanceModes(t *testing.T) {
 	unask := func(c *Cluster) { c.ModeRequesters = nil }
 
 	type steps = []func(*Cluster)
+
 	for name, tt := range map[string]struct {
 		arrange steps
 		want    string
@@ -77,14 +81,18 @@ func TestMaintenanceModes(t *testing.T) {
 			for _, step := range tt.arrange {
 				step(seen)
 			}
+
 			plan := seen.Next()
+
 			got := slices.Repeat([]string{"remove"}, len(plan.Delete))
 			for _, work := range plan.Send {
 				got = append(got, "send "+work.Object.GetName())
 			}
+
 			for _, mode := range plan.Status.MaintenanceModes {
 				got = append(got, fmt.Sprint(mode.TargetID, " ", mode.State))
 			}
+
 			if got := strings.Join(got, ", "); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
@@ -95,12 +103,14 @@ func TestMaintenanceModes(t *testing.T) {
 // reconcileModes makes the plan's writes, on storage that activates a mode at once. A crash loses the status.
 func reconcileModes(seen *Cluster, crash bool) {
 	plan := seen.Next()
+
 	seen.Modes = slices.DeleteFunc(seen.Modes, func(mode ModeWork) bool { return slices.Contains(plan.Delete, mode.ManifestWork) })
 	for _, work := range plan.Send {
 		mode := activeMode(work.Key, work.Object.(*ramen.MaintenanceMode))
 		mode.Annotations = work.Annotations
 		seen.Modes = append(seen.Modes, mode)
 	}
+
 	if !crash {
 		seen.DRCluster.Status = plan.Status
 	}
@@ -109,6 +119,7 @@ func reconcileModes(seen *Cluster, crash bool) {
 // A failover promotes its volumes as soon as the DRCluster's status shows its mode as active.
 func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 	targets := rapid.SampledFrom([]storage{{"rbd", "shared"}, {"nfs", "shared"}, {"rbd", "Pool_A"}})
+
 	seeded.Check(t, func(t *rapid.T) {
 		seen, requested := notJoined(eastCluster("")), []storage{}
 		running := func() sets.Set[storage] {
@@ -117,11 +128,14 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 				if names.Has(mode.Name) || len(validation.IsDNS1123Subdomain(mode.Name)) > 0 {
 					t.Fatalf("the name %q is taken or not valid", mode.Name)
 				}
+
 				all.Insert(storageOf(modeStatus(mode)))
 				names.Insert(mode.Name)
 			}
+
 			return all
 		}
+
 		t.Repeat(map[string]func(*rapid.T){
 			"failovers start and end": func(t *rapid.T) {
 				requested = rapid.SliceOfN(targets, 0, 3).Draw(t, "requested")
@@ -137,9 +151,11 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 				}
 			},
 		})
+
 		for range 2 {
 			reconcileModes(seen, false)
 		}
+
 		if !running().Equal(sets.New(requested...)) {
 			t.Fatalf("%v were requested, and %v are running", requested, running())
 		}
@@ -148,6 +164,7 @@ func TestTheStatusNeverShowsAModeThatHasEnded(t *testing.T) {
 
 func TestMayNeedAnyMode(t *testing.T) {
 	type drpc = ramen.DRPlacementControl
+
 	arrive := func(d *drpc) {
 		d.Status.Conditions[0].ObservedGeneration, d.Annotations[wire.AnnotationLastCluster] = 2, "west"
 	}
@@ -165,6 +182,7 @@ func TestMayNeedAnyMode(t *testing.T) {
 		d.Spec.Action, d.Spec.FailoverCluster, d.Status.Phase = ramen.ActionFailover, "west", ramen.FailedOver
 		d.Status.Conditions = []metav1.Condition{{Type: ramen.ConditionAvailable, Status: yes, ObservedGeneration: 1}}
 		tt.arrange(d)
+
 		if got := MayNeedAnyMode(d); got != tt.want {
 			t.Errorf("%s: got %t", name, got)
 		}

@@ -19,6 +19,7 @@ func migrating() *Migration {
 	cluster := func(name, profile string, role ramen.ReplicationState) MigrationCluster {
 		work := stored(types.NamespacedName{Namespace: name})
 		work.Applied = true
+
 		return MigrationCluster{
 			DRCluster: &ramen.DRCluster{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: ramen.DRClusterSpec{S3ProfileName: profile}},
 			DesiredVRG: &ramen.VolumeReplicationGroup{
@@ -27,6 +28,7 @@ func migrating() *Migration {
 			Work: work, Available: true, Usable: []string{"new", "old", "peer"}, Uploading: []string{"old", "peer"},
 		}
 	}
+
 	return &Migration{
 		DRPC:     &ramen.DRPlacementControl{},
 		Clusters: []MigrationCluster{cluster("east", "new", ramen.Primary), cluster("west", "peer", ramen.Secondary)},
@@ -35,7 +37,9 @@ func migrating() *Migration {
 
 func TestMigration(t *testing.T) {
 	const first, noPrimary = "east: copy to [new], fill [new], use [new old peer]", "waiting for its failover or relocation"
+
 	type change = func(m *Migration, east, west *MigrationCluster)
+
 	added := func(m *Migration, east, _ *MigrationCluster) {
 		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.Uploading = []string{"new"}, east.Usable, east.Usable
 	}
@@ -84,6 +88,7 @@ func TestMigration(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := migrating()
 			tt.arrange(m, &m.Clusters[0], &m.Clusters[1])
+
 			if got := describeMigration(m); got != tt.want && (!strings.HasPrefix(got, "waiting") || !strings.HasPrefix(got, tt.want)) {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
@@ -111,7 +116,9 @@ func TestTheOldProfileStaysUntilVeleroCanRestoreFromTheNewOne(t *testing.T) {
 		east := &m.Clusters[0]
 		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.Uploading = []string{"new"}, east.Usable, east.Usable
 		east.DesiredVRG.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{}
+
 		tt.arrange(m)
+
 		if got := m.Next().AwaitsCapture(tt.silent); got != tt.want {
 			t.Errorf("%s: waits is %t", name, got)
 		}
@@ -122,14 +129,17 @@ func describeMigration(m *Migration) string {
 	if m.Done() {
 		return "done"
 	}
+
 	next := m.Next()
 	if next.Waiting != "" {
 		return next.Waiting
 	}
+
 	text := fmt.Sprintf("%s: copy to %v, fill %v, use %v", next.Primary, next.Targets, next.Filling, next.Profiles)
 	if next.Last {
 		text += ", last"
 	}
+
 	return text
 }
 
@@ -159,10 +169,12 @@ func (w *migrationWorld) view() { w.Clusters[0].Uploading = w.running }
 func (w *migrationWorld) reconcile(writes int) {
 	primary, secondary := &w.Clusters[0], &w.Clusters[1]
 	secondary.DesiredVRG.Spec.S3Profiles = primary.DesiredVRG.Spec.S3Profiles
+
 	next := w.Next()
 	if next.Waiting != "" {
 		return
 	}
+
 	for _, target := range next.Targets {
 		for _, source := range next.Sources {
 			for object := range w.stores[source] {
@@ -170,10 +182,13 @@ func (w *migrationWorld) reconcile(writes int) {
 			}
 		}
 	}
+
 	w.upload()
+
 	if writes > 0 {
 		w.Filling = next.Filling
 	}
+
 	if writes > 1 && !slices.Equal(primary.DesiredVRG.Spec.S3Profiles, next.Profiles) {
 		primary.DesiredVRG.Spec.S3Profiles, primary.Work.Applied = next.Profiles, false
 	}
@@ -181,6 +196,7 @@ func (w *migrationWorld) reconcile(writes int) {
 
 func TestAMigrationLosesNoObjectHoweverTheClusterLags(t *testing.T) {
 	profiles := []string{"new", "old", "peer"}
+
 	seeded.Check(t, func(t *rapid.T) {
 		w := &migrationWorld{Migration: migrating(), stores: map[string]map[int]bool{"new": {}, "old": {}, "peer": {}}}
 		w.apply()
@@ -199,9 +215,11 @@ func TestAMigrationLosesNoObjectHoweverTheClusterLags(t *testing.T) {
 			w.view()
 			w.reconcile(2)
 		}
+
 		if !w.Done() {
 			t.Fatalf("the migration has not ended: %s", describeMigration(w.Migration))
 		}
+
 		for _, cluster := range w.Clusters {
 			if profile := cluster.DRCluster.Spec.S3ProfileName; len(w.stores[profile]) != w.objects {
 				t.Fatalf("store %s has %d of %d objects", profile, len(w.stores[profile]), w.objects)

@@ -39,11 +39,14 @@ func regional() *policyFacts {
 	for _, name := range f.policy.Spec.DRClusters {
 		cluster := &ramen.DRCluster{}
 		conditions.Set(&cluster.Status.Conditions, 0, now, conditions.True(ramen.DRClusterValidated, "", ""))
+
 		inventory := peerclass.Inventory{Storage: []peerclass.Class{class("files", name)}, Snapshot: []peerclass.Class{class("snap", name)}}
 		f.Members = append(f.Members, Member{Name: name, DRCluster: cluster, Inventory: inventory})
 	}
+
 	f.Now, f.DRPolicy = now, &f.policy
 	f.Neighbors = []ramen.DRPolicy{f.policy}
+
 	return f
 }
 
@@ -75,8 +78,10 @@ func beside(name, interval string, created int64, clusters ...string) func(*poli
 }
 
 func TestPolicyStatus(t *testing.T) {
-	const ok, conflict = "True/Succeeded True/Succeeded files", "False/DRPolicyConflictFound True/Succeeded "
-	const unlabeled = "True/Succeeded True/Succeeded False/ReplicationIDMissing files"
+	const (
+		ok, conflict = "True/Succeeded True/Succeeded files", "False/DRPolicyConflictFound True/Succeeded "
+		unlabeled    = "True/Succeeded True/Succeeded False/ReplicationIDMissing files"
+	)
 	for name, tt := range map[string]struct {
 		arrange func(*policyFacts)
 		want    string
@@ -142,13 +147,16 @@ func TestPolicyStatus(t *testing.T) {
 			f := regional()
 			tt.arrange(f)
 			f.reconcile()
+
 			var got []string
 			for _, condition := range f.policy.Status.Conditions {
 				got = append(got, fmt.Sprint(condition.Status, "/", condition.Reason))
 			}
+
 			for _, entry := range append(f.policy.Status.Sync.PeerClasses, f.policy.Status.Async.PeerClasses...) {
 				got = append(got, entry.StorageClassName)
 			}
+
 			if got := strings.Join(got, " "); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}

@@ -26,6 +26,7 @@ func validCluster() *Cluster {
 		Now: now, DRCluster: eastCluster(""), ID: "id", ConfigError: errors.New("down"), ClusterWork: applied(), ConfigWork: applied(),
 	}
 	seen.DRCluster.Status.Conditions = []metav1.Condition{{Type: "S3Reachable", Status: yes}}
+
 	return seen
 }
 
@@ -34,6 +35,7 @@ func TestValidated(t *testing.T) {
 		conditions.Set(&c.DRCluster.Status.Conditions, c.DRCluster.Generation, now, condition)
 	}
 	missed := conditions.False("CIDRsValidated", "DetectedCIDRsUnconfigured", "missed")
+
 	for name, tt := range map[string]struct {
 		arrange func(*Cluster)
 		want    string
@@ -62,6 +64,7 @@ func TestValidated(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seen := validCluster()
 			tt.arrange(seen)
+
 			validated := meta.FindStatusCondition(seen.Next().Status.Conditions, "Validated")
 			if got := fmt.Sprint(validated.Status, " ", validated.Reason, " ", validated.Message); !strings.HasPrefix(got, tt.want) {
 				t.Errorf("got %q, want %q", got, tt.want)
@@ -84,15 +87,19 @@ func TestTheClusterConfigIsSentOnlyWhenItChanges(t *testing.T) {
 		seen.Policies = []ramen.DRPolicy{
 			policyOf("a", "5m", 1), policyOf("b", "1h", 1), policyOf("c", "5m", 1), policyOf("metro", "", 1), policyOf("deleted", "2h", 1),
 		}
+
 		seen.Policies[4].DeletionTimestamp = &metav1.Time{}
 		if tt.sent != nil {
 			seen.DesiredConfig = &ramen.DRClusterConfig{Spec: *tt.sent}
 		}
+
 		got := ""
+
 		for _, work := range seen.Next().Send {
 			spec := work.Object.(*ramen.DRClusterConfig).Spec
 			got = fmt.Sprint(spec.ClusterID, " ", spec.ReplicationSchedules)
 		}
+
 		if got != tt.want {
 			t.Errorf("%s: sent %q, want %q", name, got, tt.want)
 		}
@@ -110,6 +117,7 @@ func TestCoverage(t *testing.T) {
 		{"192.0.2.0/24", "", "UndetectedCIDRsFound"},
 	} {
 		configured, err := parseCIDRs(strings.Fields(tt.configured))
+
 		got := coverage(configured, []ramen.StorageAccessDetail{{CIDRs: strings.Fields(tt.detected)}})
 		if err != nil || got.Reason != tt.want || (got.Status == no) != (tt.want == "DetectedCIDRsUnconfigured") {
 			t.Errorf("%+v: got %+v, %v", tt, got, err)

@@ -33,15 +33,18 @@ func (s *ManagedClusterInfo) Inventory(interval string) (peerclass.Inventory, er
 	if err != nil {
 		return peerclass.Inventory{}, err
 	}
+
 	config, err := s.Config()
 	if err != nil {
 		return peerclass.Inventory{}, err
 	}
+
 	if !processedFor(config, id, interval) {
 		return peerclass.Inventory{}, fmt.Errorf("the dr-cluster operator on %s has not processed its latest DRClusterConfig", s.Name)
 	}
 
 	inventory := peerclass.Inventory{ClusterID: id}
+
 	into := map[string]*[]peerclass.Class{
 		storageClass.Kind:             &inventory.Storage,
 		snapshotClass.Kind:            &inventory.Snapshot,
@@ -51,17 +54,20 @@ func (s *ManagedClusterInfo) Inventory(interval string) (peerclass.Inventory, er
 	}
 	for _, list := range s.lists(config) {
 		if classes, needed := into[list.kind.Kind]; needed {
-			if *classes, err = s.classes(list); err != nil {
+			*classes, err = s.classes(list)
+			if err != nil {
 				return peerclass.Inventory{}, err
 			}
 		}
 	}
+
 	return inventory, nil
 }
 
 // processedFor reports whether the dr-cluster operator has processed a config with this identity and this interval.
 func processedFor(config *ramen.DRClusterConfig, id, interval string) bool {
 	processed := meta.FindStatusCondition(config.Status.Conditions, ramen.DRClusterConfigConfigurationProcessed)
+
 	return config.Spec.ClusterID == id &&
 		(interval == "" || slices.Contains(config.Spec.ReplicationSchedules, interval)) &&
 		(processed == nil || processed.ObservedGeneration == config.Generation)
@@ -71,12 +77,15 @@ func (s *ManagedClusterInfo) classes(l list) ([]peerclass.Class, error) {
 	if l.unknown != nil {
 		return nil, l.unknown
 	}
+
 	var classes []peerclass.Class
+
 	for _, name := range l.names {
 		c, err := viewed[class](s, l.kind, name)
 		if err != nil {
 			return nil, err
 		}
+
 		classes = append(classes, peerclass.Class{
 			Name:        name,
 			Labels:      c.Labels,
@@ -84,6 +93,7 @@ func (s *ManagedClusterInfo) classes(l list) ([]peerclass.Class, error) {
 			Interval:    c.Spec.Parameters["schedulingInterval"],
 		})
 	}
+
 	return classes, nil
 }
 
@@ -94,22 +104,28 @@ func (s *ManagedClusterInfo) FenceClasses() ([]string, error) {
 	if err != nil || len(config.Status.NetworkFenceClasses) == 0 {
 		return nil, err
 	}
+
 	storage, err := s.classes(list{kind: storageClass, names: config.Status.StorageClasses})
 	if err != nil {
 		return nil, err
 	}
+
 	var names []string
+
 	for _, name := range config.Status.NetworkFenceClasses {
 		fence, err := viewed[class](s, fenceClass, name)
 		if err != nil {
 			return nil, err
 		}
+
 		ids := strings.FieldsFunc(fence.Annotations[wire.LabelStorageID], func(r rune) bool { return r == ',' || r == ' ' })
+
 		if slices.ContainsFunc(storage, func(c peerclass.Class) bool {
 			return c.Provisioner == fence.Spec.Provisioner && slices.Contains(ids, c.Labels[wire.LabelStorageID])
 		}) {
 			names = append(names, name)
 		}
 	}
+
 	return names, nil
 }

@@ -36,6 +36,7 @@ func ClusterInfoIndex() Index {
 		if !IsClusterInfoView(v) {
 			return nil
 		}
+
 		return []string{v.Namespace}
 	})
 }
@@ -46,10 +47,12 @@ func ReadClusterInfo(ctx context.Context, c client.Reader, name string) (*Manage
 	if err != nil {
 		return nil, fmt.Errorf("reading ManagedCluster %s: %w", name, err)
 	}
+
 	var views view.ManagedClusterViewList
 	if err := c.List(ctx, &views, client.MatchingFields{byClusterInfo: name}); err != nil {
 		return nil, fmt.Errorf("listing the views of cluster %s: %w", name, err)
 	}
+
 	return &ManagedClusterInfo{Name: name, Cluster: cluster, Views: views.Items}, nil
 }
 
@@ -59,11 +62,14 @@ func ManagedClusterChanged() predicate.Predicate {
 		id        string
 		available bool
 	}
+
 	summarize := func(object client.Object) summary {
 		cluster, _ := object.(*clusterv1.ManagedCluster)
 		id, _ := (&ManagedClusterInfo{Cluster: cluster}).ID()
+
 		return summary{id, ocm.Available(cluster)}
 	}
+
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return summarize(e.ObjectOld) != summarize(e.ObjectNew) }}
 }
 
@@ -72,6 +78,7 @@ func (s *ManagedClusterInfo) ID() (string, error) {
 	if s.Cluster == nil {
 		return "", fmt.Errorf("there is no ManagedCluster %s", s.Name)
 	}
+
 	if meta.IsStatusConditionTrue(s.Cluster.Status.Conditions, clusterv1.ManagedClusterConditionJoined) {
 		for _, claim := range s.Cluster.Status.ClusterClaims {
 			if claim.Name == wire.ClaimClusterID && claim.Value != "" {
@@ -79,6 +86,7 @@ func (s *ManagedClusterInfo) ID() (string, error) {
 			}
 		}
 	}
+
 	return "", fmt.Errorf("ManagedCluster %s has not joined the hub with the claim %s", s.Name, wire.ClaimClusterID)
 }
 
@@ -89,6 +97,7 @@ func (s *ManagedClusterInfo) Config() (*ramen.DRClusterConfig, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	processed := meta.FindStatusCondition(config.Status.Conditions, ramen.DRClusterConfigConfigurationProcessed)
 	switch {
 	case processed == nil && len(config.Status.StorageClasses) > 0:
@@ -109,10 +118,13 @@ func viewed[T any](s *ManagedClusterInfo, k kind, name string) (*T, error) {
 	if !ocm.Available(s.Cluster) {
 		return nil, fmt.Errorf("cluster %s is not available", s.Name)
 	}
+
 	want := k.view(s.Name, name)
+
 	object, presence := view.Read[T](s.stored(want), true)
 	if presence != view.Present {
 		return nil, fmt.Errorf("ManagedClusterView %s/%s does not show %s %s", s.Name, want.Name, k.Kind, name)
 	}
+
 	return object, nil
 }

@@ -42,29 +42,36 @@ func objects() map[string]string {
 func edited(name, from, to string) map[string]string {
 	all := objects()
 	all[name] = strings.Replace(all[name], from, to, 1)
+
 	return all
 }
 
 func without(name string) map[string]string {
 	all := objects()
 	delete(all, name)
+
 	return all
 }
 
 // answer has every view read its object again.
 func answer(t *testing.T, s *hub.ManagedClusterInfo, objects map[string]string) {
 	t.Helper()
+
 	for i := range s.Views {
 		status := &s.Views[i].Status
+
 		object, found := objects[s.Views[i].Name]
 		if !found {
 			status.Conditions = []metav1.Condition{{Type: "Processing", Status: "False", Reason: "GetResourceFailed", Message: "not found"}}
+
 			continue
 		}
+
 		raw, err := yaml.YAMLToJSON([]byte(object))
 		if err != nil {
 			t.Fatal(err)
 		}
+
 		status.Conditions, status.Result.Raw = []metav1.Condition{{Type: "Processing", Status: "True"}}, raw
 	}
 }
@@ -72,6 +79,7 @@ func answer(t *testing.T, s *hub.ManagedClusterInfo, objects map[string]string) 
 // settled opens and answers views until the site asks for no more.
 func settled(t *testing.T, objects map[string]string) *hub.ManagedClusterInfo {
 	t.Helper()
+
 	s := &hub.ManagedClusterInfo{Name: "east", Cluster: &clusterv1.ManagedCluster{Status: clusterv1.ManagedClusterStatus{
 		Conditions: []metav1.Condition{
 			{Type: "ManagedClusterConditionAvailable", Status: "True"}, {Type: "ManagedClusterJoined", Status: "True"},
@@ -83,10 +91,13 @@ func settled(t *testing.T, objects map[string]string) *hub.ManagedClusterInfo {
 			if !hub.IsClusterInfoView(v) {
 				t.Fatalf("the site would not find its view %s again", v.Name)
 			}
+
 			s.Views = append(s.Views, *v)
 		}
+
 		answer(t, s, objects)
 	}
+
 	return s
 }
 
@@ -103,6 +114,7 @@ func TestInventoryReadsEveryKindOfClass(t *testing.T) {
 		Replication:      []peerclass.Class{{Name: "a", Provisioner: "native", Interval: "1h"}},
 		GroupReplication: []peerclass.Class{{Name: "a", Provisioner: "group"}},
 	}
+
 	for name, objects := range map[string]map[string]string{
 		"current operator": objects(), "older operator": edited(configView, processed, ""), "a fence class is missing": without("a-nfc-mcv"),
 	} {
@@ -121,6 +133,7 @@ func TestAnIncompleteAnswerIsUnknownAndPrunesNothing(t *testing.T) {
 		cases[name+" unanswered"] = func(s *hub.ManagedClusterInfo) { viewNamed(s, name).Status.Conditions = nil }
 		cases[name+" failed"] = func(s *hub.ManagedClusterInfo) { viewNamed(s, name).Status.Conditions[0].Status = "False" }
 	}
+
 	for name, objects := range map[string]map[string]string{
 		"no config":              without(configView),
 		"a listed class is gone": without("a-vrc-mcv"),
@@ -133,9 +146,11 @@ func TestAnIncompleteAnswerIsUnknownAndPrunesNothing(t *testing.T) {
 	} {
 		cases[name] = func(s *hub.ManagedClusterInfo) { answer(t, s, objects) }
 	}
+
 	for name, spoil := range cases {
 		s := settled(t, objects())
 		spoil(s)
+
 		_, err := s.Inventory("1h")
 		if open, prune := s.ViewChanges(false); err == nil || len(open)+len(prune) > 0 {
 			t.Errorf("%s: error %v, %d views to open, %d to prune", name, err, len(open), len(prune))
@@ -146,11 +161,14 @@ func TestAnIncompleteAnswerIsUnknownAndPrunesNothing(t *testing.T) {
 func TestViewsFollowTheConfig(t *testing.T) {
 	s := settled(t, objects())
 	answer(t, s, edited(configView, "storageClasses: [a]", "storageClasses: [b]"))
+
 	open, prune := s.ViewChanges(false)
 	if len(open) != 1 || open[0].Name != "b-sc-mcv" || len(prune) != 1 || prune[0].Name != "a-sc-mcv" {
 		t.Errorf("open %v, prune %v", open, prune)
 	}
+
 	foreign := viewNamed(s, "a-sc-mcv")
+
 	foreign.Labels = nil
 	if hub.IsClusterInfoView(foreign) {
 		t.Error("another program's view of a class is taken for ours")
@@ -173,6 +191,7 @@ func TestFenceClasses(t *testing.T) {
 	if got, err := settled(t, without("a-vrc-mcv")).FenceClasses(); err != nil || !slices.Equal(got, []string{"a"}) {
 		t.Errorf("got %v, %v; want the one class that covers the storage", got, err)
 	}
+
 	for _, name := range []string{configView, "a-sc-mcv", "other-driver-nfc-mcv"} {
 		if got, err := settled(t, without(name)).FenceClasses(); err == nil {
 			t.Errorf("got %v without %s", got, name)

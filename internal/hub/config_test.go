@@ -39,11 +39,13 @@ func TestTheConfigIsParsedOncePerTextAndNeverOutlivesIt(t *testing.T) {
 	}
 
 	stored.text = "ramenOpsNamespace: second"
+
 	if config, err := cache.Get(t.Context()); err != nil || config.RamenOpsNamespace != "second" {
 		t.Errorf("after an edit: got %+v, %v", config, err)
 	}
 
 	stored.text = "ramenOpsNamespace: ["
+
 	for range 2 {
 		if config, err := cache.Get(t.Context()); err == nil || config != nil {
 			t.Errorf("a malformed text: got %+v, %v", config, err)
@@ -51,6 +53,7 @@ func TestTheConfigIsParsedOncePerTextAndNeverOutlivesIt(t *testing.T) {
 	}
 
 	stored.text = ""
+
 	if _, err := cache.Get(t.Context()); !apierrors.IsNotFound(err) {
 		t.Errorf("a missing ConfigMap: got %v", err)
 	}

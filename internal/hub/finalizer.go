@@ -21,5 +21,6 @@ func EnsureFinalizer(ctx context.Context, c client.Client, object client.Object,
 	if err != nil {
 		return fmt.Errorf("adding the finalizer and the backup label: %w", err)
 	}
+
 	return nil
 }

@@ -49,16 +49,19 @@ var (
 
 func (k kind) view(cluster, name string) *view.ManagedClusterView {
 	annotations := map[string]string{wire.AnnotationPolicyCluster: cluster}
+
 	switch k {
 	case clusterConfig:
 		annotations[wire.AnnotationDRClusterName] = cluster
 	case fenceClass:
 		annotations = nil
 	}
+
 	v := ocm.NewView(cluster, wire.ViewName(k.viewType, name).Plain, annotations, k.GroupVersionKind, client.ObjectKey{Name: name})
 	if k.label != "" {
 		v.Labels[k.label] = ""
 	}
+
 	return v
 }
 
@@ -67,13 +70,16 @@ func IsClusterInfoView(v *view.ManagedClusterView) bool {
 	if v.Spec.Scope.Kind == clusterConfig.Kind {
 		return v.Name == wire.ViewName(clusterConfig.viewType, v.Namespace).Plain
 	}
+
 	if v.Spec.Scope.Kind == definition.Kind {
 		return v.Annotations[wire.AnnotationPolicyCluster] != ""
 	}
+
 	return slices.ContainsFunc(
 		[]kind{storageClass, snapshotClass, fenceClass, replicationClass, groupReplicationClass, publicGroupSnapshotClass},
 		func(k kind) bool {
 			_, labelled := v.Labels[k.label]
+
 			return labelled && v.Spec.Scope.Kind == k.Kind
 		})
 }
@@ -88,32 +94,39 @@ func (s *ManagedClusterInfo) ViewChanges(askForOLM bool) (open, prune []*view.Ma
 		// The view holds a whole CRD, which is too large to keep for every cluster.
 		prune = append(prune, stored)
 	}
+
 	if config, err := s.Config(); err == nil {
 		listed := map[string]bool{}
+
 		for _, list := range s.lists(config) {
 			for _, name := range list.names {
 				v := list.kind.view(s.Name, name)
+
 				listed[v.Name] = true
 				if list.unknown == nil {
 					want = append(want, v)
 				}
 			}
 		}
+
 		for i, v := range s.Views {
 			if kind := v.Spec.Scope.Kind; !listed[v.Name] && kind != clusterConfig.Kind && kind != definition.Kind {
 				prune = append(prune, &s.Views[i])
 			}
 		}
+
 		if len(config.Status.VolumeGroupSnapshotClasses) > 0 {
 			want = append(want, definition.view(s.Name, publicGroupSnapshotCRD))
 		}
 	}
+
 	return slices.DeleteFunc(want, func(v *view.ManagedClusterView) bool { return s.stored(v) != nil }), prune
 }
 
 // OLM reports whether the cluster has the Operator Lifecycle Manager.
 func (s *ManagedClusterInfo) OLM() view.Presence {
 	_, presence := view.Read[struct{}](s.stored(definition.view(s.Name, subscriptionCRD)), ocm.Available(s.Cluster))
+
 	return presence
 }
 
@@ -144,17 +157,21 @@ func (s *ManagedClusterInfo) lists(config *ramen.DRClusterConfig) []list {
 // groupSnapshotList takes Kubernetes' API for group snapshots where the cluster serves it, and else OpenShift's.
 func (s *ManagedClusterInfo) groupSnapshotList(config *ramen.DRClusterConfig) list {
 	classes := list{kind: openShiftGroupSnapshotClass, names: config.Status.VolumeGroupSnapshotClasses}
+
 	_, presence := view.Read[struct{}](s.stored(definition.view(s.Name, publicGroupSnapshotCRD)), ocm.Available(s.Cluster))
 	if len(classes.names) == 0 || presence == view.Absent {
 		return classes
 	}
+
 	crd, err := viewed[apiextensionsv1.CustomResourceDefinition](s, definition, publicGroupSnapshotCRD)
+
 	classes.unknown = err
 	if err == nil && slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
 		return v.Served && v.Name == publicGroupSnapshotClass.Version
 	}) {
 		classes.kind = publicGroupSnapshotClass
 	}
+
 	return classes
 }
 
@@ -164,5 +181,6 @@ func (s *ManagedClusterInfo) stored(want *view.ManagedClusterView) *view.Managed
 			return v
 		}
 	}
+
 	return nil
 }

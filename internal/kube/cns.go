@@ -21,8 +21,11 @@ func RegisterCNS(cfg *rest.Config, scheme *runtime.Scheme) (cns.Versions, error)
 	if err != nil {
 		return cns.Versions{}, err
 	}
-	var versions cns.Versions
-	var volumes bool
+
+	var (
+		versions cns.Versions
+		volumes  bool
+	)
 	// Oldest first, so that the newest wins: only v1alpha3 names a usage's VolumeAttributesClass.
 	for _, version := range []string{"v1alpha1", "v1alpha2", "v1alpha3"} {
 		list, err := server.ServerResourcesForGroupVersion(cns.Group + "/" + version)
@@ -31,13 +34,16 @@ func RegisterCNS(cfg *rest.Config, scheme *runtime.Scheme) (cns.Versions, error)
 		} else if err != nil {
 			return cns.Versions{}, fmt.Errorf("asking which kinds %s/%s serves: %w", cns.Group, version, err)
 		}
+
 		serves := func(name string) bool {
 			return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
 		}
+
 		volumes = volumes || version == cns.VolumeVersion && serves("cnsvolumeinfoes")
 		if serves("storagepolicyusages/status") {
 			versions.Usage = version
 		}
+
 		if serves("storagepolicyquotas") {
 			versions.Quota = version
 		}
@@ -51,6 +57,8 @@ func RegisterCNS(cfg *rest.Config, scheme *runtime.Scheme) (cns.Versions, error)
 		return cns.Versions{}, errors.New("this cluster serves no version of the CRD storagepolicyusages." + cns.Group +
 			" with a status subresource: quota needs a vSphere Supervisor that has v1alpha2 or v1alpha3")
 	}
+
 	versions.AddToScheme(scheme)
+
 	return versions, nil
 }

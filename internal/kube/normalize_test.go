@@ -61,7 +61,6 @@ func expectAnswer(t *testing.T, path, sent, want string) {
 }
 
 func TestIntervalsAreRespelled(t *testing.T) {
-
 	for name, c := range map[string]struct{ path, sent, want string }{
 		"days":          {drpcs, days, hours},
 		"words":         {drpcs, `{"captureInterval":"2 weeks\n"}`, `{"captureInterval":"336h0m0s"}`},

@@ -17,6 +17,7 @@ func Retry(err error) (reconcile.Result, error) {
 	if OnlyStale(err) {
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	}
+
 	return reconcile.Result{}, err
 }
 
@@ -26,5 +27,6 @@ func OnlyStale(err error) bool {
 	if errors.As(err, &joined) {
 		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !OnlyStale(err) })
 	}
+
 	return IsStaleWrite(err)
 }

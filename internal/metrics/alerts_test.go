@@ -25,6 +25,7 @@ var metricName = regexp.MustCompile(`\b(?:ramen|drlatch)_[a-z0-9_]+`)
 
 func readRules(t *testing.T, into any) {
 	t.Helper()
+
 	var resource struct{ Spec json.RawMessage }
 	must(t, yaml.Unmarshal([]byte(read(t, rulesPath)), &resource))
 	must(t, json.Unmarshal(resource.Spec, into))
@@ -35,7 +36,9 @@ func TestAlertsFireAsTheirTestsSay(t *testing.T) {
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("promtool is not on PATH; it comes with Prometheus")
 	}
+
 	must(t, err)
+
 	var rules json.RawMessage
 	readRules(t, &rules)
 	dir := t.TempDir()
@@ -44,6 +47,7 @@ func TestAlertsFireAsTheirTestsSay(t *testing.T) {
 
 	for _, args := range [][]string{{"check", "rules", "rules.yaml"}, {"test", "rules", "tests.yaml"}} {
 		cmd := exec.CommandContext(t.Context(), promtool, args...)
+
 		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("promtool %v: %v\n%s", args, err, out)
@@ -62,25 +66,32 @@ func TestEveryAlertHasATestAndARunbookEntry(t *testing.T) {
 	}
 	readRules(t, &rules)
 	tests, alerts := read(t, "testdata/alerts.yaml"), sets.New[string]()
+
 	for _, group := range rules.Groups {
 		for _, rule := range group.Rules {
 			if rule.Alert == "" {
 				continue
 			}
+
 			alerts.Insert(rule.Alert)
+
 			if url := rule.Annotations["runbook_url"]; !strings.HasSuffix(url, "/docs/monitoring.md#"+strings.ToLower(rule.Alert)) {
 				t.Errorf("%s points to %q", rule.Alert, url)
 			}
+
 			if !strings.Contains(tests, `{alertname="`+rule.Alert+`"`) {
 				t.Errorf("no test makes %s fire", rule.Alert)
 			}
 		}
 	}
+
 	var entries []string
 	for _, heading := range regexp.MustCompile(`(?m)^### (\w+)\n\n\w`).FindAllStringSubmatch(read(t, docsPath), -1) {
 		entries = append(entries, heading[1])
 	}
+
 	slices.Sort(entries)
+
 	if diff := cmp.Diff(sets.List(alerts), entries); diff != "" {
 		t.Errorf("(-alerts +runbook entries):\n%s", diff)
 	}
@@ -89,11 +100,14 @@ func TestEveryAlertHasATestAndARunbookEntry(t *testing.T) {
 func TestTheDocsListEveryMetricAndTheRulesReadNoOther(t *testing.T) {
 	series, err := scrape(sampleHub(t).Build())
 	must(t, err)
+
 	exported := sets.New(metricName.FindAllString(series, -1)...)
+
 	documented := sets.New(metricName.FindAllString(read(t, docsPath), -1)...)
 	if missing := exported.Difference(documented); len(missing) > 0 {
 		t.Errorf("the docs lack %v", sets.List(missing))
 	}
+
 	if missing := sets.New(metricName.FindAllString(read(t, rulesPath), -1)...).Difference(documented); len(missing) > 0 {
 		t.Errorf("the rules read %v, which the docs lack", sets.List(missing))
 	}
@@ -109,12 +123,16 @@ func TestTheDocsListEveryMetricAndTheRulesReadNoOther(t *testing.T) {
 
 func sourceOf(t *testing.T, dir string) string {
 	t.Helper()
+
 	var source strings.Builder
+
 	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 			source.WriteString(read(t, path))
 		}
+
 		return err
 	}))
+
 	return source.String()
 }

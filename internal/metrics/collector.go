@@ -27,8 +27,10 @@ func (c *Collector) Start(ctx context.Context) error {
 	if err := metrics.Registry.Register(c); err != nil {
 		return fmt.Errorf("registering the hub's metrics: %w", err)
 	}
+
 	<-ctx.Done()
 	metrics.Registry.Unregister(c)
+
 	return nil
 }
 
@@ -43,17 +45,20 @@ func (*Collector) Describe(out chan<- *prometheus.Desc) {
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
+
 	var (
 		clusters ramen.DRClusterList
 		policies ramen.DRPolicyList
 		drpcs    ramen.DRPlacementControlList
 	)
+
 	err := errors.Join(
 		c.Cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy),
 		c.Cache.List(ctx, &policies, client.UnsafeDisableDeepCopy),
 		c.Cache.List(ctx, &drpcs, client.UnsafeDisableDeepCopy))
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(protectedApps, err)
+
 		return
 	}
 
@@ -61,11 +66,13 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	for i := range clusters.Items {
 		s.cluster(&clusters.Items[i])
 	}
+
 	byName := s.policies(policies.Items)
 	for i := range drpcs.Items {
 		drpc := &drpcs.Items[i]
 		s.application(drpc)
 		s.sync(drpc, byName[drpc.Spec.DRPolicyRef.Name])
 	}
+
 	s.totals(drpcs.Items)
 }

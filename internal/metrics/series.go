@@ -42,6 +42,7 @@ var (
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	desc := prometheus.NewDesc(name, help, labels, nil)
 	descriptions = append(descriptions, desc)
+
 	return desc
 }
 
@@ -66,6 +67,7 @@ func (s scrape) drpcGauge(desc *prometheus.Desc, drpc *ramen.DRPlacementControl,
 
 func (s scrape) cluster(cluster *ramen.DRCluster) {
 	const kind = "DRCluster"
+
 	conditions := cluster.Status.Conditions
 	cidrs := conditionOf(conditions, ramen.DRClusterConditionTypeCIDRsValidated)
 	s.gauge(invalidCIDRs, oneIf(cidrs.Status == metav1.ConditionFalse), kind, cluster.Name)
@@ -81,6 +83,7 @@ func (s scrape) cluster(cluster *ramen.DRCluster) {
 func (s scrape) policies(policies []ramen.DRPolicy) map[string]*ramen.DRPolicy {
 	regional := map[string]*ramen.DRPolicy{}
 	counts := map[string]float64{"metro": 0, "regional": 0, "unknown": 0}
+
 	for i := range policies {
 		policy := &policies[i]
 		switch {
@@ -95,9 +98,11 @@ func (s scrape) policies(policies []ramen.DRPolicy) map[string]*ramen.DRPolicy {
 			s.gauge(policyInterval, interval.Seconds(), policy.Name)
 		}
 	}
+
 	for drType, count := range counts {
 		s.gauge(policyTypes, count, drType)
 	}
+
 	return regional
 }
 
@@ -107,9 +112,11 @@ func (s scrape) application(drpc *ramen.DRPlacementControl) {
 	s.drpcGauge(grouping, drpc, oneIf(drpc.Annotations[wire.AnnotationConsistencyGroups] == wire.True))
 	s.drpcGauge(progression, drpc, oneIf(drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp),
 		string(ramen.ProgressionWaitOnUserToCleanUp))
+
 	if drpc.Labels[wire.LabelGlobalGroup] != "" {
 		s.drpcGauge(consensus, drpc, oneIf(!meta.IsStatusConditionFalse(conditions, ramen.ConditionGlobalAction)))
 	}
+
 	reason := conditionOf(conditions, wire.ConditionPeerClassesCurrent).Reason
 	s.drpcGauge(schemeLatched, drpc, oneIf(reason == wire.ReasonSchemeLatched))
 	s.drpcGauge(classesUnusable, drpc, oneIf(slices.Contains([]string{wire.ReasonStaleIdentifiers, wire.ReasonClassNotOffered}, reason)))
@@ -120,19 +127,24 @@ func (s scrape) sync(drpc *ramen.DRPlacementControl, regional *ramen.DRPolicy) {
 	if regional == nil || conditionOf(drpc.Status.Conditions, ramen.ConditionProtected).Reason == wire.ReasonNoPVCs {
 		return
 	}
+
 	status, interval := &drpc.Status, regional.Spec.SchedulingInterval
+
 	var at, took, moved float64
 	if status.LastGroupSyncTime != nil {
 		at = float64(status.LastGroupSyncTime.Unix())
 	} else if length, _ := peerclass.Interval(interval); length == 0 {
 		return
 	}
+
 	if status.LastGroupSyncDuration != nil {
 		took = status.LastGroupSyncDuration.Seconds()
 	}
+
 	if status.LastGroupSyncBytes != nil {
 		moved = float64(*status.LastGroupSyncBytes)
 	}
+
 	s.drpcGauge(lastSyncTime, drpc, at, regional.Name, interval)
 	s.drpcGauge(lastSyncDuration, drpc, took, interval)
 	s.drpcGauge(lastSyncBytes, drpc, moved, interval)
@@ -140,15 +152,18 @@ func (s scrape) sync(drpc *ramen.DRPlacementControl, regional *ramen.DRPolicy) {
 
 func (s scrape) totals(drpcs []ramen.DRPlacementControl) {
 	var discovered, failovers, relocations int
+
 	for i := range drpcs {
 		if namespaces := drpcs[i].Spec.ProtectedNamespaces; namespaces != nil && len(*namespaces) > 0 {
 			discovered++
 		}
+
 		var count wire.ActionCount
 		if json.Unmarshal([]byte(drpcs[i].Annotations[wire.AnnotationActionCount]), &count) == nil {
 			failovers, relocations = failovers+count.Failover, relocations+count.Relocate
 		}
 	}
+
 	s.gauge(protectedApps, float64(discovered), "discovered")
 	s.gauge(protectedApps, float64(len(drpcs)-discovered), "managed")
 	s.gauge(actions, float64(failovers), "failover")
@@ -160,6 +175,7 @@ func conditionOf(conditions []metav1.Condition, conditionType string) metav1.Con
 	if condition := meta.FindStatusCondition(conditions, conditionType); condition != nil {
 		return *condition
 	}
+
 	return metav1.Condition{}
 }
 
@@ -167,5 +183,6 @@ func oneIf(condition bool) float64 {
 	if condition {
 		return 1
 	}
+
 	return 0
 }

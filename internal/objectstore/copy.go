@@ -37,8 +37,10 @@ func (l Listing) Close() { l.store.Close() }
 func (s *Store) List(ctx context.Context, prefix string) (listing Listing, err error) {
 	err = retryWhileBusy(func() error {
 		listing, err = s.list(ctx, prefix)
+
 		return err
 	})
+
 	return listing, err
 }
 
@@ -48,14 +50,18 @@ func (s *Store) list(ctx context.Context, prefix string) (Listing, error) {
 		if object.Err != nil {
 			return Listing{}, s.explain(object.Err)
 		}
+
 		listing.objects[object.Key] = object
 	}
+
 	if err := ctx.Err(); err != nil {
 		return Listing{}, s.explain(err)
 	}
+
 	if listing.Len() == 0 {
 		return listing, s.confirmEmpty(ctx)
 	}
+
 	return listing, nil
 }
 
@@ -66,6 +72,7 @@ func (s *Store) list(ctx context.Context, prefix string) (Listing, error) {
 // List the target before the sources: then nothing that the target shows can be newer than what they show.
 func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 	holders := map[string][]Listing{}
+
 	for _, source := range sources {
 		for key := range source.objects {
 			holders[key] = append(holders[key], source)
@@ -78,10 +85,12 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 		if err != nil {
 			return copied, err
 		}
+
 		if wrote {
 			copied++
 		}
 	}
+
 	for key := range target.objects {
 		if len(holders[key]) == 0 {
 			if err := retryWhileBusy(func() error { return target.store.dropStaleCopy(ctx, key, sources) }); err != nil {
@@ -89,6 +98,7 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 			}
 		}
 	}
+
 	return copied, nil
 }
 
@@ -103,18 +113,22 @@ func (l Listing) takeNewest(ctx context.Context, holders []Listing, key string, 
 	if readable := slices.DeleteFunc(slices.Clone(holders), func(h Listing) bool { return unreadable[h.store] }); len(readable) > 0 {
 		holders = readable
 	}
+
 	slices.SortStableFunc(holders, func(a, b Listing) int { return b.objects[key].LastModified.Compare(a.objects[key].LastModified) })
 
 	for _, source := range holders {
 		err = retryWhileBusy(func() error {
 			wrote, err = l.take(ctx, source, key)
+
 			return err
 		})
 		if _, ofSource := errors.AsType[readError](err); !ofSource {
 			break
 		}
+
 		unreadable[source.store] = true
 	}
+
 	return wrote, err
 }
 
@@ -124,6 +138,7 @@ func (l Listing) take(ctx context.Context, source Listing, key string) (bool, er
 	if held, ok := l.objects[key]; ok && held.ETag != "" && held.ETag == original.ETag {
 		return false, nil
 	}
+
 	held, err := l.store.stat(ctx, key)
 	if err != nil || held.Key != "" && !supersedes(original, held, l.objects[key]) {
 		return false, err
@@ -139,6 +154,7 @@ func (l Listing) take(ctx context.Context, source Listing, key string) (bool, er
 	if now, err := l.store.stat(ctx, key); err != nil || now.ETag != held.ETag {
 		return false, err
 	}
+
 	return l.store.copyFrom(ctx, source.store, original, minio.PutObjectOptions{})
 }
 
@@ -148,6 +164,7 @@ func (s *Store) stat(ctx context.Context, key string) (minio.ObjectInfo, error) 
 	if isMissingObject(err) {
 		return minio.ObjectInfo{}, nil
 	}
+
 	return info, s.explain(err)
 }
 
@@ -158,6 +175,7 @@ func supersedes(original, held, listed minio.ObjectInfo) bool {
 		// The original can change twice within the store's resolution of time, so a tie is copied again.
 		return !original.LastModified.Before(modified)
 	}
+
 	return held.ETag == listed.ETag &&
 		original.LastModified.After(held.LastModified) && original.LastModified.After(listed.LastModified)
 }
@@ -170,6 +188,7 @@ func unchangedSince(held minio.ObjectInfo) minio.PutObjectOptions {
 	} else {
 		options.SetMatchETag(held.ETag)
 	}
+
 	return options
 }
 
@@ -187,6 +206,7 @@ func (b *sourceBody) Read(p []byte) (int, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		b.failed.Store(true)
 	}
+
 	return n, err
 }
 
@@ -195,9 +215,11 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 	if isMissingObject(err) {
 		return false, nil // Deleted since it was listed.
 	}
+
 	if err != nil {
 		return false, readError{source.explain(err)}
 	}
+
 	defer func() { _ = body.Close() }()
 
 	options.ContentType = info.ContentType
@@ -210,6 +232,7 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 	options.UserMetadata[metaSourceModified] = original.LastModified.UTC().Format(time.RFC3339Nano)
 
 	content := &sourceBody{Reader: body}
+
 	_, err = s.client.PutObject(ctx, s.bucket, original.Key, content, info.Size, options)
 	switch status := minio.ToErrorResponse(err).StatusCode; {
 	case err != nil && content.failed.Load():
@@ -217,6 +240,7 @@ func (s *Store) copyFrom(ctx context.Context, source *Store, original minio.Obje
 	case status == http.StatusPreconditionFailed, status == http.StatusNotImplemented:
 		return false, errConditionRefused
 	}
+
 	return err == nil, s.explain(err)
 }
 
@@ -227,10 +251,12 @@ func (s *Store) dropStaleCopy(ctx context.Context, key string, sources []Listing
 	if err != nil || held.Key == "" {
 		return err
 	}
+
 	if !slices.ContainsFunc(sources, func(source Listing) bool {
 		return source.Len() > 0 && url.QueryEscape(source.store.profile) == held.UserMetadata[metaSourceProfile]
 	}) {
 		return nil
 	}
+
 	return s.explain(s.client.RemoveObject(ctx, s.bucket, key, minio.RemoveObjectOptions{}))
 }

@@ -18,17 +18,21 @@ const app = "shop/web/"
 func fill(t *testing.T, target *Store, sources ...*Store) int {
 	t.Helper()
 	held := list(t, target, app)
+
 	listings := make([]Listing, len(sources))
 	for i, source := range sources {
 		listings[i] = list(t, source, app)
 	}
+
 	copied, err := Fill(t.Context(), held, listings)
 	must(t, err)
+
 	return copied
 }
 
 func wantContents(t *testing.T, store *Store, want map[string]string) {
 	t.Helper()
+
 	if diff := cmp.Diff(want, contents(t, store)); diff != "" {
 		t.Errorf("bucket %s (-want +got):\n%s", store.bucket, diff)
 	}
@@ -44,12 +48,14 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 		for key, content := range want {
 			put(t, old, key, content)
 		}
+
 		put(t, old, "shop/web-2/pv/1", "another application")
 		before := contents(t, old)
 
 		if first, second := fill(t, target, old), fill(t, target, old); first != len(want) || second != 0 {
 			t.Errorf("copied %d objects and then %d, want %d and 0", first, second, len(want))
 		}
+
 		wantContents(t, target, want)
 		wantContents(t, old, before)
 	},
@@ -108,6 +114,7 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 				t.Errorf("having seen ETag %q: wrote %t, error %v", seen.ETag, wrote, err)
 			}
 		}
+
 		wantContents(t, target, map[string]string{app + "vrg": "fresh"})
 	},
 }
@@ -116,9 +123,11 @@ func TestFill(t *testing.T) { testFill(t, serve(t, standInS3())) }
 
 func testFill(t *testing.T, endpoint string) {
 	var buckets atomic.Int32
+
 	for name, test := range fillTests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+
 			bucket := func() *Store { return newBucket(t, endpoint, fmt.Sprint("bucket-", buckets.Add(1))) }
 			test(t, bucket(), bucket(), bucket())
 		})
@@ -127,7 +136,9 @@ func testFill(t *testing.T, endpoint string) {
 
 func TestFillResumesOnAStoreWithoutConditionalWrites(t *testing.T) {
 	backend := standInS3()
+
 	var writesLeft atomic.Int32
+
 	endpoint := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Header.Get("If-None-Match") != "":
@@ -138,26 +149,32 @@ func TestFillResumesOnAStoreWithoutConditionalWrites(t *testing.T) {
 			backend.ServeHTTP(w, r)
 		}
 	}))
+
 	old := newBucket(t, serve(t, standInS3()), "old")
 	for _, key := range []string{"1", "2", "3"} {
 		put(t, old, app+key, key)
 	}
+
 	writesLeft.Store(2) // The bucket, and one object.
+
 	target := newBucket(t, endpoint, "new")
 
 	_, err := Fill(t.Context(), list(t, target, app), []Listing{list(t, old, app)})
 	wantFailure(t, err, StoreError)
 
 	writesLeft.Store(2)
+
 	if copied := fill(t, target, old); copied != 2 {
 		t.Errorf("the second attempt copied %d objects, want the 2 that were left", copied)
 	}
+
 	wantContents(t, target, contents(t, old))
 }
 
 // misbehaving returns a bucket whose server passes to misbehave first, which reports whether it has answered the request.
 func misbehaving(t *testing.T, bucket string, misbehave func(*Store, http.ResponseWriter, *http.Request) bool) (faulty, sound *Store) {
 	t.Helper()
+
 	backend := standInS3()
 	sound = newBucket(t, serve(t, backend), bucket)
 	endpoint := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -165,6 +182,7 @@ func misbehaving(t *testing.T, bucket string, misbehave func(*Store, http.Respon
 			backend.ServeHTTP(w, r)
 		}
 	}))
+
 	return open(t, profileOf(endpoint, bucket), testKeys), sound
 }
 
@@ -179,14 +197,17 @@ func TestFillTakesFromAnotherStoreWhatOneListsAndCannotReturn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var reads atomic.Int32
+
 			broken, behindBroken := misbehaving(t, "old", func(_ *Store, w http.ResponseWriter, r *http.Request) bool {
 				isRead := r.Method == http.MethodGet && strings.Contains(r.URL.Path, app)
 				if isRead {
 					reads.Add(1)
 					fail(w, r)
 				}
+
 				return isRead
 			})
+
 			peer, target := newBucket(t, serve(t, standInS3()), "peer"), newBucket(t, serve(t, standInS3()), "new")
 			for _, store := range []*Store{peer, behindBroken} {
 				put(t, store, app+"1", "one")
@@ -195,11 +216,13 @@ func TestFillTakesFromAnotherStoreWhatOneListsAndCannotReturn(t *testing.T) {
 
 			fill(t, target, broken, peer)
 			wantContents(t, target, contents(t, peer))
+
 			if reads.Load() != 1 {
 				t.Errorf("the broken store was read %d times, want once", reads.Load())
 			}
 
 			put(t, behindBroken, app+"3", "in no other store")
+
 			_, err := Fill(t.Context(), list(t, target, app), []Listing{list(t, broken, app), list(t, peer, app)})
 			if err == nil || !strings.Contains(err.Error(), `S3 profile "old"`) {
 				t.Errorf("got %v for an object that cannot be copied, want an error that names its store", err)
@@ -210,24 +233,29 @@ func TestFillTakesFromAnotherStoreWhatOneListsAndCannotReturn(t *testing.T) {
 
 func TestFillGoesOnThroughAnOccasionalSlowDown(t *testing.T) {
 	var requests, refused atomic.Int32
+
 	slowDown := func(_ *Store, w http.ResponseWriter, r *http.Request) bool {
 		busy := requests.Add(1)%7 == 1
 		if busy {
 			refused.Add(1)
 			s3Error(http.StatusServiceUnavailable, "SlowDown")(w, r)
 		}
+
 		return busy
 	}
 	old, behindOld := misbehaving(t, "old", slowDown)
+
 	target, behindTarget := misbehaving(t, "new", slowDown)
 	for i := range 20 {
 		put(t, behindOld, fmt.Sprint(app, i), fmt.Sprint(i))
 	}
 
 	must(t, target.Probe(t.Context()))
+
 	if copied := fill(t, target, old); copied != 20 || refused.Load() < 5 {
 		t.Errorf("one attempt copied %d of 20 objects, through %d refusals", copied, refused.Load())
 	}
+
 	wantContents(t, behindTarget, contents(t, behindOld))
 }
 
@@ -239,9 +267,11 @@ func TestFillTellsAnUploadFromAStoreThatRefusesAQuotedETag(t *testing.T) {
 			if quoted && uploads {
 				put(t, backend, app+"vrg", want)
 			}
+
 			if quoted {
 				s3Error(http.StatusPreconditionFailed, "PreconditionFailed")(w, r)
 			}
+
 			return quoted
 		})
 		put(t, old, app+"vrg", "first")

@@ -58,12 +58,15 @@ func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
 	}
+
 	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		return s.explainAnswer(answer)
 	}
+
 	host := s.client.EndpointURL().Host
 	netErr, isNet := errors.AsType[net.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+
 	_, unresolved := errors.AsType[*net.DNSError](err)
 	switch {
 	case untrusted:
@@ -76,12 +79,14 @@ func (s *Store) explain(err error) error {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return s.fail(Unreachable, "%s refuses connections", host)
 	}
+
 	return s.fail(Unreachable, "the connection to %s failed, or it does not speak S3 over %s", host, s.client.EndpointURL().Scheme)
 }
 
 func (s *Store) explainAnswer(answer minio.ErrorResponse) error {
 	host := s.client.EndpointURL().Host
 	code := s.quotableCode(answer)
+
 	refused := answer.StatusCode == http.StatusForbidden || answer.StatusCode == http.StatusUnauthorized
 	switch {
 	case answer.Code == minio.NoSuchBucket:
@@ -89,8 +94,10 @@ func (s *Store) explainAnswer(answer minio.ErrorResponse) error {
 	case refused && answer.Code != "RequestTimeTooSkewed":
 		return s.fail(KeysRefused, "%s refuses the keys for bucket %q (%s)", host, s.bucket, code)
 	}
+
 	failure := s.fail(StoreError, "%s answered %s", host, code)
 	failure.busy = answer.StatusCode == http.StatusServiceUnavailable || answer.StatusCode == http.StatusTooManyRequests
+
 	return failure
 }
 
@@ -103,6 +110,7 @@ var busyBackoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitte
 func retryWhileBusy(call func() error) error {
 	return retry.OnError(busyBackoff, func(err error) bool {
 		failure, ok := errors.AsType[*Error](err)
+
 		return ok && failure.busy
 	}, call)
 }
@@ -115,5 +123,6 @@ func (s *Store) quotableCode(answer minio.ErrorResponse) string {
 	if echoesKey || !errorCode.MatchString(answer.Code) {
 		return fmt.Sprintf("HTTP %d", answer.StatusCode)
 	}
+
 	return answer.Code
 }

@@ -20,6 +20,7 @@ var testKeys = ramenconfig.Keys{ID: []byte("TestAccessKeyID"), Secret: []byte("T
 
 func must(t *testing.T, err error) {
 	t.Helper()
+
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,8 +31,10 @@ func standInS3() http.Handler { return gofakes3.New(s3mem.New()).Server() }
 
 func serve(t *testing.T, handler http.Handler) string {
 	t.Helper()
+
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
+
 	return server.URL
 }
 
@@ -42,9 +45,11 @@ func profileOf(endpoint, bucket string) ramen.S3StoreProfile {
 
 func open(t *testing.T, profile ramen.S3StoreProfile, keys ramenconfig.Keys) *Store {
 	t.Helper()
+
 	store, err := New(profile, keys)
 	must(t, err)
 	t.Cleanup(store.Close)
+
 	return store
 }
 
@@ -52,6 +57,7 @@ func newBucket(t *testing.T, endpoint, bucket string) *Store {
 	t.Helper()
 	store := open(t, profileOf(endpoint, bucket), testKeys)
 	must(t, store.client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}))
+
 	return store
 }
 
@@ -66,29 +72,36 @@ func list(t *testing.T, store *Store, prefix string) Listing {
 	t.Helper()
 	listing, err := store.List(t.Context(), prefix)
 	must(t, err)
+
 	return listing
 }
 
 func contents(t *testing.T, store *Store) map[string]string {
 	t.Helper()
+
 	all := map[string]string{}
+
 	for key := range list(t, store, "").objects {
 		object, err := store.client.GetObject(t.Context(), store.bucket, key, minio.GetObjectOptions{})
 		must(t, err)
 		content, err := io.ReadAll(object)
 		must(t, errors.Join(err, object.Close()))
+
 		all[key] = string(content)
 	}
+
 	return all
 }
 
 // wantFailure also holds every failure to the promise that it quotes no key.
 func wantFailure(t *testing.T, err error, reason Reason) {
 	t.Helper()
+
 	failure, ok := errors.AsType[*Error](err)
 	if !ok || failure.Reason != reason {
 		t.Fatalf("got %#v, want a failure for reason %s", err, reason)
 	}
+
 	for _, key := range [][]byte{testKeys.ID, testKeys.Secret} {
 		if strings.Contains(err.Error(), string(key)) {
 			t.Errorf("the error quotes a key: %v", err)

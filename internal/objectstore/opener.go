@@ -44,20 +44,25 @@ func (o Opener) Secret(ctx context.Context, profile ramen.S3StoreProfile) (*core
 	unusable := func(err error) (*corev1.Secret, ramenconfig.Keys, error) {
 		return nil, ramenconfig.Keys{}, &Error{Reason: wire.ReasonSecretUnusable, Message: err.Error()}
 	}
+
 	name, err := ramenconfig.SecretOf(profile, o.Config.Namespace)
 	if err != nil {
 		return unusable(err)
 	}
+
 	secret, err := kube.GetOrNil[corev1.Secret](ctx, o.Config.Reader, o.Config.Namespace, name)
 	if err != nil {
 		return nil, ramenconfig.Keys{}, fmt.Errorf("reading secret %s/%s: %w", o.Config.Namespace, name, err)
 	}
+
 	if secret == nil {
 		return unusable(fmt.Errorf("secret %s/%s of S3 profile %q does not exist", o.Config.Namespace, name, profile.S3ProfileName))
 	}
+
 	keys, err := ramenconfig.KeysOf(secret)
 	if err != nil {
 		return unusable(err)
 	}
+
 	return secret, keys, nil
 }

@@ -18,6 +18,7 @@ func signedAsSent(r *http.Request) bool {
 	if parts == nil {
 		return false
 	}
+
 	scope, signedHeaders, signature := parts[1], parts[2], parts[3]
 
 	canonical := []string{r.Method, r.URL.EscapedPath(), strings.ReplaceAll(r.URL.Query().Encode(), "+", "%20")}
@@ -26,8 +27,10 @@ func signedAsSent(r *http.Request) bool {
 		if name == "host" {
 			value = r.Host
 		}
+
 		canonical = append(canonical, name+":"+value)
 	}
+
 	canonical = append(canonical, "", signedHeaders, r.Header.Get("X-Amz-Content-Sha256"))
 	toSign := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope,
 		sha256.Sum256([]byte(strings.Join(canonical, "\n"))))
@@ -38,6 +41,7 @@ func signedAsSent(r *http.Request) bool {
 		mac.Write([]byte(text))
 		key = mac.Sum(nil)
 	}
+
 	return fmt.Sprintf("%x", key) == signature
 }
 

@@ -53,8 +53,10 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	if err := ramenconfig.Refusal(ramenconfig.StoreFaults(profile)); err != nil {
 		return nil, &Error{Reason: InvalidProfile, Message: err.Error()}
 	}
+
 	endpoint := ramenconfig.Endpoint(profile)
 	s.transport = newTransport(profile.CACertificates)
+
 	region := profile.S3Region
 	if region == "" {
 		region = defaultRegion
@@ -66,6 +68,7 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	}
 
 	var err error
+
 	s.client, err = minio.New(endpoint.Host, &minio.Options{
 		Creds:        credentials.NewStaticV4(string(keys.ID), string(keys.Secret), ""),
 		Secure:       endpoint.Scheme == "https",
@@ -77,20 +80,25 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	if err != nil {
 		return nil, s.fail(InvalidProfile, "s3CompatibleEndpoint has no valid host")
 	}
+
 	s.client.SetS3EnableDualstack(false)
+
 	return s, nil
 }
 
 func newTransport(caCertificates []byte) *http.Transport {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
+
 	if len(caCertificates) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
 			roots = x509.NewCertPool()
 		}
+
 		roots.AppendCertsFromPEM(caCertificates)
 		config.RootCAs = roots
 	}
+
 	return &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
@@ -117,6 +125,7 @@ func (s *Store) probe(ctx context.Context) error {
 	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{MaxKeys: 1, Recursive: true}) {
 		return s.explain(object.Err)
 	}
+
 	return s.confirmEmpty(ctx)
 }
 
@@ -132,6 +141,7 @@ func (s *Store) confirmEmpty(ctx context.Context) error {
 	case !exists:
 		return s.missingBucket()
 	}
+
 	return nil
 }
 
@@ -143,29 +153,36 @@ func Prefix(namespace, name string) string {
 // ReadVRG returns the VRG, status included, that a primary last uploaded, or ErrNotFound.
 func (s *Store) ReadVRG(ctx context.Context, namespace, name string) (*ramen.VolumeReplicationGroup, error) {
 	key := Prefix(namespace, name) + "v1alpha1.VolumeReplicationGroup/a"
+
 	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, key, minio.GetObjectOptions{})
 	if isMissingObject(err) {
 		if err := s.confirmEmpty(ctx); err != nil {
 			return nil, err
 		}
+
 		return nil, fmt.Errorf("S3 profile %q: %s: %w", s.profile, key, ErrNotFound)
 	}
+
 	if err != nil {
 		return nil, s.explain(err)
 	}
+
 	defer func() { _ = body.Close() }()
 
 	vrg := &ramen.VolumeReplicationGroup{}
+
 	unzipped, err := gzip.NewReader(body)
 	if err == nil {
 		err = json.NewDecoder(io.LimitReader(unzipped, maxVRGBytes)).Decode(vrg)
 	}
+
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, s.explain(ctx.Err())
 	case err != nil:
 		return nil, s.fail(StoreError, "%s is not a VRG in gzipped JSON of at most %d MiB", key, maxVRGBytes>>20)
 	}
+
 	return vrg, nil
 }
 

@@ -34,8 +34,10 @@ func s3Error(status int, code string) http.HandlerFunc {
 func listsMissingBucketAsEmpty(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead {
 		w.WriteHeader(http.StatusNotFound)
+
 		return
 	}
+
 	fmt.Fprint(w, "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>")
 }
 
@@ -71,11 +73,14 @@ func TestProbeOfAStoreThatHangsOrIsDown(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
+
 	wantFailure(t, store.Probe(ctx), Timeout)
 
 	server.Close()
+
 	first, second := store.Probe(t.Context()), store.Probe(t.Context())
 	wantFailure(t, first, Unreachable)
+
 	if first.Error() != second.Error() {
 		t.Errorf("one fault reads in two ways, which would rewrite the condition: %q and %q", first, second)
 	}
@@ -86,6 +91,7 @@ func TestProbeHonoursCACertificates(t *testing.T) {
 	newBucket(t, serve(t, backend), "bucket")
 	server := httptest.NewUnstartedServer(backend)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+
 	server.StartTLS()
 	defer server.Close()
 
@@ -115,10 +121,13 @@ func TestNewRefusesABadProfile(t *testing.T) {
 
 func gzipped(t *testing.T, text string) string {
 	t.Helper()
+
 	var out bytes.Buffer
+
 	writer := gzip.NewWriter(&out)
 	_, err := writer.Write([]byte(text))
 	must(t, errors.Join(err, writer.Close()))
+
 	return out.String()
 }
 
@@ -134,9 +143,11 @@ func testReadVRG(t *testing.T, endpoint string) {
 	if err != nil || vrg.Spec.ReplicationState != ramen.Primary {
 		t.Errorf("got %+v, %v, want the stored primary", vrg, err)
 	}
+
 	if _, err := store.ReadVRG(t.Context(), "shop", "other"); !errors.Is(err, ErrNotFound) {
 		t.Errorf("got %v for a VRG that was never stored, want ErrNotFound", err)
 	}
+
 	for _, name := range []string{"plain", "huge"} {
 		_, err = store.ReadVRG(t.Context(), "shop", name)
 		wantFailure(t, err, StoreError)

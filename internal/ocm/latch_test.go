@@ -156,7 +156,9 @@ func TestEnsureChangesOnlyMutableFields(t *testing.T) {
 	}, []string{"r1", `["a"]`})
 
 	version := slot.Stored.Work.ResourceVersion
-	if must(t, latch.Ensure(t.Context(), slot, want)); slot.Stored.Work.ResourceVersion != version {
+	must(t, latch.Ensure(t.Context(), slot, want))
+
+	if slot.Stored.Work.ResourceVersion != version {
 		t.Error("the same update was written twice")
 	}
 }

@@ -37,11 +37,13 @@ func Discover(first, second Inventory, interval string) (sync, async []ramen.Pee
 		if i < 0 {
 			continue
 		}
+
 		a, b := side{first, class}, side{second, second.Storage[i]}
 		entry := ramen.PeerClass{
 			StorageClassName: class.Name,
 			ClusterIDs:       []string{first.ClusterID, second.ClusterID},
 		}
+
 		switch {
 		case a.storageID() == "" || b.storageID() == "":
 			// Two missing IDs are equal, but say nothing about shared storage.
@@ -55,6 +57,7 @@ func Discover(first, second Inventory, interval string) (sync, async []ramen.Pee
 			}
 		}
 	}
+
 	return sync, async
 }
 
@@ -89,8 +92,10 @@ func InOrderOf(listed, discovered []ramen.PeerClass) []ramen.PeerClass {
 		if i < 0 {
 			return len(listed)
 		}
+
 		return i
 	}
+
 	return slices.SortedStableFunc(slices.Values(discovered), func(a, b ramen.PeerClass) int {
 		return cmp.Compare(place(a), place(b))
 	})
@@ -102,23 +107,30 @@ func withMechanism(entry ramen.PeerClass, a, b side, interval string) (ramen.Pee
 	if a.offloaded() != b.offloaded() {
 		return entry, false
 	}
+
 	groupsA, groupsB := a.scheduled(a.GroupReplication, interval), b.scheduled(b.GroupReplication, interval)
 	if pinned := a.class.Labels[wire.LabelGroupReplicationID]; pinned != "" {
 		groupsA = labelled(groupsA, wire.LabelGroupReplicationID, pinned)
 	}
+
 	groupID := commonID(groupsA, groupsB, wire.LabelGroupReplicationID)
 
 	if a.offloaded() {
 		entry.GroupReplicationID, entry.Offloaded, entry.Grouping = groupID, true, true
 		entry.Global = isGlobalGroup(groupsA, groupID) && isGlobalGroup(groupsB, groupID)
+
 		return entry, groupID != ""
 	}
+
 	id := commonID(a.scheduled(a.Replication, interval), b.scheduled(b.Replication, interval), wire.LabelReplicationID)
 	if id != "" {
 		entry.ReplicationID, entry.GroupReplicationID, entry.Grouping = id, groupID, groupID != ""
+
 		return entry, true
 	}
+
 	entry.Grouping = a.offers(a.GroupSnapshot) && b.offers(b.GroupSnapshot)
+
 	return entry, entry.Grouping || a.offers(a.Snapshot) && b.offers(b.Snapshot)
 }
 
@@ -132,6 +144,7 @@ func (s side) storageID() string { return s.class.Labels[wire.LabelStorageID] }
 
 func (s side) offloaded() bool {
 	_, ok := s.class.Labels[wire.LabelOffloaded]
+
 	return ok
 }
 
@@ -155,6 +168,7 @@ func commonID(a, b []Class, label string) string {
 			return id
 		}
 	}
+
 	return ""
 }
 

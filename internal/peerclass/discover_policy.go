@@ -11,8 +11,10 @@ import (
 // the two is Metro. Fencing cuts a whole cluster off, so a Metro cluster cannot serve two policies.
 func MetroConflict(policy *ramen.DRPolicy, others []ramen.DRPolicy) *ramen.DRPolicy {
 	var oldest *ramen.DRPolicy
+
 	for i := range others {
 		other := &others[i]
+
 		shares := slices.ContainsFunc(other.Spec.DRClusters, func(name string) bool {
 			return slices.Contains(policy.Spec.DRClusters, name)
 		})
@@ -20,6 +22,7 @@ func MetroConflict(policy *ramen.DRPolicy, others []ramen.DRPolicy) *ramen.DRPol
 			oldest = other
 		}
 	}
+
 	return oldest
 }
 

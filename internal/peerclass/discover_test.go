@@ -19,6 +19,7 @@ func classOn(storageID, name string, labels ...string) peerclass.Class {
 	for i := 0; i < len(labels); i += 2 {
 		class.Labels["ramendr.openshift.io/"+labels[i]] = labels[i+1]
 	}
+
 	return class
 }
 
@@ -52,16 +53,19 @@ func groupClass(id string, labels ...string) offer {
 
 func inventoryOf(id string, offers ...[]offer) peerclass.Inventory {
 	inventory := peerclass.Inventory{ClusterID: id, Storage: []peerclass.Class{classOn(id, "fast")}}
+
 	for _, group := range offers {
 		for _, apply := range group {
 			apply(&inventory)
 		}
 	}
+
 	return inventory
 }
 
 func TestDiscoverAsyncEntries(t *testing.T) {
 	offloaded := storageLabel("offloaded", "")
+
 	tests := map[string]struct {
 		both, east, west []offer
 		want             *ramen.PeerClass
@@ -142,11 +146,14 @@ func TestDiscoverAsyncEntries(t *testing.T) {
 				entry.StorageClassName, entry.StorageID, entry.ClusterIDs = "fast", []string{"east", "west"}, []string{"east", "west"}
 				want = append(want, *entry)
 			}
+
 			east, west := inventoryOf("east", tt.both, tt.east), inventoryOf("west", tt.both, tt.west)
+
 			sync, async := peerclass.Discover(east, west, "1h")
 			if diff := cmp.Diff(want, async); diff != "" || sync != nil {
 				t.Errorf("sync = %v; async (-want +got):\n%s", sync, diff)
 			}
+
 			if _, async := peerclass.Discover(east, west, ""); async != nil {
 				t.Errorf("async = %v without an interval", async)
 			}
@@ -159,6 +166,7 @@ func TestDiscoverSharedStorageIsSyncAndNothingElse(t *testing.T) {
 	east, west := inventoryOf("shared", offers), inventoryOf("shared", offers, []offer{storageLabel("offloaded", "")})
 	east.ClusterID, west.ClusterID = "east", "west"
 	want := []ramen.PeerClass{{StorageClassName: "fast", StorageID: []string{"shared"}, ClusterIDs: []string{"west", "east"}}}
+
 	for _, interval := range []string{"", "0m", "1h"} {
 		sync, async := peerclass.Discover(west, east, interval)
 		if diff := cmp.Diff(want, sync); diff != "" || async != nil {
@@ -170,6 +178,7 @@ func TestDiscoverSharedStorageIsSyncAndNothingElse(t *testing.T) {
 func TestInOrderOfOverwritesDropsAndAppends(t *testing.T) {
 	listed := []ramen.PeerClass{{StorageClassName: "z"}, {StorageClassName: "gone"}, {StorageClassName: "m"}}
 	discovered := []ramen.PeerClass{{StorageClassName: "a"}, {StorageClassName: "m", ReplicationID: "r"}, {StorageClassName: "z"}}
+
 	want := []ramen.PeerClass{discovered[2], discovered[1], discovered[0]}
 	if diff := cmp.Diff(want, peerclass.InOrderOf(listed, discovered)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

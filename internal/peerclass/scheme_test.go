@@ -33,7 +33,8 @@ func TestExtendTakesTheLastEntryAndChangesNone(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 
-	if source.Sync = true; len(own.Extend(source, []string{"b"}).Entries) != 1 {
+	source.Sync = true
+	if len(own.Extend(source, []string{"b"}).Entries) != 1 {
 		t.Error("an async list took a sync entry")
 	}
 }

@@ -58,7 +58,9 @@ func Assess(observation Observation) Assessment {
 	p := newPlanner(observation)
 	p.adopt()
 
-	assessment := Assessment{observation: observation, Unconfirmed: !p.established() && (p.was.Phase == "" || p.was.Phase == ramen.WaitForUser)}
+	assessment := Assessment{observation: observation}
+	assessment.Unconfirmed = !p.established() && (p.was.Phase == "" || p.was.Phase == ramen.WaitForUser)
+
 	if cluster := p.workloadCluster(); cluster != nil {
 		assessment.Primary = cluster.Name
 	}

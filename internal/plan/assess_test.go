@@ -27,6 +27,7 @@ func TestAssessmentSaysYesExactlyWhenAFailoverIsCarriedOut(t *testing.T) {
 			f.replicationPaused, source.fenced = true, true
 			f.order(ramen.ActionFailover, target.name, false)
 			f.settle()
+
 			source.fenced = false
 			source, target = target, source
 		}
@@ -36,6 +37,7 @@ func TestAssessmentSaysYesExactlyWhenAFailoverIsCarriedOut(t *testing.T) {
 		}
 
 		source.fenced = true
+
 		f.settle()
 
 		// The hub learns of a refusal only from a write that is refused.

@@ -35,6 +35,7 @@ func TestDiscoveredNamespaceIsCopiedOnceAndItsWorkGoesWhenItIsDropped(t *testing
 	}
 
 	copies = []plan.AuxiliaryWork{{Name: "web", Object: step.Auxiliary, Marked: true, Orphans: true, Applied: true}}
+
 	if settled := next(); len(settled.Steps) > 0 || !slices.Contains(settled.Views[east], web) {
 		t.Fatalf("with the copy delivered, the steps are %+v and the views %v", settled.Steps, settled.Views)
 	}
@@ -42,7 +43,8 @@ func TestDiscoveredNamespaceIsCopiedOnceAndItsWorkGoesWhenItIsDropped(t *testing
 	f.drpc.Spec.ProtectedNamespaces = &[]string{"other"}
 
 	for _, want := range []plan.Op{plan.RemoveAuxiliaryWork, plan.Orphan} {
-		if dropped := next(); dropped.Steps[0].Op != want || dropped.Steps[0].AuxiliaryWork != "web" || slices.Contains(dropped.Views[east], web) {
+		dropped := next()
+		if dropped.Steps[0].Op != want || dropped.Steps[0].AuxiliaryWork != "web" || slices.Contains(dropped.Views[east], web) {
 			t.Fatalf("want %q, got the steps %+v and the views %v", want, dropped.Steps, dropped.Views)
 		}
 

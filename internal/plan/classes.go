@@ -118,6 +118,7 @@ func (p *planner) describeClasses(primary *ClusterState) {
 
 	note := func(why, finding string) {
 		reason = cmp.Or(reason, why)
+
 		findings = append(findings, finding)
 
 		if remedy := p.remedy(why, primary); !slices.Contains(remedies, remedy) {

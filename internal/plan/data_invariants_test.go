@@ -95,7 +95,8 @@ func (f *fleet) checkGivenUp(s *site, claim string) {
 	f.history.givenUp[claim] = true
 
 	seen := f.other(s).seen
-	known := f.other(s).presence != view.Absent && primary(seen) && slices.ContainsFunc(seen.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool { return pvc.Name == claim })
+	known := f.other(s).presence != view.Absent && primary(seen) &&
+		slices.ContainsFunc(seen.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool { return pvc.Name == claim })
 	said := meta.FindStatusCondition(f.drpc.Status.Conditions, wire.ConditionVolumesRecovered)
 
 	// A cluster that has a PVC of its own by that name has lost writes, and no volume.
@@ -143,6 +144,7 @@ func (f *fleet) checkGreen(status *ramen.DRPlacementControlStatus) {
 	f.t.Helper()
 
 	s := f.owner()
+
 	if status.Progression != ramen.ProgressionCompleted || !meta.IsStatusConditionTrue(status.Conditions, ramen.ConditionProtected) {
 		return
 	}

@@ -16,11 +16,12 @@ import (
 func (p *planner) disable() {
 	held := p.unsafeToDisable()
 
-	if p.deletedOnArrival() {
+	switch {
+	case p.deletedOnArrival():
 		held = fmt.Sprintf("This DRPC was deleted before it took over its VRGs, as happens to one that is restored with its old "+
 			"ownerReferences, so the VRGs are kept. Let it go, and then create it again without ownerReferences: "+
 			`kubectl patch drpc %s -n %s --type merge -p '{"metadata":{"finalizers":null}}'`, p.DRPC.Name, p.DRPC.Namespace)
-	} else if held != "" && len(p.clusters) == 2 {
+	case held != "" && len(p.clusters) == 2:
 		// The action goes on, since that is what ends the hold.
 		p.protect()
 
@@ -32,7 +33,7 @@ func (p *planner) disable() {
 		case available != nil && available.Reason != wire.ReasonDeletionHeld:
 			held += ". " + available.Message
 		}
-	} else if held == "" {
+	case held == "":
 		held = p.removeVRGs()
 	}
 

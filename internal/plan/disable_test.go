@@ -13,7 +13,9 @@ import (
 func (f *fleet) expectReleased() {
 	f.t.Helper()
 
-	if f.settle(); !f.released {
+	f.settle()
+
+	if !f.released {
 		f.t.Fatalf("the DRPC is still there: %s", f.drpc.Status.Conditions[0].Message)
 	}
 }

@@ -236,7 +236,9 @@ func (f *fleet) reconcile(writes int) int {
 		})
 	}
 
-	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool { return step.BestEffort && step.VRG != nil && f.updatesFail })
+	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool {
+		return step.BestEffort && step.VRG != nil && f.updatesFail
+	})
 	steps = steps[:min(writes, len(steps))]
 
 	for _, step := range steps {
@@ -312,7 +314,8 @@ func (f *fleet) settle() {
 	quiet := 0
 
 	for range mostRounds {
-		if quiet++; f.round() > 0 {
+		quiet++
+		if f.round() > 0 {
 			quiet = 0
 		}
 
@@ -329,7 +332,9 @@ func (f *fleet) until(progression ramen.ProgressionStatus) {
 	f.t.Helper()
 
 	for range 40 {
-		if f.round(); f.drpc.Status.Progression == progression {
+		f.round()
+
+		if f.drpc.Status.Progression == progression {
 			return
 		}
 	}

@@ -32,6 +32,7 @@ func (f *fleet) operate(s *site) {
 
 	if primary(live) {
 		live.Status.State = ramen.PrimaryState
+
 		f.operatePrimary(s)
 	} else {
 		f.operateSecondary(s)

@@ -192,7 +192,8 @@ func (f *fleet) changeStorage(g *game) {
 	class := pick(g, "block", "files", "new", "newer")
 	f.offer(class, pick(g, "", "mirror", "other"))
 
-	relocating := f.drpc.Spec.Action == ramen.ActionRelocate || meta.FindStatusCondition(f.drpc.Status.Conditions, wire.ConditionReversible) != nil
+	relocating := f.drpc.Spec.Action == ramen.ActionRelocate ||
+		meta.FindStatusCondition(f.drpc.Status.Conditions, wire.ConditionReversible) != nil
 
 	if claim := pick(g, sorted(f.claims)...); claim != "data" && !relocating && pick(g, true, false) {
 		g.Logf("application: drops %s", claim)
@@ -216,6 +217,7 @@ func (f *fleet) reportPartially(g *game, s *site) {
 	whole := s.seen
 	s.seen = whole.DeepCopy()
 	s.seen.Status.ProtectedPVCs = whole.Status.ProtectedPVCs[:g.IntN(len(whole.Status.ProtectedPVCs))]
+
 	f.reconcile(everyWrite)
 
 	if s.seen != nil {
@@ -337,7 +339,9 @@ func (f *fleet) followAdvice() {
 func (f *fleet) settleFenced() {
 	source := f.other(f.site(f.drpc.Spec.FailoverCluster))
 	source.fenced = true
+
 	f.settle()
+
 	source.fenced = false
 }
 

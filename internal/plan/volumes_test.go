@@ -166,6 +166,7 @@ func TestWorkNeverOutgrowsOCMsLimit(t *testing.T) {
 		f := protectedFleet(t, volSync)
 		f.adjust = func(o *plan.Observation) {
 			status := &o.Clusters[0].ObservedVRG.Status
+
 			for i := range pvcs {
 				pvc := ramen.ProtectedPVC{Namespace: "shop", Name: fmt.Sprintf("%0240d", i), StorageClassName: new("files"), ProtectedByVolSync: true}
 				status.ProtectedPVCs = append(status.ProtectedPVCs, pvc)

@@ -44,6 +44,7 @@ func (c Change) Next() Step {
 	if added := stores(without(Union(c.Wanted), current)); len(added) > 0 {
 		return Step{Targets: added, Sources: sources, Filling: Union(c.Filling, added), Profiles: Union(current, added)}
 	}
+
 	if behind := within(c.Filling, c.Wanted); len(behind) > 0 {
 		return Step{AwaitUploads: true, Targets: behind, Sources: sources, Filling: without(c.Filling, behind), Profiles: current}
 	}

@@ -15,6 +15,7 @@ import (
 
 func TestStepsOfAChange(t *testing.T) {
 	type names = []string
+
 	for name, test := range map[string]struct {
 		change ramenconfig.Change
 		want   []ramenconfig.Step
@@ -44,6 +45,7 @@ func TestStepsOfAChange(t *testing.T) {
 				step := change.Next()
 				got, change.Filling, change.Current = append(got, step), step.Filling, step.Profiles
 			}
+
 			if diff := cmp.Diff(test.want, got, cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -72,6 +74,7 @@ func (u *uploader) step(parts int, upload bool) {
 	if step.AwaitUploads && slices.ContainsFunc(step.Targets, func(target string) bool { return !slices.Contains(u.running, target) }) {
 		return
 	}
+
 	for _, target := range step.Targets {
 		for _, source := range step.Sources {
 			for object := range u.stores[source] {
@@ -79,12 +82,15 @@ func (u *uploader) step(parts int, upload bool) {
 			}
 		}
 	}
+
 	if upload {
 		u.upload()
 	}
+
 	if parts > 1 {
 		u.change.Filling = step.Filling
 	}
+
 	if parts > 2 {
 		u.change.Current = step.Profiles
 	}
@@ -92,6 +98,7 @@ func (u *uploader) step(parts int, upload bool) {
 
 func TestAChangeLosesNoObjectWhateverInterruptsIt(t *testing.T) {
 	profiles := rapid.SliceOfN(anyProfile.Filter(func(name string) bool { return name != wire.NoS3 }), 2, 2)
+
 	seeded.Check(t, func(t *rapid.T) {
 		first := profiles.Draw(t, "first")
 		u := &uploader{
@@ -99,6 +106,7 @@ func TestAChangeLosesNoObjectWhateverInterruptsIt(t *testing.T) {
 			running: first,
 			stores:  map[string]map[int]bool{"a": {}, "b": {}, "c": {}, "d": {}},
 		}
+
 		t.Repeat(map[string]func(*rapid.T){
 			"edit a DRCluster": func(t *rapid.T) { u.change.Wanted = profiles.Draw(t, "wanted") },
 			"apply the work":   func(*rapid.T) { u.running = u.change.Current },
@@ -110,9 +118,11 @@ func TestAChangeLosesNoObjectWhateverInterruptsIt(t *testing.T) {
 			u.running = u.change.Current
 			u.step(3, true)
 		}
+
 		if !u.change.Done() {
 			t.Fatalf("it did not settle: %+v", u.change)
 		}
+
 		for _, profile := range u.change.Wanted {
 			if len(u.stores[profile]) != u.objects {
 				t.Fatalf("store %s has %d of %d objects", profile, len(u.stores[profile]), u.objects)

@@ -37,6 +37,7 @@ func KeysOf(secret *corev1.Secret) (Keys, error) {
 				"(`echo` adds one, `echo -n` does not)", key, secret.Namespace, secret.Name)
 		}
 	}
+
 	return Keys{ID: secret.Data[wire.KeyAccessKeyID], Secret: secret.Data[wire.KeySecretAccessKey]}, nil
 }
 
@@ -45,6 +46,7 @@ func OperatorNamespace(config *ramen.RamenConfig, ramenNamespace string) string 
 	if namespace := config.DrClusterOperator.NamespaceName; namespace != "" {
 		return namespace
 	}
+
 	return ramenNamespace
 }
 
@@ -55,6 +57,7 @@ func VeleroNamespace(config *ramen.RamenConfig, profile ramen.S3StoreProfile) st
 	if config.KubeObjectProtection.Disabled || own != nil && own.Name != wire.VeleroSecretName(profile.S3SecretRef.Name) {
 		return ""
 	}
+
 	return config.KubeObjectProtection.VeleroNamespaceName
 }
 

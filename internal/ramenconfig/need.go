@@ -34,6 +34,7 @@ func Needs(cluster string, policies []ramen.DRPolicy, clusters []ramen.DRCluster
 	}
 
 	byPolicies, byVRGs := map[string][]string{}, map[string][]string{}
+
 	for i := range policies {
 		if members := policies[i].Spec.DRClusters; slices.Contains(members, cluster) {
 			for _, member := range members {
@@ -41,6 +42,7 @@ func Needs(cluster string, policies []ramen.DRPolicy, clusters []ramen.DRCluster
 			}
 		}
 	}
+
 	for _, vrg := range vrgs {
 		for _, profile := range vrg.Profiles {
 			byVRGs[profile] = append(byVRGs[profile], vrg.VRG)
@@ -51,6 +53,7 @@ func Needs(cluster string, policies []ramen.DRPolicy, clusters []ramen.DRCluster
 	for _, profile := range stores(Union(slices.Collect(maps.Keys(byPolicies)), slices.Collect(maps.Keys(byVRGs)))) {
 		needs = append(needs, Need{Profile: profile, Policies: Union(byPolicies[profile]), VRGs: Union(byVRGs[profile])})
 	}
+
 	return needs
 }
 
@@ -60,7 +63,9 @@ func Union(lists ...[]string) []string {
 	if len(names) == 0 {
 		return nil
 	}
+
 	slices.Sort(names)
+
 	return slices.Compact(names)
 }
 

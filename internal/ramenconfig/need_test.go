@@ -31,6 +31,7 @@ func TestNeeds(t *testing.T) {
 		policyOver("ew", "east", "west"), policyOver("en", "north", "east"),
 		policyOver("edge", "edge", "north"), policyOver("early", "west", "not-yet"),
 	}
+
 	for _, test := range []struct {
 		name, cluster string
 		vrgs          []ramenconfig.VRGProfiles
@@ -68,22 +69,27 @@ type fleet struct {
 
 func drawFleet(t *rapid.T) fleet {
 	var f fleet
+
 	names := []string{"c0", "c1", "c2", "c3", "c4"}
 	for _, name := range names {
 		f.clusters = append(f.clusters, clusterWith(name, anyProfile.Draw(t, "profile")))
 	}
+
 	for i := range rapid.IntRange(0, 6).Draw(t, "policies") {
 		f.policies = append(f.policies, policyOver(fmt.Sprint("p", i), rapid.Permutation(names).Draw(t, "members")[:2]...))
 	}
+
 	for i := range rapid.IntRange(0, 3).Draw(t, "vrgs") {
 		f.vrgs = append(f.vrgs, ramenconfig.VRGProfiles{VRG: fmt.Sprint("ns/v", i), Profiles: rapid.SliceOfN(anyProfile, 0, 2).Draw(t, "named")})
 	}
+
 	return f
 }
 
 // reasons finds what needs a profile on c0 the slow way, straight from the rule.
 func (f fleet) reasons(profile string) ramenconfig.Need {
 	need := ramenconfig.Need{Profile: profile}
+
 	for _, policy := range f.policies {
 		if slices.Contains(policy.Spec.DRClusters, "c0") && slices.ContainsFunc(f.clusters, func(c ramen.DRCluster) bool {
 			return c.Spec.S3ProfileName == profile && slices.Contains(policy.Spec.DRClusters, c.Name)
@@ -91,23 +97,28 @@ func (f fleet) reasons(profile string) ramenconfig.Need {
 			need.Policies = append(need.Policies, policy.Name)
 		}
 	}
+
 	for _, vrg := range f.vrgs {
 		if slices.Contains(vrg.Profiles, profile) {
 			need.VRGs = append(need.VRGs, vrg.VRG)
 		}
 	}
+
 	return need
 }
 
 func TestAClusterNeedsExactlyWhatSomethingNamesInAnyOrder(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		f := drawFleet(t)
+
 		var want []ramenconfig.Need
+
 		for _, profile := range []string{"a", "b", "c", "d"} {
 			if need := f.reasons(profile); len(need.Policies)+len(need.VRGs) > 0 {
 				want = append(want, need)
 			}
 		}
+
 		got := ramenconfig.Needs("c0", rapid.Permutation(f.policies).Draw(t, "policy order"),
 			rapid.Permutation(f.clusters).Draw(t, "cluster order"), rapid.Permutation(f.vrgs).Draw(t, "VRG order"))
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -67,10 +67,12 @@ volumeUnprotectionEnabled: true
 
 func parse(t *testing.T, text string) *ramenconfig.Config {
 	t.Helper()
+
 	document, err := ramenconfig.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	return document
 }
 
@@ -88,6 +90,7 @@ func TestForCluster(t *testing.T) {
 			if test.shipped != "" {
 				shipped = parse(t, test.shipped)
 			}
+
 			hub := parse(t, test.hub)
 			for range 2 { // The second round shows that the first left the hub's document alone.
 				got, err := hub.ForCluster("ramen-system", []string{"west", "east", "unknown"}, shipped)

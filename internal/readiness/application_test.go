@@ -163,7 +163,8 @@ func TestAnEarlierFailoverIsNotTakenForThisOne(t *testing.T) {
 		t.Error("it is placed on west, and available")
 	}
 
-	if drpc.Generation++; plan.Arrived(drpc) {
+	drpc.Generation++
+	if plan.Arrived(drpc) {
 		t.Error("the hub has not seen this generation")
 	}
 }

@@ -139,9 +139,13 @@ func (c clusterWorks) profiles(h *Hub, sources Sources) []Profile {
 		profile := Profile{Need: need, Delivery: Missing}
 
 		definition, sent := shipped.Profile(need.Profile)
+		if !sent {
+			definition = sources.profile(need.Profile)
+		}
+
 		if sent {
 			profile.Delivery = deliveryOf(c.configWork)
-		} else if definition = sources.profile(need.Profile); !ramenconfig.ShipsProfiles(sources.Config) {
+		} else if !ramenconfig.ShipsProfiles(sources.Config) {
 			profile.Delivery = Unmanaged
 		}
 

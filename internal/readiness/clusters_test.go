@@ -50,6 +50,7 @@ func describe(clusters []readiness.Cluster) []string {
 
 func TestClustersShowWhatHasArrivedAndWhatNeedsIt(t *testing.T) {
 	hub := upstream.Hub("shop")
+
 	config, err := ramenconfig.Parse(profiles)
 	if err != nil {
 		t.Fatal(err)

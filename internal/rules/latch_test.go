@@ -128,6 +128,7 @@ func TestNoAdmittedEditsByAUserChangeAScheme(t *testing.T) {
 
 	seeded.Property(func(t *rapid.T) {
 		wrap := func(vrg writes.Object) writes.Object { return vrg }
+
 		inWork := rapid.Bool().Draw(t, "in a work")
 		if inWork {
 			wrap = func(vrg writes.Object) writes.Object { return writes.Work(vrg) }

@@ -29,6 +29,7 @@ func (c *Distributor) findDelivery(ctx context.Context, namespace string, target
 	if len(bound) == 0 {
 		return nil, err
 	}
+
 	return bound[0], nil
 }
 
@@ -36,27 +37,37 @@ func (c *Distributor) listPolicies(ctx context.Context, namespace, index, value 
 	if !c.governed {
 		return nil, nil
 	}
+
 	var policies governance.PolicyList
 	if err := c.reader.List(ctx, &policies, client.InNamespace(namespace), client.MatchingFields{index: value}); err != nil {
 		return nil, fmt.Errorf("listing policies: %w", err)
 	}
+
 	bound := make([]*boundPolicy, len(policies.Items))
 	for i := range policies.Items {
 		var err error
-		if bound[i], err = c.withBindings(ctx, &policies.Items[i]); err != nil {
+
+		bound[i], err = c.withBindings(ctx, &policies.Items[i])
+		if err != nil {
 			return nil, err
 		}
 	}
+
 	return bound, nil
 }
 
 func (c *Distributor) withBindings(ctx context.Context, policy *governance.Policy) (*boundPolicy, error) {
 	r := &boundPolicy{content: secretPolicyOf(policy), policy: policy}
+
 	var err error
-	if r.rule, err = kube.GetOrNil[governance.PlacementRule](ctx, c.reader, policy.Namespace, r.name(rulePrefix)); err != nil {
+
+	r.rule, err = kube.GetOrNil[governance.PlacementRule](ctx, c.reader, policy.Namespace, r.name(rulePrefix))
+	if err != nil {
 		return nil, err
 	}
+
 	r.binding, err = kube.GetOrNil[governance.PlacementBinding](ctx, c.reader, policy.Namespace, r.name(bindingPrefix))
+
 	return r, err
 }
 
@@ -65,6 +76,7 @@ func (r *boundPolicy) name(prefix string) string {
 	if r.content.volSync {
 		return r.policy.Name
 	}
+
 	return prefix + r.policy.Name
 }
 
@@ -73,6 +85,7 @@ func (r *boundPolicy) clusters() []string {
 	if r == nil || r.rule == nil {
 		return nil
 	}
+
 	return clustersOf(r.rule)
 }
 
@@ -86,11 +99,13 @@ func (r *boundPolicy) verdict(cluster string) (compliance string, placed bool) {
 			return status.Compliant, true
 		}
 	}
+
 	return "", false
 }
 
 func (r *boundPolicy) confirmedBy(cluster string) bool {
 	compliance, _ := r.verdict(cluster)
+
 	return compliance == governance.Compliant
 }
 
@@ -99,12 +114,14 @@ func clustersOf(rule *governance.PlacementRule) []string {
 	for i, cluster := range rule.Spec.Clusters {
 		names[i] = cluster.Name
 	}
+
 	return names
 }
 
 // place adds clusters to the PlacementRule, and creates the rule and the binding if they are missing.
 func (c *Distributor) place(ctx context.Context, r *boundPolicy, clusters ...string) error {
 	var missing []governance.ClusterReference
+
 	for _, cluster := range clusters {
 		if !slices.Contains(r.clusters(), cluster) {
 			missing = append(missing, governance.ClusterReference{Name: cluster})
@@ -112,12 +129,14 @@ func (c *Distributor) place(ctx context.Context, r *boundPolicy, clusters ...str
 	}
 
 	var err error
+
 	if r.rule == nil {
 		r.rule = &governance.PlacementRule{ObjectMeta: r.childMeta(rulePrefix), Spec: governance.PlacementRuleSpec{Clusters: missing}}
 		err = c.client.Create(ctx, r.rule)
 	} else {
 		err = kube.Patch(ctx, c.client, r.rule, func() { r.rule.Spec.Clusters = append(r.rule.Spec.Clusters, missing...) })
 	}
+
 	if err != nil || r.binding != nil {
 		return err
 	}
@@ -127,18 +146,21 @@ func (c *Distributor) place(ctx context.Context, r *boundPolicy, clusters ...str
 		PlacementRef: governance.Subject{APIGroup: governance.AppsVersion.Group, Kind: "PlacementRule", Name: r.rule.Name},
 		Subjects:     []governance.Subject{{APIGroup: governance.PolicyVersion.Group, Kind: "Policy", Name: r.policy.Name}},
 	}
+
 	return c.client.Create(ctx, r.binding)
 }
 
 // childMeta makes the Policy the owner, so that deleting it by hand, or with its DRPC, leaves nothing.
 func (r *boundPolicy) childMeta(prefix string) metav1.ObjectMeta {
 	meta := newMeta(r.policy.Namespace, r.name(prefix))
+
 	meta.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: governance.PolicyVersion.String(), Kind: "Policy", Name: r.policy.Name, UID: r.policy.UID,
 	}}
 	if drpc, ok := ocm.DRPCOf(r.policy); ok {
 		meta.Annotations = ocm.DRPCAnnotations(&metav1.ObjectMeta{Namespace: drpc.Namespace, Name: drpc.Name})
 	}
+
 	return meta
 }
 
@@ -158,15 +180,18 @@ func (c *Distributor) unplace(ctx context.Context, r *boundPolicy, cluster strin
 	if r.halfDeleted() {
 		return c.deletePolicy(ctx, r)
 	}
+
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
 	}
+
 	others := slices.DeleteFunc(slices.Clone(r.rule.Spec.Clusters), func(other governance.ClusterReference) bool {
 		return other.Name == cluster
 	})
 	if len(others) == 0 {
 		return c.deletePolicy(ctx, r)
 	}
+
 	return kube.Patch(ctx, c.client, r.rule, func() { r.rule.Spec.Clusters = others })
 }
 
@@ -178,10 +203,12 @@ func (c *Distributor) deletePolicy(ctx context.Context, r *boundPolicy) error {
 			return err
 		}
 	}
+
 	if r.rule != nil {
 		if err := kube.Delete(ctx, c.client, r.rule); err != nil {
 			return err
 		}
 	}
+
 	return kube.Delete(ctx, c.client, r.policy)
 }

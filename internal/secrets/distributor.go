@@ -42,7 +42,9 @@ func (t *Transport) Set(value string) error {
 	if !slices.Contains([]Transport{Auto, ByPolicy, ByWork}, Transport(value)) {
 		return errors.New("must be auto, policy or manifestwork")
 	}
+
 	*t = Transport(value)
+
 	return nil
 }
 
@@ -64,12 +66,14 @@ func NewDistributor(ctx context.Context, mgr manager.Manager, ramenNamespace str
 	if err := governance.AddToScheme(mgr.GetScheme()); err != nil {
 		return nil, err
 	}
+
 	direct, err := client.New(mgr.GetConfig(), client.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
 	})
 	if err != nil {
 		return nil, err
 	}
+
 	c := &Distributor{
 		client: mgr.GetClient(), reader: mgr.GetClient(), cache: mgr.GetCache(), direct: direct,
 		namespace: ramenNamespace, transport: transport, governed: true,
@@ -80,18 +84,22 @@ func NewDistributor(ctx context.Context, mgr manager.Manager, ramenNamespace str
 		if err != nil {
 			return nil, err
 		}
+
 		c.governed = c.governed && served
 	}
+
 	switch {
 	case !c.governed && transport == ByPolicy:
 		return nil, kube.Require(c.client, "install OCM's governance policy framework, or use --secret-transport=manifestwork",
 			governanceKinds()...)
 	case !c.governed:
 		c.transport = ByWork
+
 		return c, nil
 	case transport == Auto:
 		c.transport = ByPolicy
 	}
+
 	return c, hub.AddIndexes(ctx, mgr, policyIndexes()...)
 }
 
@@ -108,6 +116,7 @@ func (c *Distributor) transportFrom(namespace string) Transport {
 	if len(namespace) >= maxPolicyName {
 		return ByWork
 	}
+
 	return c.transport
 }
 
@@ -116,6 +125,7 @@ func (c *Distributor) Kinds() []client.Object {
 	if !c.governed {
 		return nil
 	}
+
 	return governanceKinds()
 }
 
@@ -126,15 +136,18 @@ func (c *Distributor) Deliver(ctx context.Context, payload Payload, clusters ...
 	if c.transportFrom(payload.policy.Namespace) == ByPolicy {
 		send = c.deliverByPolicy
 	}
+
 	for _, cluster := range clusters {
 		if err := c.cancelRemoval(ctx, cluster, payload.Target); err != nil {
 			return false, err
 		}
 	}
+
 	delivered, err := send(ctx, payload, clusters)
 	if err != nil {
 		return false, fmt.Errorf("delivering secret %s: %w", payload.Target, err)
 	}
+
 	return delivered, nil
 }
 
@@ -145,13 +158,17 @@ func (c *Distributor) Held(ctx context.Context, cluster string) ([]clusterplan.H
 	if err := c.reader.List(ctx, &works, client.InNamespace(cluster), client.MatchingFields{hub.ByDRCluster: cluster}); err != nil {
 		return nil, fmt.Errorf("listing the works of cluster %s: %w", cluster, err)
 	}
+
 	var held []clusterplan.HeldSecret
+
 	for i := range works.Items {
 		if target, ok := parseTarget(works.Items[i].Annotations[wire.AnnotationSecret]); ok {
 			held = append(held, clusterplan.HeldSecret{Target: target, Confirmed: ocm.Applied(&works.Items[i])})
 		}
 	}
+
 	byPolicy, err := c.heldByPolicy(ctx, cluster)
+
 	return append(held, byPolicy...), err
 }
 
@@ -161,12 +178,15 @@ func (c *Distributor) Withdraw(ctx context.Context, cluster string, target clien
 	if err != nil {
 		return err
 	}
+
 	if err := c.removeFromCluster(ctx, bound, cluster); err != nil {
 		return err
 	}
+
 	work, err := c.findWork(ctx, cluster, target)
 	if work == nil {
 		return err
 	}
+
 	return kube.Delete(ctx, c.client, work)
 }

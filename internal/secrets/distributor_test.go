@@ -21,6 +21,7 @@ import (
 
 func parcelOf(name string) Payload {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ramenNamespace, Name: name}}
+
 	return S3Payload(secret, ramenconfig.Keys{ID: []byte("id"), Secret: []byte("key")}, "dr-system")
 }
 
@@ -28,6 +29,7 @@ func deliver(t *testing.T, c *Distributor, payload Payload, clusters ...string) 
 	t.Helper()
 	delivered, err := c.Deliver(t.Context(), payload, clusters...)
 	must(t, err)
+
 	return delivered
 }
 
@@ -35,12 +37,14 @@ func sweep(t *testing.T, c *Distributor, cluster string) (pending bool) {
 	t.Helper()
 	pending, err := c.ReconcileRemovals(t.Context(), cluster, false)
 	must(t, err)
+
 	return pending
 }
 
 func TestEachSecretGetsAPolicyOfItsOwnWithAValidName(t *testing.T) {
 	theirs := &governance.Policy{ObjectMeta: metav1.ObjectMeta{Namespace: ramenNamespace, Name: "theirs"}}
 	h := newHub(t, theirs)
+
 	parcels := []Payload{
 		parcelOf("vault"), parcelOf("ault").Velero("velero"), parcelOf("theirs"),
 		parcelOf(strings.Repeat("long", 30) + "1"), parcelOf(strings.Repeat("long", 30) + "2"),
@@ -50,6 +54,7 @@ func TestEachSecretGetsAPolicyOfItsOwnWithAValidName(t *testing.T) {
 			deliver(t, h.distributor(ByPolicy), payload, "east")
 		}
 	}
+
 	h.confirm()
 
 	for _, payload := range parcels {
@@ -57,14 +62,17 @@ func TestEachSecretGetsAPolicyOfItsOwnWithAValidName(t *testing.T) {
 			t.Errorf("%s is not delivered", payload.Target)
 		}
 	}
+
 	policies := h.policies()
 	if len(policies) != len(parcels)+1 {
 		t.Errorf("there are %d policies, want one for each of %d secrets and the one that was there", len(policies), len(parcels))
 	}
+
 	for _, policy := range policies {
 		if faults := validation.IsValidLabelValue(policy.Namespace + "." + policy.Name); len(faults) > 0 {
 			t.Errorf("OCM cannot replicate Policy %s: %s", policy.Name, faults)
 		}
+
 		if policy.Name == theirs.Name && len(policy.Spec.Templates) > 0 {
 			t.Errorf("someone else's Policy was changed: %+v", policy)
 		}
@@ -84,21 +92,27 @@ func TestAWithdrawalSurvivesACrashAfterAnyWrite(t *testing.T) {
 				if err == nil && len(held) > 0 {
 					err = c.Withdraw(t.Context(), "east", held[0].Target)
 				}
+
 				if err == nil {
 					_, err = c.ReconcileRemovals(t.Context(), "east", false)
 				}
+
 				h.confirm()
+
 				removing := h.orders(mustNotHave, "east", payload.Target)
 				if removing && h.orders(mustHave, "east", payload.Target) {
 					t.Error("two policies fight over the secret")
 				}
+
 				removed = removed || removing
+
 				return err
 			}
 			settle := func() (err error) {
 				for i := 0; i < 4 && err == nil; i++ {
 					err = reconcile()
 				}
+
 				return err
 			}
 			crash(settle)
@@ -117,6 +131,7 @@ func TestARemovalWaitsForItsClusterUnlessCalledOffOrAbandoned(t *testing.T) {
 	withdraw := func() {
 		deliver(t, c, payload, "east")
 		must(t, c.Withdraw(t.Context(), "east", payload.Target))
+
 		for range 2 {
 			if !sweep(t, c, "east") {
 				t.Fatal("a removal ended before the cluster had complied")
@@ -126,11 +141,13 @@ func TestARemovalWaitsForItsClusterUnlessCalledOffOrAbandoned(t *testing.T) {
 
 	withdraw()
 	deliver(t, c, payload, "east")
+
 	if sweep(t, c, "east") {
 		t.Error("a secret that is needed again is still being removed")
 	}
 
 	withdraw()
+
 	if pending, err := c.ReconcileRemovals(t.Context(), "east", true); pending || err != nil || len(h.policies()) > 0 {
 		t.Errorf("an abandoned cluster left %t, %v and %+v", pending, err, h.policies())
 	}
@@ -147,7 +164,9 @@ func TestTheOldCarrierStaysUntilTheNewOneIsConfirmed(t *testing.T) {
 				t.Fatalf("moving to %s, unconfirmed: %d works and %d policies, want both carriers", to, len(h.works()), len(h.policies()))
 			}
 		}
+
 		h.confirm()
+
 		if !deliver(t, h.distributor(to), payload, "east") || (len(h.works()) == 1) != (to == ByWork) || len(h.works())+len(h.policies()) != 1 {
 			t.Errorf("moved to %s: %d works and %d policies, want the new carrier alone", to, len(h.works()), len(h.policies()))
 		}
@@ -163,13 +182,16 @@ func TestAMoveSurvivesACrashAfterAnyWrite(t *testing.T) {
 					err = h.distributor(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair)
 					h.confirm()
 				}
+
 				return err
 			}
 			must(t, settle(from))
+
 			key := h.hubKey()
 
 			crash(func() error { return settle(to) })
 			must(t, settle(to))
+
 			if h.hubKey() != key || !h.carriesHubKey(to, drpc) || len(h.works()) > 0 && len(h.policies()) > 0 {
 				t.Errorf("moved to %s: %d works and %d policies; the key changed: %t", to, len(h.works()), len(h.policies()), h.hubKey() != key)
 			}
@@ -179,6 +201,7 @@ func TestAMoveSurvivesACrashAfterAnyWrite(t *testing.T) {
 
 func TestTheTransportFollowsWhatTheHubServes(t *testing.T) {
 	policy, binding := governance.PolicyVersion.WithKind("Policy"), governance.PolicyVersion.WithKind("PlacementBinding")
+
 	all := []schema.GroupVersionKind{policy, binding, governance.AppsVersion.WithKind("PlacementRule")}
 	for _, test := range []struct {
 		served      []schema.GroupVersionKind
@@ -209,7 +232,13 @@ func TestTheTransportFollowsWhatTheHubServes(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), test.missing) {
 				t.Errorf("got %v, want an error that says %q", err, test.missing)
 			}
-		} else if must(t, err); c.Transport() != test.want {
+
+			continue
+		}
+
+		must(t, err)
+
+		if c.Transport() != test.want {
 			t.Errorf("%s with %d kinds served gives %s, want %s", test.asked, len(test.served), c.Transport(), test.want)
 		}
 	}
@@ -220,6 +249,7 @@ func TestTransportFlag(t *testing.T) {
 	if err := transport.Set("Policy"); err == nil || transport != Auto {
 		t.Errorf("a misspelt transport gave %v and %s", err, transport)
 	}
+
 	if err := transport.Set("manifestwork"); err != nil || transport != ByWork {
 		t.Errorf("manifestwork gave %v and %s", err, transport)
 	}

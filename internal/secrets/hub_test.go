@@ -46,6 +46,7 @@ func indexer[T client.Object](values func(T) []string) client.IndexerFunc {
 func newHub(t *testing.T, objects ...client.Object) *testHub {
 	scheme := runtime.NewScheme()
 	must(t, errors.Join(corev1.AddToScheme(scheme), workv1.Install(scheme), governance.AddToScheme(scheme)))
+
 	return &testHub{t: t, writesLeft: -1, WithWatch: fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithIndex(&governance.Policy{}, byDelivery, indexer(targetIf(mustHave))).
@@ -59,6 +60,7 @@ func newHub(t *testing.T, objects ...client.Object) *testHub {
 
 func must(t *testing.T, err error) {
 	t.Helper()
+
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,11 +70,14 @@ func (h *testHub) write(object client.Object, do func() error) error {
 	if h.writesLeft == 0 {
 		return errCrashed
 	}
+
 	h.calls++
+
 	h.writesLeft--
 	if rule, ok := object.(*governance.PlacementRule); ok && len(rule.Spec.Clusters) == 0 {
 		h.t.Errorf("PlacementRule %s was written with no cluster, which selects them all", rule.Name)
 	}
+
 	return do()
 }
 
@@ -91,21 +96,25 @@ func (h *testHub) distributor(transport Transport) *Distributor {
 	direct := interceptor.NewClient(writes, interceptor.Funcs{
 		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
 			h.calls++
+
 			return c.Get(ctx, key, o, options...)
 		},
 	})
+
 	return &Distributor{client: writes, reader: h, cache: h, direct: direct, namespace: ramenNamespace, transport: transport, governed: true}
 }
 
 func (h *testHub) policies() []governance.Policy {
 	var list governance.PolicyList
 	must(h.t, h.List(h.t.Context(), &list))
+
 	return list.Items
 }
 
 func (h *testHub) works() []workv1.ManifestWork {
 	var list workv1.ManifestWorkList
 	must(h.t, h.List(h.t.Context(), &list))
+
 	return list.Items
 }
 
@@ -116,15 +125,18 @@ func (h *testHub) confirm() {
 		work.Status.Conditions = []metav1.Condition{{Type: workv1.WorkApplied, Status: metav1.ConditionTrue, ObservedGeneration: work.Generation}}
 		must(h.t, h.Update(ctx, &work))
 	}
+
 	for _, policy := range h.policies() {
 		r, err := h.distributor(ByPolicy).withBindings(ctx, &policy)
 		must(h.t, err)
+
 		policy.Status.Clusters = nil
 		for _, cluster := range r.clusters() {
 			if r.binding != nil && !policy.Spec.Disabled {
 				policy.Status.Clusters = append(policy.Status.Clusters, governance.ClusterCompliance{Cluster: cluster, Compliant: governance.Compliant})
 			}
 		}
+
 		must(h.t, h.Update(ctx, &policy))
 	}
 }
@@ -133,15 +145,19 @@ func (h *testHub) confirm() {
 func (h *testHub) orders(compliance, cluster string, target client.ObjectKey) bool {
 	return slices.ContainsFunc(h.policies(), func(policy governance.Policy) bool {
 		r := boundPolicy{content: secretPolicyOf(&policy), policy: &policy}
+
 		return r.content.compliance == compliance && r.content.target == target && r.confirmedBy(cluster)
 	})
 }
 
 // checkNoStrays fails if a rule or a binding has outlived its Policy. This hub has no garbage collector to hide that.
 func (h *testHub) checkNoStrays() {
-	var rules governance.PlacementRuleList
-	var bindings governance.PlacementBindingList
+	var (
+		rules    governance.PlacementRuleList
+		bindings governance.PlacementBindingList
+	)
 	must(h.t, errors.Join(h.List(h.t.Context(), &rules), h.List(h.t.Context(), &bindings)))
+
 	if policies := len(h.policies()); len(rules.Items) != policies || len(bindings.Items) != policies {
 		h.t.Errorf("%d policies have %d rules and %d bindings", policies, len(rules.Items), len(bindings.Items))
 	}
@@ -153,13 +169,18 @@ func crashAfterEachWrite(t *testing.T, test func(h *testHub, crash func(operatio
 		h := newHub(t)
 		test(h, func(operation func() error) {
 			h.writesLeft = writes
+
 			err := operation()
-			if crashed = errors.Is(err, errCrashed); !crashed {
+
+			crashed = errors.Is(err, errCrashed)
+			if !crashed {
 				must(t, err)
 			}
+
 			h.writesLeft = -1
 		})
 		h.checkNoStrays()
+
 		if writes == 0 && !crashed {
 			t.Fatal("the operation wrote nothing")
 		}

@@ -66,6 +66,7 @@ func (p Payload) Velero(veleroNamespace string) Payload {
 		return fmt.Sprintf(`((lookup "v1" "Secret" %q %q).data.%s | base64dec)`, p.Target.Namespace, p.Target.Name, key)
 	}
 	name := wire.VeleroSecretName(p.Target.Name)
+
 	return Payload{
 		Target: client.ObjectKey{Namespace: veleroNamespace, Name: name},
 		data: map[string][]byte{
@@ -89,6 +90,7 @@ func (p Payload) configName(policy string) string {
 	if p.owner != nil {
 		return volSyncConfigName(p.Target)
 	}
+
 	return configPrefix + policy
 }
 
@@ -101,10 +103,12 @@ func hashedPolicyName(namespace, prefix string, parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "/")))
 	name := prefix + hex.EncodeToString(sum[:8])
 	excess := len(namespace) + len(name) - maxPolicyName
+
 	return strings.TrimLeft(name[min(max(excess, 0), len(name)-1):], "-")
 }
 
 func parseTarget(text string) (client.ObjectKey, bool) {
 	namespace, name, ok := strings.Cut(text, "/")
+
 	return client.ObjectKey{Namespace: namespace, Name: name}, ok
 }

@@ -21,11 +21,13 @@ func (c *Distributor) deliverByPolicy(ctx context.Context, payload Payload, clus
 	if err != nil {
 		return false, err
 	}
+
 	if err := c.place(ctx, r, clusters...); err != nil {
 		return false, err
 	}
 
 	delivered := true
+
 	for _, cluster := range clusters {
 		if !r.confirmedBy(cluster) {
 			delivered = false
@@ -33,6 +35,7 @@ func (c *Distributor) deliverByPolicy(ctx context.Context, payload Payload, clus
 			return false, err
 		}
 	}
+
 	return delivered, nil
 }
 
@@ -41,16 +44,19 @@ func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*bound
 	if err != nil {
 		return nil, err
 	}
+
 	if r == nil {
 		return c.createPolicy(ctx, payload)
 	}
 
 	want := r.content
 	want.templates = payload.templates
+
 	spec, err := want.spec()
 	if err != nil {
 		return nil, err
 	}
+
 	return r, kube.Patch(ctx, c.client, r.policy, func() {
 		payload.mark(&r.policy.ObjectMeta)
 		// Ramen's hub spells the same Policy differently, and a takeover has no reason to rewrite it.
@@ -64,34 +70,44 @@ func (c *Distributor) ensurePolicy(ctx context.Context, payload Payload) (*bound
 // form of secret "ault" would share one, for instance.
 func (c *Distributor) createPolicy(ctx context.Context, payload Payload) (*boundPolicy, error) {
 	namespace, name := payload.policy.Namespace, payload.policy.Name
+
 	taken, err := kube.GetOrNil[governance.Policy](ctx, c.reader, namespace, name)
 	if err != nil {
 		return nil, err
 	}
+
 	if taken != nil && secretPolicyOf(taken).target != payload.Target || len(namespace)+len(name) > maxPolicyName {
 		name = hashedPolicyName(namespace, "drlatch-", payload.Target.String())
 	}
 
 	policy := &governance.Policy{ObjectMeta: newMeta(namespace, name)}
 	payload.mark(&policy.ObjectMeta)
+
 	want := secretPolicy{config: payload.configName(name), compliance: mustHave, target: payload.Target, templates: payload.templates}
-	if policy.Spec, err = want.spec(); err != nil {
+
+	policy.Spec, err = want.spec()
+	if err != nil {
 		return nil, err
 	}
+
 	if err := c.client.Create(ctx, policy); err != nil {
 		return nil, err
 	}
+
 	return c.withBindings(ctx, policy)
 }
 
 func (p Payload) mark(policy *metav1.ObjectMeta) {
 	metav1.SetMetaDataAnnotation(policy, wire.AnnotationPolicyTrigger, p.revision)
+
 	if p.owner == nil {
 		return
 	}
+
 	for key, value := range ocm.DRPCAnnotations(p.owner) {
 		metav1.SetMetaDataAnnotation(policy, key, value)
 	}
+
 	if !metav1.IsControlledBy(policy, p.owner) {
 		policy.OwnerReferences = ownedBy(p.owner)
 	}
@@ -101,23 +117,29 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]clust
 	if !c.governed {
 		return nil, nil
 	}
+
 	var rules governance.PlacementRuleList
 	if err := c.reader.List(ctx, &rules, client.InNamespace(c.namespace), client.MatchingFields{byCluster: cluster}); err != nil {
 		return nil, fmt.Errorf("listing the PlacementRules of cluster %s: %w", cluster, err)
 	}
+
 	var held []clusterplan.HeldSecret
+
 	for i := range rules.Items {
 		policy, err := kube.GetOrNil[governance.Policy](ctx, c.reader, c.namespace, strings.TrimPrefix(rules.Items[i].Name, rulePrefix))
 		if err != nil {
 			return nil, err
 		}
+
 		if policy == nil {
 			continue
 		}
+
 		if r := (boundPolicy{content: secretPolicyOf(policy), policy: policy}); r.content.compliance == mustHave && !r.content.volSync {
 			held = append(held, clusterplan.HeldSecret{Target: r.content.target, Confirmed: r.confirmedBy(cluster)})
 		}
 	}
+
 	return held, nil
 }
 
@@ -126,11 +148,13 @@ func (c *Distributor) heldByPolicy(ctx context.Context, cluster string) ([]clust
 func (c *Distributor) ClustersFor(ctx context.Context, object client.Object) ([]string, error) {
 	fromCache := *c
 	fromCache.reader = c.cache
+
 	return fromCache.clustersFor(ctx, object)
 }
 
 func (c *Distributor) clustersFor(ctx context.Context, object client.Object) ([]string, error) {
 	var clusters []string
+
 	name := object.GetName()
 	switch object := object.(type) {
 	case *governance.Policy:
@@ -143,6 +167,7 @@ func (c *Distributor) clustersFor(ctx context.Context, object client.Object) ([]
 		if err != nil {
 			return nil, err
 		}
+
 		for _, removal := range removals {
 			clusters = append(clusters, removal.policy.Annotations[wire.AnnotationDRClusterName])
 		}
@@ -153,12 +178,15 @@ func (c *Distributor) clustersFor(ctx context.Context, object client.Object) ([]
 	case *governance.PlacementBinding:
 		name = strings.TrimPrefix(name, bindingPrefix)
 	}
+
 	if object.GetNamespace() != c.namespace {
 		return clusters, nil
 	}
+
 	rule, err := kube.GetOrNil[governance.PlacementRule](ctx, c.reader, c.namespace, rulePrefix+name)
 	if rule == nil {
 		return clusters, err
 	}
+
 	return append(clusters, clustersOf(rule)...), nil
 }

@@ -24,9 +24,11 @@ func (c *Distributor) removeFromCluster(ctx context.Context, r *boundPolicy, clu
 	if !slices.Contains(r.clusters(), cluster) {
 		return nil
 	}
+
 	if err := c.recordRemoval(ctx, cluster, r.content.target); err != nil {
 		return err
 	}
+
 	return c.unplace(ctx, r, cluster)
 }
 
@@ -34,16 +36,20 @@ func (c *Distributor) removeFromCluster(ctx context.Context, r *boundPolicy, clu
 // no record of. The removal starts disabled, or the two Policies would undo each other.
 func (c *Distributor) recordRemoval(ctx context.Context, cluster string, target client.ObjectKey) error {
 	name := c.removalName(cluster, target)
+
 	spec, err := secretPolicy{config: configPrefix + name, compliance: mustNotHave, target: target}.spec()
 	if err != nil {
 		return err
 	}
+
 	policy := &governance.Policy{ObjectMeta: newMeta(c.namespace, name), Spec: spec}
 	policy.Annotations = ocm.DRClusterAnnotations(cluster)
+
 	policy.Spec.Disabled = true
 	if err := client.IgnoreAlreadyExists(c.client.Create(ctx, policy)); err != nil {
 		return fmt.Errorf("removing secret %s from cluster %s: %w", target, cluster, err)
 	}
+
 	return nil
 }
 
@@ -51,6 +57,7 @@ func (c *Distributor) findRemoval(ctx context.Context, cluster string, target cl
 	if !c.governed {
 		return nil, nil
 	}
+
 	return kube.GetOrNil[governance.Policy](ctx, c.reader, c.namespace, c.removalName(cluster, target))
 }
 
@@ -59,10 +66,12 @@ func (c *Distributor) cancelRemoval(ctx context.Context, cluster string, target 
 	if policy == nil {
 		return err
 	}
+
 	removal, err := c.withBindings(ctx, policy)
 	if err != nil {
 		return err
 	}
+
 	return c.deletePolicy(ctx, removal)
 }
 
@@ -73,13 +82,16 @@ func (c *Distributor) ReconcileRemovals(ctx context.Context, cluster string, aba
 	if err != nil {
 		return false, err
 	}
+
 	for _, removal := range removals {
 		done, err := c.advanceRemoval(ctx, removal, cluster, abandon)
 		if err != nil {
 			return false, fmt.Errorf("removing secret %s from cluster %s: %w", removal.content.target, cluster, err)
 		}
+
 		pending = pending || !done
 	}
+
 	return pending, nil
 }
 
@@ -89,14 +101,18 @@ func (c *Distributor) advanceRemoval(ctx context.Context, removal *boundPolicy, 
 	if err != nil {
 		return false, err
 	}
+
 	delivering := false
+
 	for _, delivery := range deliveries {
 		if delivery.halfDeleted() {
 			if err := c.deletePolicy(ctx, delivery); err != nil {
 				return false, err
 			}
+
 			continue
 		}
+
 		_, placed := delivery.verdict(cluster)
 		delivering = delivering || placed || slices.Contains(delivery.clusters(), cluster)
 	}
@@ -107,8 +123,10 @@ func (c *Distributor) advanceRemoval(ctx context.Context, removal *boundPolicy, 
 	case delivering:
 		return false, nil
 	}
+
 	if err := c.place(ctx, removal, cluster); err != nil {
 		return false, err
 	}
+
 	return false, client.IgnoreNotFound(kube.Patch(ctx, c.client, removal.policy, func() { removal.policy.Spec.Disabled = false }))
 }

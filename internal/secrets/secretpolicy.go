@@ -80,6 +80,7 @@ func (o secretPolicy) spec() (governance.PolicySpec, error) {
 		},
 	}}
 	raw, err := json.Marshal(config)
+
 	return governance.PolicySpec{
 		RemediationAction: enforce,
 		Templates:         []governance.PolicyTemplate{{ObjectDefinition: runtime.RawExtension{Raw: raw}}},
@@ -94,6 +95,7 @@ func secretPolicyOf(policy *governance.Policy) secretPolicy {
 		json.Unmarshal(policy.Spec.Templates[0].ObjectDefinition.Raw, &config) != nil || len(config.Spec.ObjectTemplates) != 1 {
 		return secretPolicy{}
 	}
+
 	template := config.Spec.ObjectTemplates[0]
 	secret := template.ObjectDefinition
 	found := secretPolicy{
@@ -107,6 +109,7 @@ func secretPolicyOf(policy *governance.Policy) secretPolicy {
 	if secret.Kind != "Secret" || found.config != configPrefix+policy.Name && !found.volSync {
 		return secretPolicy{}
 	}
+
 	return found
 }
 
@@ -124,6 +127,7 @@ func targetIf(compliance string) func(*governance.Policy) []string {
 		if found := secretPolicyOf(policy); found.compliance == compliance {
 			return []string{found.target.String()}
 		}
+
 		return nil
 	}
 }
@@ -132,5 +136,6 @@ func clusterOfRemoval(policy *governance.Policy) []string {
 	if secretPolicyOf(policy).compliance != mustNotHave {
 		return nil
 	}
+
 	return []string{policy.Annotations[wire.AnnotationDRClusterName]}
 }

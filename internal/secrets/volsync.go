@@ -59,6 +59,7 @@ func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacem
 	if err != nil {
 		return fmt.Errorf("keeping the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
 	}
+
 	_, err = c.Deliver(ctx, Payload{
 		Target:    target,
 		data:      map[string][]byte{wire.KeyVolSync: secret.Data[wire.KeyVolSync]},
@@ -67,6 +68,7 @@ func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacem
 		policy:    client.ObjectKey{Namespace: drpc.Namespace, Name: target.Name},
 		owner:     drpc,
 	}, clusters...)
+
 	return err
 }
 
@@ -76,10 +78,12 @@ func (c *Distributor) RemoveVolSyncKey(
 	ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string,
 ) (gone bool, err error) {
 	target := volSyncTarget(drpc, vrgNamespace)
+
 	carried, err := c.findCarriers(ctx, drpc, target, clusters)
 	if err != nil {
 		return false, err
 	}
+
 	if carried.bound == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }) {
 		return len(carried.works) == 0, nil
 	}
@@ -89,23 +93,29 @@ func (c *Distributor) RemoveVolSyncKey(
 	if err := client.IgnoreNotFound(c.direct.Delete(ctx, secret)); err != nil {
 		return false, fmt.Errorf("deleting the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
 	}
+
 	for _, work := range carried.works {
 		if err := kube.Delete(ctx, c.client, work); err != nil {
 			return false, err
 		}
 	}
+
 	if carried.bound == nil {
 		return false, nil
 	}
+
 	for _, cluster := range carried.bound.clusters() {
 		if slices.Contains(carried.removing, cluster) {
 			continue
 		}
+
 		if err := c.recordRemoval(ctx, cluster, target); err != nil {
 			return false, err
 		}
 	}
+
 	err = c.deletePolicy(ctx, carried.bound)
+
 	return err == nil && len(carried.works) == 0, err
 }
 
@@ -126,26 +136,32 @@ func (c *Distributor) findCarriers(ctx context.Context, drpc client.Object, targ
 	if err != nil {
 		return carriers{}, err
 	}
+
 	found := carriers{bound: r}
+
 	for _, cluster := range clusters {
 		work, err := c.findWork(ctx, cluster, target)
 		if err != nil {
 			return carriers{}, err
 		}
+
 		if work != nil {
 			// A DRPC of the same name in another namespace of the hub may claim the same VRG. Its key is not ours.
 			if owner, _ := ocm.DRPCOf(work); owner == client.ObjectKeyFromObject(drpc) {
 				found.works = append(found.works, work)
 			}
 		}
+
 		removal, err := c.findRemoval(ctx, cluster, target)
 		if err != nil {
 			return carriers{}, err
 		}
+
 		if removal != nil {
 			found.removing = append(found.removing, cluster)
 		}
 	}
+
 	return found, nil
 }
 
@@ -157,6 +173,7 @@ func (f carriers) settledByPolicy(drpc metav1.Object, clusters []string) bool {
 	// A cluster that does not comply is the only sign that the hub's secret has been lost.
 	return !slices.ContainsFunc(clusters, func(cluster string) bool {
 		compliance, _ := r.verdict(cluster)
+
 		return compliance == governance.NonCompliant || !slices.Contains(r.clusters(), cluster)
 	})
 }
@@ -166,6 +183,7 @@ func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 	if len(f.removing) > 0 || onPolicy || f.bound.halfDeleted() || len(f.works) != len(clusters) {
 		return false
 	}
+
 	return !slices.ContainsFunc(f.works, func(work *workv1.ManifestWork) bool {
 		return ocm.Orphans(work) || work.Annotations[wire.AnnotationDRPCUID] != string(drpc.GetUID()) ||
 			!ocm.SameManifests(work.Spec.Workload.Manifests, f.works[0].Spec.Workload.Manifests)
@@ -176,10 +194,12 @@ func (f carriers) settledByWork(drpc metav1.Object, clusters []string) bool {
 // which drops owners. Any other was left by an earlier DRPC of the same name, and is replaced.
 func (c *Distributor) ensureHubKey(ctx context.Context, drpc metav1.Object) (*corev1.Secret, error) {
 	name := wire.VolSyncHubSecretName(drpc.GetName())
+
 	secret, err := kube.GetOrNil[corev1.Secret](ctx, c.direct, drpc.GetNamespace(), name)
 	if err != nil {
 		return nil, err
 	}
+
 	if secret == nil {
 		secret = &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{
@@ -190,15 +210,18 @@ func (c *Distributor) ensureHubKey(ctx context.Context, drpc metav1.Object) (*co
 			},
 			Data: newVolSyncKey(),
 		}
+
 		return secret, c.direct.Create(ctx, secret)
 	}
 
 	owned := metav1.IsControlledBy(secret, drpc)
 	restored := len(secret.OwnerReferences) == 0 && secret.Labels[wire.LabelRestored] != ""
+
 	return secret, kube.Patch(ctx, c.direct, secret, func() {
 		if !owned && !restored || len(secret.Data[wire.KeyVolSync]) == 0 {
 			secret.Data = newVolSyncKey()
 		}
+
 		if !owned {
 			secret.OwnerReferences = ownedBy(drpc)
 			metav1.SetMetaDataLabel(&secret.ObjectMeta, wire.LabelBackup, wire.LabelBackupValue)
@@ -210,6 +233,7 @@ func (c *Distributor) ensureHubKey(ctx context.Context, drpc metav1.Object) (*co
 func newVolSyncKey() map[string][]byte {
 	key := make([]byte, volSyncKeyBytes)
 	_, _ = rand.Read(key) // It never fails: it ends the program instead.
+
 	return map[string][]byte{wire.KeyVolSync: hex.AppendEncode([]byte(volSyncIdentity), key)}
 }
 

@@ -24,23 +24,29 @@ func drpcWithUID(uid types.UID) *ramen.DRPlacementControl {
 func (h *testHub) hubKey() string {
 	secret, err := kube.GetOrNil[corev1.Secret](h.t.Context(), h, "gitops", "shop-vs-secret-hub")
 	must(h.t, err)
+
 	if secret == nil {
 		return ""
 	}
+
 	return string(secret.Data["psk.txt"])
 }
 
 func (h *testHub) carriesHubKey(transport Transport, drpc *ramen.DRPlacementControl) bool {
 	h.confirm()
+
 	if target := volSyncTarget(drpc, "shop"); transport == ByPolicy {
 		return h.orders(mustHave, "east", target) && h.orders(mustHave, "west", target) && metav1.IsControlledBy(&h.policies()[0], drpc)
 	}
+
 	carrying := 0
+
 	for _, work := range h.works() {
 		if strings.Contains(string(work.Spec.Workload.Manifests[0].Raw), base64.StdEncoding.EncodeToString([]byte(h.hubKey()))) {
 			carrying++
 		}
 	}
+
 	return carrying == len(pair)
 }
 
@@ -58,11 +64,14 @@ func TestAKeyCostsNoCallOnceSettledOrIfThereIsNone(t *testing.T) {
 		}
 
 		must(t, h.distributor(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+
 		if !regexp.MustCompile(`^volsyncramen:[0-9a-f]{128}$`).MatchString(h.hubKey()) {
 			t.Errorf("the key is %q", h.hubKey())
 		}
+
 		h.calls = 0
 		must(t, h.distributor(transport).EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+
 		if h.calls > 0 || !h.carriesHubKey(transport, drpc) {
 			t.Errorf("a settled key cost %d calls, or is not carried", h.calls)
 		}
@@ -71,6 +80,7 @@ func TestAKeyCostsNoCallOnceSettledOrIfThereIsNone(t *testing.T) {
 
 func TestWhichKeysAreKept(t *testing.T) {
 	drpc := drpcWithUID("now")
+
 	restored := map[string]string{wire.LabelRestored: "hub"}
 	for name, test := range map[string]struct {
 		owners []metav1.OwnerReference
@@ -91,6 +101,7 @@ func TestWhichKeysAreKept(t *testing.T) {
 			h := newHub(t, secret)
 			owned, err := h.distributor(ByPolicy).ensureHubKey(t.Context(), drpc)
 			must(t, err)
+
 			if kept := h.hubKey() == "found"; kept != test.kept || !metav1.IsControlledBy(owned, drpc) {
 				t.Errorf("kept is %t, want %t; the owners are %v", kept, test.kept, owned.OwnerReferences)
 			}
@@ -103,11 +114,13 @@ func TestALaterDRPCGetsANewKeyOnBothClustersDespiteACrash(t *testing.T) {
 		crashAfterEachWrite(t, func(h *testHub, crash func(func() error)) {
 			c, later := h.distributor(transport), drpcWithUID("later")
 			must(t, c.EnsureVolSyncKey(t.Context(), drpcWithUID("first"), "shop", pair))
+
 			first := h.hubKey()
 
 			ensure := func() error { return c.EnsureVolSyncKey(t.Context(), later, "shop", pair) }
 			crash(ensure)
 			must(t, ensure())
+
 			if h.hubKey() == first || !h.carriesHubKey(transport, later) {
 				t.Errorf("the key is reused (%t), or does not reach both clusters", h.hubKey() == first)
 			}
@@ -123,22 +136,29 @@ func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 			h.confirm()
 
 			var gone bool
+
 			remove := func() (err error) {
 				gone, err = c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair)
+
 				return err
 			}
 			crash(remove)
+
 			for i := 0; !gone && i < 2; i++ {
 				must(t, remove())
 			}
+
 			for _, cluster := range pair {
 				sweep(t, c, cluster)
 				h.confirm()
+
 				if transport == ByPolicy && !h.orders(mustNotHave, cluster, volSyncTarget(drpc, "shop")) {
 					t.Errorf("%s is never told to remove the key", cluster)
 				}
+
 				sweep(t, c, cluster)
 			}
+
 			if !gone || h.hubKey() != "" || len(h.works())+len(h.policies()) > 0 {
 				t.Errorf("gone is %t, with hub key %q, %d works and %d policies", gone, h.hubKey(), len(h.works()), len(h.policies()))
 			}
@@ -154,10 +174,12 @@ func TestRemovingAKeyMakesHeadwayWhenEveryThirdWriteFails(t *testing.T) {
 
 		for range 5 {
 			h.writesLeft = 2
+
 			if gone, _ := c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair); gone {
 				return
 			}
 		}
+
 		t.Error("each attempt spends its writes on what the last one did")
 	})
 }
@@ -168,6 +190,7 @@ func TestAKeyTravelsUnderUpstreamsNames(t *testing.T) {
 	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "prod", pair))
 	r, err := c.findDelivery(t.Context(), drpc.Namespace, volSyncTarget(drpc, "prod"))
 	must(t, err)
+
 	got := []string{r.policy.Name, r.rule.Name, r.binding.Name, r.content.config}
 	if want := []string{"shop-vs-secret", "shop-vs-secret", "shop-vs-secret", "rmn-prod-shop-vs-secret"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -182,7 +205,9 @@ func TestAPolicyIsFoundWhateverItsName(t *testing.T) {
 	deliver(t, c, Payload{Target: volSyncTarget(drpc, "shop"), policy: shortened, owner: drpc}, pair...)
 
 	h.calls = 0
+
 	must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
+
 	if h.calls > 0 {
 		t.Errorf("taking over the Policy cost %d calls", h.calls)
 	}

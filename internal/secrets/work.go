@@ -24,17 +24,21 @@ func (c *Distributor) findWork(ctx context.Context, cluster string, target clien
 
 func (c *Distributor) deliverByWork(ctx context.Context, payload Payload, clusters []string) (bool, error) {
 	delivered := true
+
 	for _, cluster := range clusters {
 		want, err := newWork(payload, cluster)
 		if err != nil {
 			return false, err
 		}
+
 		work, err := ocm.EnsureWork(ctx, c.client, want)
 		if err != nil {
 			return false, err
 		}
+
 		if kube.Deleting(work) || !ocm.Applied(work) {
 			delivered = false
+
 			continue
 		}
 
@@ -43,10 +47,12 @@ func (c *Distributor) deliverByWork(ctx context.Context, payload Payload, cluste
 		if err != nil {
 			return false, err
 		}
+
 		if err := c.unplace(ctx, bound, cluster); err != nil {
 			return false, err
 		}
 	}
+
 	return delivered, nil
 }
 
@@ -56,6 +62,7 @@ func newWork(payload Payload, cluster string) (*workv1.ManifestWork, error) {
 		annotations = ocm.DRPCAnnotations(payload.owner)
 		annotations[wire.AnnotationDRPCUID] = string(payload.owner.GetUID())
 	}
+
 	annotations[wire.AnnotationSecret] = payload.Target.String()
 
 	work, err := ocm.NewWork(cluster, workName(payload.Target), annotations, &corev1.Secret{
@@ -69,6 +76,7 @@ func newWork(payload Payload, cluster string) (*workv1.ManifestWork, error) {
 	}
 	// Spelt out, so that it undoes the orphaning of a move to the other transport that was called off.
 	work.Spec.DeleteOption = &workv1.DeleteOption{PropagationPolicy: workv1.DeletePropagationPolicyTypeForeground}
+
 	return work, nil
 }
 
@@ -83,10 +91,13 @@ func (c *Distributor) releaseWork(ctx context.Context, cluster string, payload P
 	if err != nil {
 		return err
 	}
+
 	want.Spec.DeleteOption.PropagationPolicy = workv1.DeletePropagationPolicyTypeOrphan
+
 	work, err := ocm.EnsureWork(ctx, c.client, want)
 	if err != nil || !ocm.Applied(work) {
 		return err
 	}
+
 	return kube.Delete(ctx, c.client, work)
 }

@@ -24,6 +24,7 @@ type Account struct {
 // ChargedTo returns a volume's account, or false for a volume that names no namespace or no class.
 func ChargedTo(volume *cns.VolumeInfo) (Account, bool) {
 	spec := &volume.Spec
+
 	return newAccount(spec.Namespace, spec.StoragePolicyID, spec.StorageClassName, spec.VolumeAttributeClassName)
 }
 
@@ -32,11 +33,13 @@ func RecordedBy(u *cns.StoragePolicyUsage) (Account, bool) {
 	if u.Spec.ResourceKind != cns.SnapshotResourceKind || u.Spec.ResourceExtensionName != cns.SnapshotExtension {
 		return Account{}, false
 	}
+
 	attributesClass := u.Spec.VolumeAttributesClassName
 	if attributesClass == "" && u.Spec.StorageClassName == "" {
 		// v1alpha2 has no field for the class, so only the name tells.
 		attributesClass = attributesClassIn(u.Name)
 	}
+
 	return newAccount(u.Namespace, u.Spec.StoragePolicyID, u.Spec.StorageClassName, attributesClass)
 }
 
@@ -53,10 +56,12 @@ func newAccount(namespace, policy, storageClass, attributesClass string) (Accoun
 
 func attributesClassIn(usageName string) string {
 	rest, hasPrefix := strings.CutPrefix(usageName, attributesClassPrefix)
+
 	class, hasSuffix := strings.CutSuffix(rest, snapshotUsageSuffix)
 	if !hasPrefix || !hasSuffix {
 		return ""
 	}
+
 	return class
 }
 
@@ -65,6 +70,7 @@ func (a Account) UsageName() string {
 	if a.AttributesClass != "" {
 		return attributesClassPrefix + a.AttributesClass + snapshotUsageSuffix
 	}
+
 	return a.StorageClass + snapshotUsageSuffix
 }
 
@@ -74,5 +80,6 @@ func (a Account) String() string {
 	if a.AttributesClass != "" {
 		kind, class = "VolumeAttributesClass", a.AttributesClass
 	}
+
 	return fmt.Sprintf("%s %q of storage policy %q in namespace %q", kind, class, a.Policy, a.Namespace)
 }

@@ -16,7 +16,9 @@ type Budget struct {
 // Budgets returns one Budget for each quota, in the quotas' order.
 func Budgets(quotas []cns.StoragePolicyQuota, usages []cns.StoragePolicyUsage) []Budget {
 	type scope struct{ namespace, policy string }
+
 	recorded := map[scope]Budget{}
+
 	for i := range usages {
 		u := &usages[i]
 		used, _ := u.Status.QuotaUsage.Used.Bytes()
@@ -29,11 +31,14 @@ func Budgets(quotas []cns.StoragePolicyQuota, usages []cns.StoragePolicyUsage) [
 	for i := range quotas {
 		quota := &quotas[i]
 		budget := recorded[scope{quota.Namespace, quota.Spec.StoragePolicyID}]
+
 		budget.Namespace, budget.Quota, budget.Policy = quota.Namespace, quota.Name, quota.Spec.StoragePolicyID
 		if limit, ok := quota.Spec.Limit.Bytes(); ok {
 			budget.Limit = &limit
 		}
+
 		budgets[i] = budget
 	}
+
 	return budgets
 }

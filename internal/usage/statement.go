@@ -38,6 +38,7 @@ type Charge struct {
 // StatementOf draws up a namespace's statement from its usages and quotas, and the volumes of any namespace.
 func StatementOf(namespace string, volumes []cns.VolumeInfo, usages []cns.StoragePolicyUsage, quotas []cns.StoragePolicyQuota) Statement {
 	charged := map[Account][]cns.VolumeInfo{}
+
 	for i := range volumes {
 		if account, ok := ChargedTo(&volumes[i]); ok && account.Namespace == namespace {
 			charged[account] = append(charged[account], volumes[i])
@@ -45,6 +46,7 @@ func StatementOf(namespace string, volumes []cns.VolumeInfo, usages []cns.Storag
 	}
 
 	lines, recorded := []Line{}, map[Account]bool{}
+
 	for i := range usages {
 		if account, ok := RecordedBy(&usages[i]); ok {
 			line, total := lineOf(account, charged[account])
@@ -52,23 +54,29 @@ func StatementOf(namespace string, volumes []cns.VolumeInfo, usages []cns.Storag
 			lines, recorded[account] = append(lines, line), true
 		}
 	}
+
 	for account, volumes := range charged {
 		if line, total := lineOf(account, volumes); !recorded[account] && !total.Empty() {
 			line.Name, line.Missing = account.UsageName(), true
 			lines = append(lines, line)
 		}
 	}
+
 	slices.SortFunc(lines, func(a, b Line) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Policy, b.Policy)) })
+
 	return Statement{Namespace: namespace, Lines: lines, Budgets: Budgets(quotas, usages)}
 }
 
 // lineOf lists the volumes largest first.
 func lineOf(account Account, volumes []cns.VolumeInfo) (Line, Total) {
 	total := Sum(volumes)
+
 	line := Line{Account: account, Recomputed: total.Bytes, Volumes: make([]Charge, len(volumes))}
 	for i := range volumes {
 		line.Volumes[i] = Charge{Size: SizeOf(&volumes[i]), Volume: volumes[i].Name}
 	}
+
 	slices.SortFunc(line.Volumes, func(a, b Charge) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Volume, b.Volume)) })
+
 	return line, total
 }

@@ -21,7 +21,9 @@ func SizeOf(volume *cns.VolumeInfo) Size {
 		// New volumes and file volumes are invalid too, but have never been measured.
 		return Size{Unknown: !spec.ValidSnapshotSize && spec.SnapshotTime != ""}
 	}
+
 	bytes, readable := spec.SnapshotSize.Bytes()
+
 	return Size{Bytes: bytes, Unknown: !spec.ValidSnapshotSize || !readable}
 }
 
@@ -35,14 +37,18 @@ type Total struct {
 // Sum adds up the volumes of one account.
 func Sum(volumes []cns.VolumeInfo) Total {
 	var total Total
+
 	for i := range volumes {
 		size := SizeOf(&volumes[i])
+
 		total.Bytes = add(total.Bytes, size.Bytes)
 		if size.Unknown {
 			total.Unknown = append(total.Unknown, volumes[i].Name)
 		}
 	}
+
 	slices.Sort(total.Unknown)
+
 	return total
 }
 
@@ -62,10 +68,12 @@ func (t Total) Record(recorded cns.QuotaUsage) cns.QuotaUsage {
 	if used, ok := recorded.Used.Bytes(); !ok || used != t.Bytes {
 		recorded.Used = cns.QuantityOf(t.Bytes)
 	}
+
 	if recorded.Reserved == "" {
 		// The syncer resets used to 0 when it finds no reserved.
 		recorded.Reserved = cns.QuantityOf(0)
 	}
+
 	return recorded
 }
 
@@ -81,5 +89,6 @@ type Drift struct {
 func (t Total) DriftOf(u *cns.StoragePolicyUsage) Drift {
 	used, _ := u.Status.QuotaUsage.Used.Bytes()
 	value, present := u.Annotations[cns.AnnotationMissingSnapshotCapacity]
+
 	return Drift{Bytes: used - t.Bytes, Flag: present != t.Flagged() || present && value != "true"}
 }

@@ -87,6 +87,7 @@ func TestRecordedBy(t *testing.T) {
 		if got != tc.want || ok != (tc.want != usage.Account{}) {
 			t.Errorf("%+v: got %v, %t", tc, got, ok)
 		}
+
 		if ok && got.UsageName() != tc.name {
 			t.Errorf("%v: usage name %s, want %s", got, got.UsageName(), tc.name)
 		}
@@ -123,10 +124,12 @@ func TestDriftOf(t *testing.T) {
 		"flag right":       {unknown, "10Mi", "true", usage.Drift{}},
 	} {
 		var u cns.StoragePolicyUsage
+
 		u.Status.QuotaUsage.Used = tc.used
 		if tc.annotation != "" {
 			metav1.SetMetaDataAnnotation(&u.ObjectMeta, cns.AnnotationMissingSnapshotCapacity, tc.annotation)
 		}
+
 		if got := tc.total.DriftOf(&u); got != tc.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, tc.want)
 		}
@@ -145,10 +148,12 @@ func TestAnotherVolumeNeverLowersATotal(t *testing.T) {
 	})
 	seeded.Check(t, func(t *rapid.T) {
 		volumes := rapid.SliceOfN(volume, 1, 8).Draw(t, "volumes")
+
 		without, with := usage.Sum(volumes[1:]), usage.Sum(volumes)
 		if with.Bytes < without.Bytes || without.Flagged() && !with.Flagged() {
 			t.Fatalf("%+v became %+v", without, with)
 		}
+
 		if once := with.Record(cns.QuotaUsage{}); with.Record(once) != once {
 			t.Fatalf("%+v would be written again", once)
 		}
@@ -172,6 +177,7 @@ func TestBudgetsCountEveryKindOfThePolicy(t *testing.T) {
 		record("blog", "p", "VolumeSnapshot", "7Mi", "7Mi"),
 		record("shop", "q", "VolumeSnapshot", "3Mi", ""),
 	})
+
 	want := []usage.Budget{
 		{Namespace: "shop", Quota: "limited", Policy: "p", Limit: new(int64(1 << 30)), Used: 110 * mi, Reserved: 3 * mi},
 		{Namespace: "shop", Quota: "open", Policy: "q", Used: 3 * mi},

@@ -67,6 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		documents, err := readAll(text)
 
 		var got []string
+
 		for _, document := range documents {
 			var value any
 			if err := json.Unmarshal(document.JSON, &value); err != nil {
@@ -145,7 +146,6 @@ func TestAmbiguousInputNamesItsCause(t *testing.T) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
 		}
 	}
-
 }
 
 func TestInputPastALimitIsRefusedBeforeItIsParsed(t *testing.T) {
@@ -162,7 +162,9 @@ func TestInputPastALimitIsRefusedBeforeItIsParsed(t *testing.T) {
 		var before, after runtime.MemStats
 
 		runtime.ReadMemStats(&before)
+
 		_, err := readAll(text)
+
 		runtime.ReadMemStats(&after)
 
 		// Cutting the text into lines makes garbage, but the syntax trees of any flat text here would take far more.

@@ -24,11 +24,14 @@ func (s *Sandbox) startEtcd(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	peers, err := s.host.address(ctx)
 	if err != nil {
 		return "", err
 	}
+
 	url := "http://" + clients
+
 	etcd, err := s.host.start("etcd", s.serverEnv, filepath.Join(s.Assets, "etcd"),
 		"--data-dir="+filepath.Join(s.Dir, "etcd"), "--unsafe-no-fsync",
 		"--heartbeat-interval=50", "--election-timeout=250",
@@ -37,6 +40,7 @@ func (s *Sandbox) startEtcd(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	return url, etcd.await(ctx, answers(http.DefaultClient, url+"/health"))
 }
 
@@ -46,14 +50,17 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcd string) error {
 	if err != nil {
 		return err
 	}
+
 	_, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return err
 	}
+
 	certificate, key, err := selfSigned(c.Name)
 	if err != nil {
 		return err
 	}
+
 	token := rand.Text()
 	for name, content := range map[string][]byte{
 		"tls.crt":    certificate,
@@ -68,6 +75,7 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcd string) error {
 
 	c.Config = &rest.Config{Host: "https://" + address, BearerToken: token, QPS: -1}
 	c.Config.CAData = certificate
+
 	c.apiServerArgs = []string{
 		"--bind-address=" + loopback, "--advertise-address=" + loopback, "--secure-port=" + port,
 		"--etcd-servers=" + etcd, "--etcd-prefix=/" + c.Name,
@@ -85,6 +93,7 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcd string) error {
 		// It relies on kube-controller-manager to release PVCs.
 		c.apiServerArgs = append(c.apiServerArgs, "--disable-admission-plugins=StorageObjectInUseProtection")
 	}
+
 	return nil
 }
 
@@ -95,6 +104,7 @@ func serverEnv(options Options) []string {
 	if len(options.Clusters) > 0 {
 		env = append(env, "GOMAXPROCS=1", "GODEBUG=madvdontneed=0")
 	}
+
 	return env
 }
 
@@ -104,11 +114,13 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	c.apiServer, err = c.sandbox.host.start(c.Name+"-apiserver", c.sandbox.serverEnv,
 		filepath.Join(c.sandbox.Assets, "kube-apiserver"), c.apiServerArgs...)
 	if err != nil {
 		return err
 	}
+
 	return c.apiServer.await(ctx, answers(httpClient, c.Config.Host+"/readyz"))
 }
 
@@ -118,6 +130,7 @@ func (c *Cluster) KillAPIServer() { c.apiServer.kill() }
 // RestartAPIServer kills the cluster's API server and waits until its successor is ready.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	c.KillAPIServer()
+
 	return c.StartAPIServer(ctx)
 }
 
@@ -130,6 +143,7 @@ func selfSigned(name string) (certificate, key []byte, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "drlatch sandbox " + name},
 		IPAddresses: []net.IP{net.ParseIP(loopback)},
@@ -138,10 +152,13 @@ func selfSigned(name string) (certificate, key []byte, err error) {
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
+
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	if err != nil {
 		return nil, nil, err
 	}
+
 	key, err = keyutil.MarshalPrivateKeyToPEM(private)
+
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), key, err
 }

@@ -66,6 +66,7 @@ func (s *Sandbox) CreateApp(ctx context.Context, app App) error {
 	if err := s.Hub.EnsureNamespace(ctx, app.Name); err != nil {
 		return err
 	}
+
 	return s.Hub.EnsureCreated(ctx, app.Placement(), app.Workload())
 }
 
@@ -74,9 +75,11 @@ func (s *Sandbox) Protect(ctx context.Context, app App) error {
 	if err := s.CreateApp(ctx, app); err != nil {
 		return err
 	}
+
 	if err := s.Hub.Create(ctx, app.DRPC()); err != nil {
 		return err
 	}
+
 	return s.AwaitPhase(ctx, app, ramen.Deployed)
 }
 
@@ -92,23 +95,28 @@ func (s *Sandbox) Settled(ctx context.Context, app App, phase ramen.DRState) err
 	if err := s.Hub.Get(ctx, app.Key(), drpc); err != nil {
 		return err
 	}
+
 	settled := drpc.Status.Phase == phase && drpc.Status.Progression == ramen.ProgressionCompleted
 	for _, name := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady, ramen.ConditionProtected} {
 		condition := meta.FindStatusCondition(drpc.Status.Conditions, name)
 		settled = settled && condition != nil && condition.Status == metav1.ConditionTrue &&
 			condition.ObservedGeneration == drpc.Generation
 	}
+
 	if !settled {
 		return fmt.Errorf("%s has not settled as %s: %s", app.Name, phase, describe(drpc))
 	}
+
 	return nil
 }
 
 func describe(drpc *ramen.DRPlacementControl) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "generation %d is %q, %q", drpc.Generation, drpc.Status.Phase, drpc.Status.Progression)
+
 	for _, c := range drpc.Status.Conditions {
 		fmt.Fprintf(&text, "\n  %s=%s at %d, %s: %s", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message)
 	}
+
 	return text.String()
 }

@@ -54,24 +54,30 @@ func (c *Cluster) Requests(since time.Time) ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var requests []Request
+
 	for line := range bytes.Lines(data) {
 		if !bytes.HasSuffix(line, []byte("\n")) {
 			break // Still being written.
 		}
+
 		var request Request
 		if err := json.Unmarshal(line, &request); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", c.auditLog(), err)
 		}
+
 		if !request.Time.Before(since) {
 			requests = append(requests, request)
 		}
 	}
+
 	return requests, nil
 }
 
 // Writes returns those of Requests that are writes.
 func (c *Cluster) Writes(since time.Time) ([]Request, error) {
 	requests, err := c.Requests(since)
+
 	return slices.DeleteFunc(requests, func(r Request) bool { return !r.IsWrite() }), err
 }

@@ -33,6 +33,7 @@ func Assets(ctx context.Context, progress io.Writer) (string, error) {
 		if err := checkPrograms(dir, controlPlane); err != nil {
 			return "", fmt.Errorf("KUBEBUILDER_ASSETS is set, but %w", err)
 		}
+
 		return filepath.Abs(dir)
 	}
 
@@ -46,7 +47,9 @@ func controllerManagerPath(ctx context.Context, assets string, progress io.Write
 	if checkPrograms(assets, programs) == nil {
 		return filepath.Join(assets, programs[0]), nil
 	}
+
 	dir, err := fetchPrograms(ctx, "-controller-manager", programs, progress)
+
 	return filepath.Join(dir, programs[0]), err
 }
 
@@ -57,10 +60,12 @@ func fetchPrograms(ctx context.Context, suffix string, programs []string, progre
 	case source == "conda", source == "" && hasMicromamba():
 		return cached(ctx, "conda-"+condaKubernetes, programs, func(prefix string) error {
 			fmt.Fprintf(progress, "Installing Kubernetes %s and etcd from conda-forge into %s (once).\n", condaKubernetes, prefix)
+
 			err := installFromConda(ctx, prefix, "kubernetes-server="+condaKubernetes, "kubernetes-client="+condaKubernetes, "etcd")
 			if err != nil {
 				return fmt.Errorf("%w\nSet %s=modules to build them with Go instead", err, sourceVariable)
 			}
+
 			return nil
 		})
 	case source == "modules", source == "":
@@ -74,6 +79,7 @@ func fetchPrograms(ctx context.Context, suffix string, programs []string, progre
 
 func hasMicromamba() bool {
 	_, err := exec.LookPath("micromamba")
+
 	return err == nil
 }
 
@@ -83,6 +89,7 @@ func checkPrograms(dir string, programs []string) error {
 			return fmt.Errorf("%s holds no runnable %s", dir, name)
 		}
 	}
+
 	return nil
 }
 
@@ -93,6 +100,7 @@ func cached(ctx context.Context, name string, programs []string, fetch func(pref
 	if err != nil {
 		return "", err
 	}
+
 	prefix := filepath.Join(cache, name)
 	bin, marker := filepath.Join(prefix, "bin"), filepath.Join(prefix, "complete")
 
@@ -100,15 +108,19 @@ func cached(ctx context.Context, name string, programs []string, fetch func(pref
 		if _, err := os.Stat(marker); err == nil && checkPrograms(bin, programs) == nil {
 			return nil
 		}
+
 		if err := os.RemoveAll(prefix); err != nil {
 			return err
 		}
+
 		if err := fetch(prefix); err != nil {
 			return err
 		}
+
 		if err := checkPrograms(bin, programs); err != nil {
 			return err
 		}
+
 		return os.WriteFile(marker, nil, 0o600)
 	})
 }
@@ -116,6 +128,7 @@ func cached(ctx context.Context, name string, programs []string, fetch func(pref
 func installFromConda(ctx context.Context, prefix string, packages ...string) error {
 	args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
 	_, err := output(exec.CommandContext(ctx, "micromamba", append(args, packages...)...))
+
 	return err
 }
 
@@ -124,11 +137,13 @@ func buildFromModules(ctx context.Context, prefix string, programs []string, pro
 	if err != nil {
 		return err
 	}
+
 	fmt.Fprintf(progress, "Building %s for Kubernetes %s into %s (once; this takes minutes).\n",
 		strings.Join(programs, ", "), moduleKubernetes, prefix)
 
 	// Unstamped, the API server calls itself v0.0.0, which Helm and kubectl reject.
 	const stamp = " -X k8s.io/component-base/version."
+
 	release := strings.Split(moduleKubernetes, ".")
 	ldflags := "-ldflags=-s -w" + stamp + "gitVersion=v" + moduleKubernetes +
 		stamp + "gitMajor=" + release[0] + stamp + "gitMinor=" + release[1]
@@ -138,23 +153,29 @@ func buildFromModules(ctx context.Context, prefix string, programs []string, pro
 		if program == "etcd" {
 			pkg = "go.etcd.io/etcd/server/v3"
 		}
+
 		build := exec.CommandContext(ctx, "go", "build", ldflags, "-o", filepath.Join(prefix, "bin", program), pkg)
 		build.Dir = filepath.Join(root, "hack", "kubernetes")
+
 		build.Env = append(os.Environ(), "GOFLAGS=", "GOWORK=off")
 		if err := runWithProgress(build, program, progress); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
 func runWithProgress(cmd *exec.Cmd, name string, progress io.Writer) error {
 	done := make(chan error, 1)
+
 	go func() {
 		_, err := output(cmd)
 		done <- err
 	}()
+
 	start := time.Now()
+
 	for {
 		select {
 		case err := <-done:
@@ -172,19 +193,23 @@ func Binary(ctx context.Context) (string, error) {
 	if path := os.Getenv("DRLATCH_SANDBOX_BINARY"); path != "" {
 		return filepath.Abs(path)
 	}
+
 	root, err := Root(ctx)
 	if err != nil {
 		return "", err
 	}
+
 	path := filepath.Join(root, "bin", "sandbox", "drlatch")
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return "", err
 	}
+
 	return path, locked(ctx, path+".lock", func() error {
 		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags=kustomize_disable_go_plugin_support",
 			"-ldflags=-s -w", "-o", path, "./cmd/drlatch")
 		build.Dir = root
 		_, err := output(build)
+
 		return err
 	})
 }
@@ -199,10 +224,12 @@ func moduleDir(ctx context.Context, module string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the sandbox runs from a checkout of drlatch: %w", err)
 	}
+
 	dir := strings.TrimSpace(out)
 	if dir == "" {
 		return "", fmt.Errorf("module %s is not downloaded: run go mod download", module)
 	}
+
 	return dir, nil
 }
 
@@ -211,7 +238,9 @@ func cacheDir(elem ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	dir := filepath.Join(append([]string{base, "drlatch"}, elem...)...)
+
 	return dir, os.MkdirAll(dir, 0o750)
 }
 
@@ -221,16 +250,20 @@ func locked(ctx context.Context, path string, do func() error) error {
 	if _, err := lock.TryLockContext(ctx, pollInterval); err != nil {
 		return fmt.Errorf("waiting for %s: %w", path, err)
 	}
+
 	return errors.Join(do(), lock.Unlock())
 }
 
 // output runs cmd and returns its standard output. An error carries the command and what it complained of.
 func output(cmd *exec.Cmd) (string, error) {
 	var stderr bytes.Buffer
+
 	cmd.Stderr = &stderr
+
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", strings.Join(cmd.Args, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
+
 	return string(out), nil
 }

@@ -32,13 +32,16 @@ import (
 // until the sandbox stops. Later calls do nothing.
 func (c *Cluster) StartCertManager(ctx context.Context) error {
 	c.certManager.Do(func() {
-		if c.certManagerErr = c.InstallCRDs(ctx, certManagerKinds...); c.certManagerErr == nil {
+		c.certManagerErr = c.InstallCRDs(ctx, certManagerKinds...)
+		if c.certManagerErr == nil {
 			c.certManagerErr = errors.Join(c.sandbox.background(c.startIssuing), c.sandbox.background(c.startInjecting))
 		}
 	})
+
 	if c.certManagerErr != nil {
 		return fmt.Errorf("starting cert-manager on %s: %w", c.Name, c.certManagerErr)
 	}
+
 	return nil
 }
 
@@ -47,19 +50,24 @@ func (c *Cluster) startIssuing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	for name, build := range cmcontroller.Known() {
 		controller, err := build(factory)
 		if err != nil {
 			return fmt.Errorf("building %s: %w", name, err)
 		}
+
 		c.sandbox.run("cert-manager's "+name, func(ctx context.Context) error { return controller.Run(1, ctx) })
 	}
+
 	shared, err := factory.Build()
 	if err != nil {
 		return err
 	}
+
 	shared.SharedInformerFactory.Start(ctx.Done())
 	shared.KubeSharedInformerFactory.Start(ctx.Done())
+
 	return nil
 }
 
@@ -67,6 +75,7 @@ func (c *Cluster) startInjecting(ctx context.Context) error {
 	// The injector takes its field manager from the user agent, and must not share one with the installer.
 	restConfig := rest.CopyConfig(c.Config)
 	restConfig.UserAgent = "cert-manager-cainjector"
+
 	manager, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:     Scheme,
 		Metrics:    metricsserver.Options{BindAddress: "0"},
@@ -76,6 +85,7 @@ func (c *Cluster) startInjecting(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	err = cainjector.RegisterAllInjectors(ctx, manager, cainjector.SetupOptions{
 		EnableCertificatesDataSource: true,
 		EnabledReconcilersFor: map[string]bool{
@@ -86,6 +96,8 @@ func (c *Cluster) startInjecting(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	c.sandbox.run("cert-manager's CA injector", manager.Start)
+
 	return nil
 }

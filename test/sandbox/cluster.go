@@ -46,25 +46,31 @@ func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error 
 	if err := os.Mkdir(c.path(), 0o700); err != nil {
 		return err
 	}
+
 	if err := c.configureAPIServer(ctx, etcd); err != nil {
 		return err
 	}
+
 	c.Kubeconfig = filepath.Join(c.sandbox.Dir, c.Name+".kubeconfig")
 	if err := writeKubeconfig(c.Kubeconfig, c.Name, c.Config); err != nil {
 		return err
 	}
+
 	if err := c.StartAPIServer(ctx); err != nil {
 		return err
 	}
+
 	c.WithWatch = newClient(c.Config)
 	if err := c.InstallCRDs(ctx, kinds...); err != nil {
 		return err
 	}
+
 	if c.sandbox.programs != nil && c.Name != hubName {
 		if err := c.installProgramCRDs(ctx); err != nil {
 			return err
 		}
 	}
+
 	return c.EnsureNamespace(ctx, RamenNamespace)
 }
 
@@ -72,6 +78,7 @@ func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error 
 // stays up, so that a test can look at what the site was left with.
 func (c *Cluster) CutOff(ctx context.Context) error {
 	c.S3.Kill()
+
 	return c.Site.Disconnect(ctx)
 }
 
@@ -80,6 +87,7 @@ func (c *Cluster) Restore(ctx context.Context) error {
 	if err := c.S3.Restore(ctx); err != nil {
 		return err
 	}
+
 	return c.Site.Reconnect(ctx)
 }
 
@@ -92,6 +100,7 @@ func (c *Cluster) path(elem ...string) string {
 func newClient(config *rest.Config) client.WithWatch {
 	c, err := client.NewWithWatch(config, client.Options{Scheme: Scheme})
 	utilruntime.Must(err)
+
 	return c
 }
 
@@ -100,6 +109,7 @@ func newClient(config *rest.Config) client.WithWatch {
 func (c *Cluster) ConfigAs(user string, groups ...string) *rest.Config {
 	config := rest.CopyConfig(c.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
+
 	return config
 }
 
@@ -115,6 +125,7 @@ func (c *Cluster) EnsureNamespace(ctx context.Context, names ...string) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -125,6 +136,7 @@ func (c *Cluster) EnsureCreated(ctx context.Context, objects ...client.Object) e
 			return fmt.Errorf("creating %T %s on %s: %w", object, object.GetName(), c.Name, err)
 		}
 	}
+
 	return nil
 }
 
@@ -133,6 +145,7 @@ func (c *Cluster) Command(ctx context.Context, path string, args ...string) *exe
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir = c.sandbox.Root
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("cache"), "KUBERC=off")
+
 	return cmd
 }
 
@@ -147,15 +160,18 @@ func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
 	if err != nil {
 		err = fmt.Errorf("kubectl %q on %s: %w\n%s", args, c.Name, err, out)
 	}
+
 	return string(out), err
 }
 
 // token returns a real token of a ServiceAccount, as a pod would get.
 func (c *Cluster) token(ctx context.Context, namespace, name string) (string, error) {
 	const lifetimeSeconds = int64(30 * 24 * 60 * 60)
+
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(lifetimeSeconds)}}
 	err := c.SubResource("token").Create(ctx, account, request)
+
 	return request.Status.Token, err
 }
 

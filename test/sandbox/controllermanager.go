@@ -12,11 +12,13 @@ func (s *Sandbox) startControllerManagers(ctx context.Context, progress io.Write
 	if err != nil {
 		return err
 	}
+
 	for _, c := range append([]*Cluster{s.Hub}, s.Clusters...) {
 		controllers := "garbagecollector,namespace,clusterrole-aggregation"
 		if c != s.Hub {
 			controllers += ",persistentvolume-binder,pvc-protection,pv-protection"
 		}
+
 		p, err := s.host.start(c.Name+"-controller-manager", s.serverEnv, path,
 			"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers="+controllers,
 			"--use-service-account-credentials", "--kube-api-qps=200", "--kube-api-burst=400", "--pvclaimbinder-sync-period=2s",
@@ -24,7 +26,9 @@ func (s *Sandbox) startControllerManagers(ctx context.Context, progress io.Write
 		if err != nil {
 			return err
 		}
+
 		s.supervise(p)
 	}
+
 	return nil
 }

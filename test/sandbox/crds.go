@@ -65,15 +65,18 @@ type crdCatalog map[string]*apiextensionsv1.CustomResourceDefinition
 // loadCRDs returns every CRD that the sandbox knows, by kind.
 func loadCRDs(ctx context.Context) (crdCatalog, error) {
 	catalog := crdCatalog{}
+
 	for module, patterns := range crdFiles {
 		dir, err := moduleDir(ctx, module)
 		if err != nil {
 			return nil, err
 		}
+
 		if err := catalog.readAll(dir, patterns...); err != nil {
 			return nil, err
 		}
 	}
+
 	return catalog, nil
 }
 
@@ -82,27 +85,33 @@ func (catalog crdCatalog) readAll(dir string, patterns ...string) error {
 	if err != nil {
 		return err
 	}
+
 	for _, file := range files {
 		if err := catalog.read(file); err != nil {
 			return fmt.Errorf("reading %s: %w", file, err)
 		}
 	}
+
 	return nil
 }
 
 // glob returns the files under dir that match the patterns, each of which must match one at least.
 func glob(dir string, patterns ...string) ([]string, error) {
 	var all []string
+
 	for _, pattern := range patterns {
 		files, err := filepath.Glob(filepath.Join(dir, pattern))
 		if err != nil {
 			return nil, err
 		}
+
 		if len(files) == 0 {
 			return nil, fmt.Errorf("%s has no %s", dir, pattern)
 		}
+
 		all = append(all, files...)
 	}
+
 	return all, nil
 }
 
@@ -111,7 +120,9 @@ func (catalog crdCatalog) read(file string) error {
 	if err != nil {
 		return err
 	}
+
 	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(data))
+
 	for {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		if err := decoder.Decode(crd); errors.Is(err, io.EOF) {
@@ -119,9 +130,11 @@ func (catalog crdCatalog) read(file string) error {
 		} else if err != nil {
 			return err
 		}
+
 		for _, version := range crd.Spec.Versions {
 			dropDescriptions(version.Schema.OpenAPIV3Schema)
 		}
+
 		catalog[crd.Spec.Names.Kind] = crd
 	}
 }
@@ -131,11 +144,13 @@ func dropDescriptions(s *apiextensionsv1.JSONSchemaProps) {
 	if s == nil {
 		return
 	}
+
 	s.Description = ""
 	for name, property := range s.Properties {
 		dropDescriptions(&property)
 		s.Properties[name] = property
 	}
+
 	if s.Items != nil {
 		dropDescriptions(s.Items.Schema)
 	}
@@ -156,9 +171,11 @@ func (c *Cluster) InstallCRDs(ctx context.Context, kinds ...string) error {
 			if crd == nil {
 				return fmt.Errorf("the sandbox has no CRD for kind %q", kind)
 			}
+
 			return c.InstallCRD(ctx, crd)
 		})
 	}
+
 	return group.Wait()
 }
 
@@ -167,15 +184,19 @@ func (c *Cluster) InstallCRD(ctx context.Context, crd *apiextensionsv1.CustomRes
 	if err := c.EnsureCreated(ctx, crd); err != nil {
 		return err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+
 	if err := Wait(ctx, func() error { return c.backdate(ctx, crd) }); err != nil {
 		return fmt.Errorf("installing %s on %s: %w", crd.Name, c.Name, err)
 	}
+
 	discoverer, err := discovery.NewDiscoveryClientForConfig(c.Config)
 	if err != nil {
 		return err
 	}
+
 	return Wait(ctx, func() error { return discovered(discoverer, crd) })
 }
 
@@ -185,10 +206,13 @@ func (c *Cluster) backdate(ctx context.Context, crd *apiextensionsv1.CustomResou
 	if err := c.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
 		return err
 	}
+
 	if !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return errors.New("not established")
 	}
+
 	apihelpers.FindCRDCondition(crd, apiextensionsv1.Established).LastTransitionTime = metav1.NewTime(time.Now().Add(-time.Minute))
+
 	return c.Status().Update(ctx, crd)
 }
 
@@ -197,14 +221,18 @@ func discovered(discoverer *discovery.DiscoveryClient, crd *apiextensionsv1.Cust
 		if !version.Served {
 			continue
 		}
+
 		groupVersion := schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}.String()
+
 		list, err := discoverer.ServerResourcesForGroupVersion(groupVersion)
 		if err != nil {
 			return err
 		}
+
 		if !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == crd.Spec.Names.Plural }) {
 			return fmt.Errorf("%s does not list %s", groupVersion, crd.Spec.Names.Plural)
 		}
 	}
+
 	return nil
 }

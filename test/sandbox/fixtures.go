@@ -33,6 +33,7 @@ func (s *Sandbox) SetUpDR(ctx context.Context) error {
 	if len(s.Clusters) < 2 {
 		return errors.New("DR needs two managed clusters")
 	}
+
 	stores := make([]*Store, len(s.Clusters))
 	for i, cluster := range s.Clusters {
 		stores[i] = cluster.S3
@@ -40,10 +41,12 @@ func (s *Sandbox) SetUpDR(ctx context.Context) error {
 			return err
 		}
 	}
+
 	config := RamenConfig(stores...)
 	if s.programs != nil {
 		listenNowhere(config)
 	}
+
 	err := errors.Join(
 		s.Hub.EnsureNamespace(ctx, OpsNamespace),
 		s.Hub.EnsureCreated(ctx, HubConfigMap(config)),
@@ -52,11 +55,13 @@ func (s *Sandbox) SetUpDR(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	for _, cluster := range s.Clusters {
 		if err := s.Hub.EnsureCreated(ctx, DRCluster(cluster.Name, cluster.S3.Profile)); err != nil {
 			return err
 		}
 	}
+
 	return s.Hub.EnsureCreated(ctx, DRPolicy(Policy, Interval, s.Clusters[0].Name, s.Clusters[1].Name))
 }
 
@@ -87,10 +92,12 @@ func AddStorage(ctx context.Context, storage standin.Storage, clusters ...*Clust
 		if err := cluster.Patch(ctx, local.Objects()[0], client.Merge); client.IgnoreNotFound(err) != nil {
 			return err
 		}
+
 		if err := cluster.EnsureCreated(ctx, local.Objects()...); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -116,6 +123,7 @@ func RamenConfig(stores ...*Store) *ramen.RamenConfig {
 	config.DrClusterOperator.S3SecretDistributionEnabled = true
 	config.KubeObjectProtection.VeleroNamespaceName = VeleroNamespace
 	config.MultiNamespace.FeatureEnabled = true
+
 	config.MultiNamespace.VolsyncSupported = true
 	for _, store := range stores {
 		config.S3StoreProfiles = append(config.S3StoreProfiles, ramen.S3StoreProfile{
@@ -126,6 +134,7 @@ func RamenConfig(stores ...*Store) *ramen.RamenConfig {
 			S3SecretRef:          corev1.SecretReference{Name: store.Profile},
 		})
 	}
+
 	return config
 }
 
@@ -133,6 +142,7 @@ func RamenConfig(stores ...*Store) *ramen.RamenConfig {
 func HubConfigMap(config *ramen.RamenConfig) *corev1.ConfigMap {
 	text, err := yaml.Marshal(config)
 	utilruntime.Must(err)
+
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: RamenNamespace, Name: "ramen-hub-operator-config"},
 		Data:       map[string]string{"ramen_manager_config.yaml": string(text)},

@@ -28,8 +28,10 @@ func (c *Cluster) Install(ctx context.Context, overlay string, args ...string) (
 	if err != nil {
 		return nil, err
 	}
+
 	operator.Args = args
 	_, err = operator.AddReplica(ctx)
+
 	return operator, err
 }
 
@@ -40,9 +42,11 @@ func (c *Cluster) Deploy(ctx context.Context, overlay string) (*Operator, error)
 			return nil, err
 		}
 	}
+
 	if _, err := c.Kubectl(ctx, "apply", "--kustomize", filepath.Join("config", overlay)); err != nil {
 		return nil, err
 	}
+
 	return c.Adopt(ctx)
 }
 
@@ -53,17 +57,21 @@ func (c *Cluster) Adopt(ctx context.Context) (*Operator, error) {
 	if err := c.Get(ctx, client.ObjectKey{Namespace: wire.Namespace, Name: deploymentName}, deployment); err != nil {
 		return nil, err
 	}
+
 	dir, err := os.MkdirTemp(c.path(), "drlatch-")
 	if err != nil {
 		return nil, err
 	}
+
 	o := &Operator{Binary: c.sandbox.Binary, cluster: c, pod: deployment.Spec.Template.Spec, dir: dir}
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+
 	if err := o.mountSecrets(ctx); err != nil {
 		return nil, err
 	}
+
 	if o.servesWebhooks() {
 		if err := o.exposeWebhooks(ctx); err != nil {
 			return nil, err
@@ -72,7 +80,9 @@ func (c *Cluster) Adopt(ctx context.Context) (*Operator, error) {
 
 	c.sandbox.mu.Lock()
 	defer c.sandbox.mu.Unlock()
+
 	c.sandbox.operators = append(c.sandbox.operators, o)
+
 	return o, nil
 }
 
@@ -80,14 +90,17 @@ func (c *Cluster) Adopt(ctx context.Context) (*Operator, error) {
 // the certificate against the Service's name, so the shipped Certificate is tested as it is.
 func (o *Operator) exposeWebhooks(ctx context.Context) error {
 	c := o.cluster
+
 	service := &corev1.Service{}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: wire.Namespace, Name: serviceName}, service); err != nil {
 		return err
 	}
+
 	port, err := o.balance(ctx)
 	if err != nil {
 		return err
 	}
+
 	service.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"}
 	if err := c.Update(ctx, service); err != nil {
 		return err
@@ -97,28 +110,34 @@ func (o *Operator) exposeWebhooks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	for _, configuration := range configurations {
 		if err := c.redirect(ctx, configuration, port); err != nil {
 			return fmt.Errorf("webhook configuration %s: %w", configuration.GetName(), err)
 		}
 	}
+
 	return nil
 }
 
 // redirect waits for the CA in a webhook configuration, then points it at port.
 func (c *Cluster) redirect(ctx context.Context, configuration client.Object, port int32) error {
 	key := client.ObjectKeyFromObject(configuration)
+
 	return Wait(ctx, func() error {
 		return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			if err := c.Get(ctx, key, configuration); err != nil {
 				return err
 			}
+
 			for _, target := range ourTargets(configuration) {
 				if len(target.CABundle) == 0 {
 					return errors.New("cert-manager has injected no CA")
 				}
+
 				target.Service.Port = &port
 			}
+
 			return c.Update(ctx, configuration)
 		})
 	})
@@ -127,11 +146,14 @@ func (c *Cluster) redirect(ctx context.Context, configuration client.Object, por
 // webhookConfigurations returns those that call drlatch.
 func (c *Cluster) webhookConfigurations(ctx context.Context) ([]client.Object, error) {
 	validating := &admissionregistrationv1.ValidatingWebhookConfigurationList{}
+
 	mutating := &admissionregistrationv1.MutatingWebhookConfigurationList{}
 	if err := errors.Join(c.List(ctx, validating), c.List(ctx, mutating)); err != nil {
 		return nil, err
 	}
+
 	var ours []client.Object
+
 	keep := func(configuration client.Object) {
 		if len(ourTargets(configuration)) > 0 {
 			ours = append(ours, configuration)
@@ -140,19 +162,23 @@ func (c *Cluster) webhookConfigurations(ctx context.Context) ([]client.Object, e
 	for i := range validating.Items {
 		keep(&validating.Items[i])
 	}
+
 	for i := range mutating.Items {
 		keep(&mutating.Items[i])
 	}
+
 	return ours, nil
 }
 
 func ourTargets(configuration client.Object) []*admissionregistrationv1.WebhookClientConfig {
 	var targets []*admissionregistrationv1.WebhookClientConfig
+
 	keep := func(target *admissionregistrationv1.WebhookClientConfig) {
 		if target.Service != nil && target.Service.Name == serviceName {
 			targets = append(targets, target)
 		}
 	}
+
 	switch configuration := configuration.(type) {
 	case *admissionregistrationv1.ValidatingWebhookConfiguration:
 		for i := range configuration.Webhooks {
@@ -163,5 +189,6 @@ func ourTargets(configuration client.Object) []*admissionregistrationv1.WebhookC
 			keep(&configuration.Webhooks[i].ClientConfig)
 		}
 	}
+
 	return targets
 }

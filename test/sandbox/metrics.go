@@ -18,10 +18,12 @@ var ErrNoSeries = errors.New("no such series")
 func (r *Replica) Metrics(ctx context.Context) (string, error) {
 	// The endpoint's certificate is self-signed and lives only in the replica's memory.
 	config := &rest.Config{BearerToken: r.operator.cluster.Config.BearerToken, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}
+
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return "", err
 	}
+
 	return fetch(ctx, httpClient, "https://"+r.MetricsAddress+"/metrics")
 }
 
@@ -31,6 +33,7 @@ func (r *Replica) Metric(ctx context.Context, name string, labels ...string) (fl
 	if err != nil {
 		return 0, err
 	}
+
 	return SumSeries(text, name, labels...)
 }
 
@@ -40,25 +43,30 @@ func (o *Operator) Metric(ctx context.Context, name string, labels ...string) (f
 	if err != nil {
 		return 0, err
 	}
+
 	return SumSeries(text, name, labels...)
 }
 
 // Metrics returns the running replicas' metrics, one after another.
 func (o *Operator) Metrics(ctx context.Context) (string, error) {
 	var all strings.Builder
+
 	for _, replica := range o.Replicas() {
 		text, err := replica.Metrics(ctx)
 		if err != nil {
 			return "", err
 		}
+
 		all.WriteString(text)
 	}
+
 	return all.String(), nil
 }
 
 // SumSeries is Metric for a text that was scraped already.
 func SumSeries(text, name string, labels ...string) (float64, error) {
 	sum, found := 0.0, false
+
 	for line := range strings.Lines(text) {
 		lacks := func(label string) bool {
 			return !strings.Contains(line, "{"+label) && !strings.Contains(line, ","+label)
@@ -66,14 +74,18 @@ func SumSeries(text, name string, labels ...string) (float64, error) {
 		if !strings.HasPrefix(line, name+"{") && !strings.HasPrefix(line, name+" ") || slices.ContainsFunc(labels, lacks) {
 			continue
 		}
+
 		value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
 		if err != nil {
 			return 0, err
 		}
+
 		sum, found = sum+value, true
 	}
+
 	if !found {
 		return 0, fmt.Errorf("%s%v: %w", name, labels, ErrNoSeries)
 	}
+
 	return sum, nil
 }

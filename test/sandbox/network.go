@@ -20,33 +20,41 @@ import (
 // is none, and returns its port.
 func (o *Operator) balance(ctx context.Context) (int32, error) {
 	s := o.cluster.sandbox
+
 	listener, err := listen(ctx, net.JoinHostPort(loopback, "0"))
 	if err != nil {
 		return 0, err
 	}
+
 	address, err := netip.ParseAddrPort(listener.Addr().String())
 	if err != nil {
 		return 0, err
 	}
+
 	s.run("the webhook's Service", func(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = listener.Close() })
+
 		for {
 			conn, err := listener.Accept()
 			if err != nil {
 				return err
 			}
+
 			go o.forward(ctx, conn)
 		}
 	})
+
 	return int32(address.Port()), nil
 }
 
 func (o *Operator) forward(ctx context.Context, caller net.Conn) {
 	defer caller.Close()
+
 	replicas := o.Replicas()
 	if len(replicas) == 0 {
 		return
 	}
+
 	replica, err := new(net.Dialer).DialContext(ctx, "tcp", replicas[rand.IntN(len(replicas))].WebhookAddress)
 	if err != nil {
 		return
@@ -56,8 +64,10 @@ func (o *Operator) forward(ctx context.Context, caller net.Conn) {
 	// Whichever side hangs up first ends the connection, and the other sees that for itself.
 	go func() {
 		defer replica.Close()
+
 		_, _ = io.Copy(replica, caller)
 	}()
+
 	_, _ = io.Copy(caller, replica)
 }
 
@@ -71,6 +81,7 @@ func (c *Cluster) Proxy(middleware Middleware) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
 	if err != nil {
 		return nil, err
@@ -93,5 +104,6 @@ func (c *Cluster) Proxy(middleware Middleware) (*rest.Config, error) {
 	config := rest.CopyConfig(c.Config)
 	config.Host = server.URL
 	config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+
 	return config, nil
 }

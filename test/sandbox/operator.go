@@ -47,6 +47,7 @@ func (o *Operator) servesWebhooks() bool {
 func (o *Operator) started() []*Replica {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+
 	return slices.Clone(o.replicas)
 }
 
@@ -61,11 +62,14 @@ func (o *Operator) Leader(ctx context.Context) (leader *Replica, err error) {
 		for _, replica := range o.Replicas() {
 			if leading, err := replica.Metric(ctx, "leader_election_master_status"); err == nil && leading == 1 {
 				leader = replica
+
 				return nil
 			}
 		}
+
 		return errors.New("no replica is the leader")
 	})
+
 	return leader, err
 }
 
@@ -75,6 +79,7 @@ func (o *Operator) Stop(ctx context.Context) error {
 	for _, replica := range o.Replicas() {
 		errs = append(errs, replica.Stop(ctx))
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -90,13 +95,16 @@ func (o *Operator) Restart(ctx context.Context, args ...string) error {
 	if err := errors.Join(o.Stop(ctx), o.ExpireLease(ctx)); err != nil {
 		return err
 	}
+
 	_, err := o.AddReplica(ctx, args...)
+
 	return err
 }
 
 // ExpireLease frees the leader's lease now, which spares a test the wait after it has killed the leader.
 func (o *Operator) ExpireLease(ctx context.Context) error {
 	release := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":""}}`))
+
 	var errs []error
 	for _, key := range []metav1.ObjectMeta{
 		{Namespace: RamenNamespace, Name: wire.HubLease},
@@ -104,6 +112,7 @@ func (o *Operator) ExpireLease(ctx context.Context) error {
 	} {
 		errs = append(errs, client.IgnoreNotFound(o.cluster.Patch(ctx, &coordinationv1.Lease{ObjectMeta: key}, release)))
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -113,6 +122,7 @@ func (o *Operator) Log() string {
 	for _, replica := range o.started() {
 		log.WriteString(replica.Log())
 	}
+
 	return log.String()
 }
 
@@ -127,18 +137,23 @@ func (o *Operator) Check() error {
 	if err != nil {
 		return err
 	}
+
 	var faults []string
+
 	for _, request := range requests {
 		if request.forbidden() {
 			path, _, _ := strings.Cut(request.URI, "?")
 			faults = append(faults, "the shipped RBAC forbids: "+request.Verb+" "+path)
 		}
 	}
+
 	slices.Sort(faults)
 	faults = slices.Compact(faults)
+
 	faults = append(faults[:min(len(faults), 20)], alarming.FindAllString(o.Log(), 3)...)
 	if len(faults) > 0 {
 		return fmt.Errorf("drlatch on %s:\n  %s", o.cluster.Name, strings.Join(faults, "\n  "))
 	}
+
 	return nil
 }

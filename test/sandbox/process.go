@@ -40,16 +40,22 @@ func newHost() (*host, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	h := &host{dir: dir, logs: filepath.Join(dir, "logs")}
 	if err := os.Mkdir(h.logs, 0o700); err != nil {
 		return nil, err
 	}
+
 	h.reaper = exec.CommandContext(context.Background(),
 		"sh", "-c", `read -r _; rm -rf -- "$1"; kill -s KILL 0`, "drlatch-sandbox-reaper", dir)
+
 	h.reaper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if h.lifeline, err = h.reaper.StdinPipe(); err != nil {
+
+	h.lifeline, err = h.reaper.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
+
 	return h, h.reaper.Start()
 }
 
@@ -60,11 +66,14 @@ func (h *host) close() error {
 	for _, p := range slices.Backward(h.processes) {
 		p.kill()
 	}
+
 	errs := []error{h.lifeline.Close()}
+
 	_ = h.reaper.Wait() // It ends by killing itself.
 	for _, port := range h.ports {
 		errs = append(errs, port.Unlock())
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -72,10 +81,12 @@ func (h *host) close() error {
 // below the range that outgoing connections draw from, and a file lock keeps other sandboxes off it.
 func (h *host) address(ctx context.Context) (string, error) {
 	const first, count = 24000, 2000
+
 	dir, err := cacheDir("ports")
 	if err != nil {
 		return "", err
 	}
+
 	for _, offset := range rand.Perm(count) {
 		port := strconv.Itoa(first + offset)
 		lock := flock.New(filepath.Join(dir, port))
@@ -83,16 +94,20 @@ func (h *host) address(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+
 		if !held {
 			continue
 		}
+
 		h.mu.Lock()
 		h.ports = append(h.ports, lock)
 		h.mu.Unlock()
+
 		if listener, err := listen(ctx, net.JoinHostPort(loopback, port)); err == nil {
 			return listener.Addr().String(), listener.Close()
 		}
 	}
+
 	return "", fmt.Errorf("no free port from %d to %d", first, first+count-1)
 }
 
@@ -111,6 +126,7 @@ func (h *host) logPath(name string) string { return filepath.Join(h.logs, name+"
 
 func (h *host) start(name string, env []string, path string, args ...string) (*process, error) {
 	p := &process{name: name, logPath: h.logPath(name), exited: make(chan struct{})}
+
 	log, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err
@@ -119,20 +135,24 @@ func (h *host) start(name string, env []string, path string, args ...string) (*p
 
 	p.cmd = exec.CommandContext(context.Background(), path, args...)
 	p.cmd.Dir = h.dir
+
 	p.cmd.Env = append(os.Environ(), env...)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: h.reaper.Process.Pid}
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
+
 	if err := p.cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
+
 	h.processes = append(h.processes, p)
 	go func() {
 		_ = p.cmd.Wait() // The outcome stays in cmd.ProcessState.
 		close(p.exited)
 	}()
+
 	return p, nil
 }
 
@@ -155,6 +175,7 @@ func (p *process) log() string {
 	if err != nil {
 		return "unreadable log: " + err.Error()
 	}
+
 	return string(data)
 }
 
@@ -162,6 +183,7 @@ func (p *process) log() string {
 func (p *process) await(ctx context.Context, ready func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+
 	go func() {
 		select {
 		case <-p.exited:
@@ -169,17 +191,21 @@ func (p *process) await(ctx context.Context, ready func(context.Context) error) 
 		case <-ctx.Done():
 		}
 	}()
+
 	err := Wait(ctx, func() error { return ready(ctx) })
 	if err == nil {
 		return nil
 	}
+
 	if !p.running() {
 		err = errors.New(p.cmd.ProcessState.String())
 	}
+
 	return fmt.Errorf("%s did not become ready: %w\n%s", p.name, err, lastLines(p.log(), 20))
 }
 
 func lastLines(text string, n int) string {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

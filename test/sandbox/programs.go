@@ -22,7 +22,9 @@ type Programs struct {
 // ProgramsFromEnvironment reads the four paths. Its error says which are missing, and what each should be.
 func ProgramsFromEnvironment() (*Programs, error) {
 	p := &Programs{}
+
 	var missing []string
+
 	for _, v := range []struct {
 		name, holds, what string
 		path              *string
@@ -33,7 +35,9 @@ func ProgramsFromEnvironment() (*Programs, error) {
 		{"DRLATCH_OCM_CHECKOUT", "manifests/klusterlet", "the checkout of OCM that it was built from", &p.OCMCheckout},
 	} {
 		*v.path = os.Getenv(v.name)
-		problem := ""
+
+		var problem string
+
 		switch _, err := os.Stat(filepath.Join(*v.path, v.holds)); {
 		case *v.path == "":
 			problem = "not set"
@@ -44,11 +48,14 @@ func ProgramsFromEnvironment() (*Programs, error) {
 		default:
 			continue
 		}
+
 		missing = append(missing, fmt.Sprintf("  %s: %s (%s)", v.name, v.what, problem))
 	}
+
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("running the real programs needs these variables; see docs/sandbox.md:\n%s", strings.Join(missing, "\n"))
 	}
+
 	return p, nil
 }
 

@@ -30,17 +30,22 @@ type Replica struct {
 // If it exits instead, the error holds the end of its log.
 func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, error) {
 	host := o.cluster.sandbox.host
+
 	r := &Replica{operator: o}
 	for _, address := range []*string{&r.WebhookAddress, &r.MetricsAddress, &r.ProbeAddress} {
 		var err error
-		if *address, err = host.address(ctx); err != nil {
+
+		*address, err = host.address(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
+
 	dir, err := os.MkdirTemp(o.dir, "")
 	if err != nil {
 		return nil, err
 	}
+
 	kubeconfig := filepath.Join(dir, "kubeconfig")
 	if err := o.writeKubeconfig(ctx, kubeconfig); err != nil {
 		return nil, err
@@ -55,10 +60,14 @@ func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, er
 	if !o.servesWebhooks() {
 		local = local[:len(local)-1]
 	}
+
 	name := o.cluster.Name + "-drlatch-" + filepath.Base(dir)
-	if r.process, err = host.start(name, o.environment(), o.Binary, overrideFlags(o.shippedArgs(), local, o.Args, args)...); err != nil {
+
+	r.process, err = host.start(name, o.environment(), o.Binary, overrideFlags(o.shippedArgs(), local, o.Args, args)...)
+	if err != nil {
 		return nil, err
 	}
+
 	o.mu.Lock()
 	o.replicas = append(o.replicas, r)
 	o.mu.Unlock()
@@ -66,9 +75,12 @@ func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, er
 	probe := "http://" + r.ProbeAddress + o.container().ReadinessProbe.HTTPGet.Path
 	if err := r.process.await(ctx, answers(http.DefaultClient, probe)); err != nil {
 		r.Kill()
+
 		return nil, err
 	}
+
 	r.ready.Store(true)
+
 	return r, nil
 }
 
@@ -80,6 +92,7 @@ func (o *Operator) shippedArgs() []string {
 			args[i] = strings.Replace(args[i], "="+mount.MountPath, "="+filepath.Join(o.dir, mount.MountPath), 1)
 		}
 	}
+
 	return args
 }
 
@@ -88,6 +101,7 @@ func (o *Operator) environment() []string {
 	for _, variable := range o.container().Env {
 		env = append(env, variable.Name+"="+variable.Value)
 	}
+
 	return append(env, o.Env...)
 }
 
@@ -95,6 +109,7 @@ func (o *Operator) environment() []string {
 func overrideFlags(args []string, layers ...[]string) []string {
 	name := func(arg string) string {
 		name, _, _ := strings.Cut(arg, "=")
+
 		return name
 	}
 	for _, layer := range layers {
@@ -103,6 +118,7 @@ func overrideFlags(args []string, layers ...[]string) []string {
 		})
 		args = slices.Concat(kept, layer)
 	}
+
 	return args
 }
 
@@ -115,11 +131,14 @@ func (o *Operator) writeKubeconfig(ctx context.Context, path string) error {
 
 	config := rest.CopyConfig(o.cluster.Config)
 	if o.Proxy != nil {
-		if config, err = o.cluster.Proxy(o.Proxy); err != nil {
+		config, err = o.cluster.Proxy(o.Proxy)
+		if err != nil {
 			return err
 		}
 	}
+
 	config.BearerToken = token
+
 	return writeKubeconfig(path, o.cluster.Name, config)
 }
 
@@ -140,18 +159,23 @@ func (r *Replica) Stop(ctx context.Context) error {
 	if !r.ready.Swap(false) || !r.Running() {
 		return nil
 	}
+
 	if err := r.process.cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		return err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
+
 	select {
 	case <-r.process.exited:
 	case <-ctx.Done():
 		r.Kill()
 	}
+
 	if state := r.process.cmd.ProcessState; !state.Success() {
 		return fmt.Errorf("%s did not stop cleanly: %s\n%s", r.process.name, state, lastLines(r.Log(), 20))
 	}
+
 	return nil
 }

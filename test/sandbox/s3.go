@@ -34,12 +34,16 @@ func (s *Sandbox) NewStore(ctx context.Context, profile string) (*Store, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	store := &Store{Profile: profile, Endpoint: "http://" + address, Bucket: "ramen", Backend: s3mem.New(), address: address}
+
 	store.api = gofakes3.New(store.Backend).Server()
 	if err := store.Backend.CreateBucket(store.Bucket); err != nil {
 		return nil, err
 	}
+
 	s.onStop(store.Kill)
+
 	return store, store.Restore(ctx)
 }
 
@@ -47,6 +51,7 @@ func (s *Sandbox) NewStore(ctx context.Context, profile string) (*Store, error) 
 func (s *Store) Kill() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.server != nil {
 		_ = s.server.Close() // The listener is gone either way.
 		s.server = nil
@@ -57,6 +62,7 @@ func (s *Store) Kill() {
 func (s *Store) Hang() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.thawed == nil {
 		s.thawed = make(chan struct{})
 	}
@@ -66,25 +72,32 @@ func (s *Store) Hang() {
 func (s *Store) Restore(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.thawed != nil {
 		close(s.thawed)
 		s.thawed = nil
 	}
+
 	if s.server != nil {
 		return nil
 	}
 	// A child process that is just starting holds a copy of the port's last listener for a moment.
 	var listener net.Listener
+
 	err := Wait(ctx, func() (err error) {
 		listener, err = listen(context.WithoutCancel(ctx), s.address)
+
 		return err
 	})
 	if err != nil {
 		return err
 	}
+
 	server := &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // It returns when Kill closes the server.
+
 	s.server = server
+
 	return nil
 }
 
@@ -92,6 +105,7 @@ func (s *Store) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	thawed := s.thawed
 	s.mu.Unlock()
+
 	if thawed != nil {
 		select {
 		case <-thawed:
@@ -99,5 +113,6 @@ func (s *Store) serve(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+
 	s.api.ServeHTTP(w, r)
 }

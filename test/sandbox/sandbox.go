@@ -48,6 +48,7 @@ var Scheme = func() *runtime.Scheme {
 	scheme := kube.NewScheme()
 	more := runtime.NewSchemeBuilder(apiextensionsv1.AddToScheme, certmanagerv1.AddToScheme, addonv1alpha1.Install)
 	utilruntime.Must(more.AddToScheme(scheme))
+
 	return scheme
 }()
 
@@ -97,21 +98,26 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if options.Volumes && len(options.Clusters) != 2 || options.Programs != nil && !options.Volumes {
 		return nil, errors.New("real programs need volumes, and volumes need two managed clusters")
 	}
+
 	host, err := newHost()
 	if err != nil {
 		return nil, err
 	}
+
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
+
 	s := &Sandbox{Dir: host.dir, Logs: host.logs, host: host, serverEnv: serverEnv(options), programs: options.Programs}
 	if options.Volumes {
 		s.Volumes = volumes.New(options.Clusters[0], options.Clusters[1])
 	}
+
 	s.background = func(do func(context.Context) error) error { return do(lifetime) }
 	s.onStop(cancel)
 
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
+
 	return s, nil
 }
 
@@ -119,19 +125,27 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	if err := s.captureLogs(); err != nil {
 		return err
 	}
-	if s.Root, err = Root(ctx); err != nil {
+
+	s.Root, err = Root(ctx)
+	if err != nil {
 		return err
 	}
-	if s.Assets, err = Assets(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr)); err != nil {
+
+	s.Assets, err = Assets(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr))
+	if err != nil {
 		return err
 	}
 	// Built first, so that code that does not compile costs no control plane.
-	if s.Binary, err = Binary(ctx); err != nil {
+	s.Binary, err = Binary(ctx)
+	if err != nil {
 		return err
 	}
-	if s.crds, err = loadCRDs(ctx); err != nil {
+
+	s.crds, err = loadCRDs(ctx)
+	if err != nil {
 		return err
 	}
+
 	if s.programs != nil {
 		// The hub keeps the CRDs that drlatch ships.
 		err := s.crds.readAll(filepath.Join(s.programs.RamenCheckout, "config", "crd", "bases"),
@@ -140,18 +154,22 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 			return err
 		}
 	}
+
 	etcd, err := s.startEtcd(ctx)
 	if err != nil {
 		return err
 	}
+
 	if err := s.startClusters(ctx, etcd, options); err != nil {
 		return err
 	}
+
 	if s.Volumes != nil {
 		if err := s.startControllerManagers(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr)); err != nil {
 			return err
 		}
 	}
+
 	return s.startStandins(ctx)
 }
 
@@ -166,22 +184,28 @@ func (s *Sandbox) startStandins(ctx context.Context) error {
 		if err := cluster.EnsureNamespace(ctx, VeleroNamespace); err != nil {
 			return err
 		}
+
 		if s.programs != nil {
 			programs, err := cluster.startPrograms(ctx)
 			if err != nil {
 				return fmt.Errorf("starting the real programs on %s: %w", cluster.Name, err)
 			}
+
 			options.Programs[cluster.Name], options.ViewInterval = programs, realViewInterval
 		}
 	}
+
 	fleet, err := standin.Start(ctx, options)
 	if err != nil {
 		return err
 	}
+
 	s.onStop(fleet.Stop)
+
 	for _, cluster := range s.Clusters {
 		cluster.Site = fleet.Site(cluster.Name)
 	}
+
 	return nil
 }
 
@@ -191,22 +215,30 @@ func (s *Sandbox) startClusters(ctx context.Context, etcd string, options Option
 		if kinds == nil {
 			kinds = fallback
 		}
+
 		if options.Volumes && slices.Contains(options.Clusters, name) {
 			kinds = With(kinds, replicationKinds...)
 		}
+
 		cluster := &Cluster{Name: name, sandbox: s}
+
 		group.Go(func() error { return cluster.start(ctx, etcd, kinds) })
+
 		return cluster
 	}
+
 	s.Hub = start(hubName, options.HubKinds, HubKinds)
 	for _, name := range options.Clusters {
 		cluster := start(name, options.ManagedKinds, ManagedKinds)
 		s.Clusters = append(s.Clusters, cluster)
+
 		group.Go(func() (err error) {
 			cluster.S3, err = s.NewStore(ctx, "s3-"+name)
+
 			return err
 		})
 	}
+
 	return group.Wait()
 }
 
@@ -216,9 +248,11 @@ func (s *Sandbox) captureLogs() error {
 	if err != nil {
 		return err
 	}
+
 	s.log = zap.New(zap.WriteTo(file), zap.ConsoleEncoder())
 	ctrl.SetLogger(s.log)
 	klog.SetLogger(s.log)
+
 	return nil
 }
 
@@ -229,6 +263,7 @@ func (s *Sandbox) Cluster(name string) *Cluster {
 			return cluster
 		}
 	}
+
 	return nil
 }
 
@@ -239,11 +274,13 @@ func (s *Sandbox) run(name string, do func(context.Context) error) {
 			if err := do(ctx); ctx.Err() == nil {
 				return err
 			}
+
 			return nil
 		})
 		if err != nil {
 			s.mu.Lock()
 			defer s.mu.Unlock()
+
 			s.failures = append(s.failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}()
@@ -264,6 +301,7 @@ func (s *Sandbox) supervise(p *process) {
 func (s *Sandbox) onStop(cleanup func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	s.cleanups = append(s.cleanups, cleanup)
 }
 
@@ -273,9 +311,11 @@ func (s *Sandbox) Check() error {
 	s.mu.Lock()
 	errs, operators := slices.Clone(s.failures), slices.Clone(s.operators)
 	s.mu.Unlock()
+
 	for _, operator := range operators {
 		errs = append(errs, operator.Check())
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -285,8 +325,10 @@ func (s *Sandbox) Stop() error {
 	cleanups := s.cleanups
 	s.cleanups = nil
 	s.mu.Unlock()
+
 	for _, cleanup := range slices.Backward(cleanups) {
 		cleanup()
 	}
+
 	return s.host.close()
 }

@@ -26,6 +26,7 @@ func TestNothingOutlivesAKilledRun(t *testing.T) {
 		Must(t, err)
 		time.Sleep(time.Minute)
 		Must(t, h.close())
+
 		return
 	}
 
@@ -33,27 +34,34 @@ func TestNothingOutlivesAKilledRun(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "fifo")
 	Must(t, exec.CommandContext(t.Context(), "mkfifo", fifo).Run())
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+
 	victim.Env = append(os.Environ(), victimVariable+"="+fifo)
 	Must(t, victim.Start())
+
 	pipe, err := os.Open(fifo)
 	Must(t, err)
+
 	defer pipe.Close()
+
 	dir, err := bufio.NewReader(pipe).ReadString('\n')
 	Must(t, err)
 
 	Must(t, victim.Process.Kill())
 	_ = victim.Wait()
 	ended := make(chan error, 1)
+
 	go func() {
 		_, err := io.Copy(io.Discard, pipe)
 		ended <- err
 	}()
+
 	select {
 	case err := <-ended:
 		Must(t, err)
 	case <-time.After(waitTimeout):
 		t.Fatal("the server outlived the run")
 	}
+
 	if _, err := os.Stat(strings.TrimSpace(dir)); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the state folder is left behind (%v)", err)
 	}
@@ -67,18 +75,24 @@ func isolateCache(t *testing.T) {
 
 func TestCachedFetchesOnceAndNeverTrustsAnInterruptedFetch(t *testing.T) {
 	isolateCache(t)
+
 	var fetches atomic.Int32
+
 	interrupted := errors.New("interrupted")
+
 	fetch := func(prefix string) error {
 		err := errors.Join(os.MkdirAll(filepath.Join(prefix, "bin"), 0o700), os.WriteFile(filepath.Join(prefix, "bin", "tool"), nil, 0o700))
+
 		if fetches.Add(1) == 1 {
 			return interrupted
 		}
+
 		return err
 	}
 	if _, err := cached(t.Context(), "tool", []string{"tool"}, fetch); !errors.Is(err, interrupted) {
 		t.Fatalf("got %v, want the fetch's error", err)
 	}
+
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -87,7 +101,9 @@ func TestCachedFetchesOnceAndNeverTrustsAnInterruptedFetch(t *testing.T) {
 			}
 		})
 	}
+
 	group.Wait()
+
 	if got := fetches.Load(); got != 2 {
 		t.Errorf("fetched %d times, want the interrupted one and one more", got)
 	}
@@ -96,12 +112,15 @@ func TestCachedFetchesOnceAndNeverTrustsAnInterruptedFetch(t *testing.T) {
 func TestAssetsTakesKubebuilderAssetsOrNamesWhatItLacks(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("KUBEBUILDER_ASSETS", dir)
+
 	for _, name := range controlPlane {
 		if _, err := Assets(t.Context(), io.Discard); err == nil || !strings.HasSuffix(err.Error(), name) {
 			t.Errorf("got %v, want an error that names %s", err, name)
 		}
+
 		Must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o700))
 	}
+
 	if got, err := Assets(t.Context(), io.Discard); got != dir || err != nil {
 		t.Errorf("got %q, %v, want %q", got, err, dir)
 	}
@@ -110,6 +129,7 @@ func TestAssetsTakesKubebuilderAssetsOrNamesWhatItLacks(t *testing.T) {
 func TestModuleBuildIsStampedWithItsRelease(t *testing.T) {
 	module, err := os.ReadFile("../../hack/kubernetes/go.mod")
 	Must(t, err)
+
 	if want := "k8s.io/kubernetes v" + moduleKubernetes; !strings.Contains(string(module), want) {
 		t.Errorf("hack/kubernetes/go.mod does not require %s", want)
 	}
@@ -146,6 +166,7 @@ func TestSumSeries(t *testing.T) {
 			t.Errorf("%v: got %v, %v, want %v", labels, got, err, want)
 		}
 	}
+
 	if _, err := SumSeries(text, "a", `to="2"`); !errors.Is(err, ErrNoSeries) {
 		t.Errorf("got %v, want ErrNoSeries", err)
 	}
@@ -153,12 +174,16 @@ func TestSumSeries(t *testing.T) {
 
 func loneStore(t *testing.T) *Store {
 	t.Helper()
+
 	h, err := newHost()
 	Must(t, err)
+
 	s := &Sandbox{host: h}
+
 	t.Cleanup(func() { Must(t, s.Stop()) })
 	store, err := s.NewStore(t.Context(), "s3")
 	Must(t, err)
+
 	return store
 }
 
@@ -166,17 +191,22 @@ func TestStoreFaults(t *testing.T) {
 	store := loneStore(t)
 	list := func(timeout time.Duration) error {
 		_, err := fetch(t.Context(), &http.Client{Timeout: timeout}, fmt.Sprintf("%s/%s", store.Endpoint, store.Bucket))
+
 		return err
 	}
 
 	store.Hang()
+
 	if err := list(100 * time.Millisecond); !os.IsTimeout(err) {
 		t.Errorf("a hung store gave %v, want a timeout", err)
 	}
+
 	store.Kill()
+
 	if err := list(waitTimeout); err == nil || os.IsTimeout(err) {
 		t.Errorf("a killed store gave %v, want a refused connection", err)
 	}
+
 	Must(t, store.Restore(t.Context()))
 	Must(t, list(waitTimeout))
 }
@@ -185,16 +215,20 @@ func TestAStoreGetsItsPortWhileProcessesStart(t *testing.T) {
 	store := loneStore(t)
 
 	started := make(chan error, 1)
+
 	go func() {
 		var err error
 		for i := 0; i < 100 && err == nil; i++ {
 			err = exec.CommandContext(t.Context(), "true").Run()
 		}
+
 		started <- err
 	}()
+
 	for len(started) == 0 {
 		store.Kill()
 		Must(t, store.Restore(t.Context()))
 	}
+
 	Must(t, <-started)
 }

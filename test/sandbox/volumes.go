@@ -21,13 +21,16 @@ func (o *Operator) mountSecrets(ctx context.Context) error {
 			if volume.Name != mount.Name || volume.Secret == nil {
 				continue
 			}
+
 			v := &secretVolume{reader: o.cluster, name: volume.Secret.SecretName, dir: filepath.Join(o.dir, mount.MountPath)}
 			if err := Wait(ctx, func() error { return v.sync(ctx) }); err != nil {
 				return fmt.Errorf("mounting Secret %s: %w", v.name, err)
 			}
+
 			o.cluster.sandbox.run("volume "+volume.Name, v.follow)
 		}
 	}
+
 	return nil
 }
 
@@ -54,6 +57,7 @@ func (v *secretVolume) sync(ctx context.Context) error {
 	if err := v.reader.Get(ctx, client.ObjectKey{Namespace: wire.Namespace, Name: v.name}, secret); err != nil {
 		return err
 	}
+
 	if secret.ResourceVersion == v.version {
 		return nil
 	}
@@ -62,25 +66,31 @@ func (v *secretVolume) sync(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Join(v.dir, content), 0o700); err != nil {
 		return err
 	}
+
 	for key, value := range secret.Data {
 		if err := os.WriteFile(filepath.Join(v.dir, content, key), value, 0o600); err != nil {
 			return err
 		}
+
 		if err := os.Symlink(filepath.Join("..data", key), filepath.Join(v.dir, key)); err != nil && !os.IsExist(err) {
 			return err
 		}
 	}
+
 	if err := os.Symlink(content, filepath.Join(v.dir, "..next")); err != nil {
 		return err
 	}
+
 	if err := os.Rename(filepath.Join(v.dir, "..next"), filepath.Join(v.dir, "..data")); err != nil {
 		return err
 	}
 
 	previous := v.version
 	v.version = secret.ResourceVersion
+
 	if previous == "" {
 		return nil
 	}
+
 	return os.RemoveAll(filepath.Join(v.dir, ".."+previous))
 }

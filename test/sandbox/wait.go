@@ -21,6 +21,7 @@ var waitTimeout = func() time.Duration {
 	if timeout, err := time.ParseDuration(os.Getenv("DRLATCH_SANDBOX_WAIT")); err == nil {
 		return timeout
 	}
+
 	return 30 * time.Second
 }()
 
@@ -29,10 +30,13 @@ var waitTimeout = func() time.Duration {
 func Wait(ctx context.Context, check func() error) error {
 	if _, ok := ctx.Deadline(); !ok {
 		var cancel context.CancelFunc
+
 		ctx, cancel = context.WithTimeout(ctx, waitTimeout)
 		defer cancel()
 	}
+
 	start := time.Now()
+
 	for {
 		err := check()
 		if err == nil {
@@ -58,6 +62,7 @@ func Eventually(t testing.TB, check func() error) {
 // call Operator.AwaitReconcile first, and use this for the time that a stand-in takes to pass a wrong write on.
 func Consistently(t testing.TB, d time.Duration, check func() error) {
 	t.Helper()
+
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(pollInterval) {
 		Must(t, check())
 	}
@@ -66,6 +71,7 @@ func Consistently(t testing.TB, d time.Duration, check func() error) {
 // Must fails the test if err is not nil.
 func Must(t testing.TB, err error) {
 	t.Helper()
+
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,18 +83,22 @@ func fetch(ctx context.Context, client *http.Client, url string) (string, error)
 	if err != nil {
 		return "", err
 	}
+
 	response, err := client.Do(request)
 	if err != nil {
 		return "", err
 	}
 	defer response.Body.Close()
+
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return "", err
 	}
+
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("GET %s: %s: %s", url, response.Status, body)
 	}
+
 	return string(body), nil
 }
 
@@ -96,6 +106,7 @@ func fetch(ctx context.Context, client *http.Client, url string) (string, error)
 func answers(client *http.Client, url string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		_, err := fetch(ctx, client, url)
+
 		return err
 	}
 }

@@ -94,6 +94,7 @@ func timeCheck(b *testing.B, command *exec.Cmd, summary string) {
 
 	command.Stdout, command.Stderr = &output, &output
 	start, done := time.Now(), make(chan error)
+
 	sandbox.Must(b, command.Start())
 
 	go func() { done <- command.Wait() }()

@@ -55,8 +55,10 @@ func newMemoryClusters(cache client.Reader, s sender, urgent string) *memoryClus
 // run serves until the context ends, and hands any failure to fail.
 func (m *memoryClusters) run(ctx context.Context, fail func(error)) {
 	var workers sync.WaitGroup
+
 	for _, queue := range []workqueue.TypedInterface[task]{m.queue, m.bypass} {
 		context.AfterFunc(ctx, queue.ShutDown)
+
 		for range writers {
 			workers.Go(func() {
 				for t, done := queue.Get(); !done; t, done = queue.Get() {
@@ -64,14 +66,17 @@ func (m *memoryClusters) run(ctx context.Context, fail func(error)) {
 					if t.isView {
 						do = m.answer
 					}
+
 					if err := do(ctx, t.ObjectKey); client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
 						fail(err)
 					}
+
 					queue.Done(t)
 				}
 			})
 		}
 	}
+
 	workers.Wait()
 }
 
@@ -88,14 +93,18 @@ func (m *memoryClusters) apply(ctx context.Context, key client.ObjectKey) error 
 	if err := m.cache.Get(ctx, key, &work); err != nil {
 		return err
 	}
+
 	applied := []metav1.Condition{met(workv1.WorkApplied, "Applied", work.Generation), met(workv1.WorkAvailable, "Available", work.Generation)}
 	status := workv1.ManifestWorkStatus{Conditions: applied}
+
 	for i, manifest := range work.Spec.Workload.Manifests {
 		var head metav1.PartialObjectMetadata
 		if err := wire.Decode(manifest.Raw, &head); err != nil {
 			return err
 		}
+
 		gvk := schema.FromAPIVersionAndKind(head.APIVersion, head.Kind)
+
 		status.ResourceStatus.Manifests = append(status.ResourceStatus.Manifests, workv1.ManifestCondition{
 			Conditions: applied,
 			ResourceMeta: workv1.ManifestResourceMeta{
@@ -107,6 +116,7 @@ func (m *memoryClusters) apply(ctx context.Context, key client.ObjectKey) error 
 			return err
 		}
 	}
+
 	return m.report(ctx, workv1.GroupVersion, "manifestworks", key, status)
 }
 
@@ -119,6 +129,7 @@ func (m *memoryClusters) receive(at located, manifest []byte) error {
 			Conditions:     []metav1.Condition{met(ramen.DRClusterConfigConfigurationProcessed, "Succeeded", 1)},
 			StorageClasses: []string{sandbox.NativeClass}, VolumeReplicationClasses: []string{sandbox.NativeClass},
 		}
+
 		classes := standin.Storage{Name: sandbox.NativeClass, StorageID: at.cluster, ReplicationID: "mirror"}.Objects()
 		for i, gvk := range []schema.GroupVersionKind{
 			{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, classes[1].GetObjectKind().GroupVersionKind(),
@@ -126,14 +137,19 @@ func (m *memoryClusters) receive(at located, manifest []byte) error {
 			classes[i].GetObjectKind().SetGroupVersionKind(gvk)
 			m.change(located{at.cluster, gvk.Kind, "", sandbox.NativeClass}, func(any) any { return classes[i] })
 		}
+
 		m.change(at, func(any) any { return config })
+
 		return err
 	case wire.KindVRG:
 		vrg := &ramen.VolumeReplicationGroup{}
 		err := wire.Decode(manifest, vrg)
+
 		m.change(at, func(old any) any { return reconciled(vrg, old) })
+
 		return err
 	}
+
 	return nil
 }
 
@@ -141,6 +157,7 @@ func (m *memoryClusters) receive(at located, manifest []byte) error {
 func (m *memoryClusters) change(at located, next func(old any) any) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	m.objects[at] = next(m.objects[at])
 	if key, viewed := m.views[at]; viewed {
 		m.add(task{key, true})
@@ -152,6 +169,7 @@ func (m *memoryClusters) sync(cluster, app string, at time.Time) {
 	m.change(located{cluster, wire.KindVRG, app, app}, func(old any) any {
 		vrg := old.(*ramen.VolumeReplicationGroup).DeepCopy()
 		vrg.Status.LastGroupSyncTime, vrg.Status.LastUpdateTime = &metav1.Time{Time: at}, metav1.Time{Time: at}
+
 		return vrg
 	})
 }
@@ -165,6 +183,7 @@ func reconciled(vrg *ramen.VolumeReplicationGroup, stored any) *ramen.VolumeRepl
 			vrg.Generation++
 		}
 	}
+
 	vrg.Status = ramen.VolumeReplicationGroupStatus{
 		State: ramen.SecondaryState, ObservedGeneration: vrg.Generation, LastUpdateTime: metav1.Now(),
 	}
@@ -174,6 +193,7 @@ func reconciled(vrg *ramen.VolumeReplicationGroup, stored any) *ramen.VolumeRepl
 	} {
 		vrg.Status.Conditions = append(vrg.Status.Conditions, met(kind, "Ready", vrg.Generation))
 	}
+
 	if vrg.Spec.ReplicationState == ramen.Primary {
 		pvc := standin.Claim(vrg.Namespace, "data", sandbox.NativeClass)
 		vrg.Status.State, vrg.Status.LastGroupSyncTime = ramen.PrimaryState, new(metav1.Now())
@@ -182,6 +202,7 @@ func reconciled(vrg *ramen.VolumeReplicationGroup, stored any) *ramen.VolumeRepl
 			AccessModes: pvc.Spec.AccessModes, Resources: pvc.Spec.Resources,
 		}}
 	}
+
 	return vrg
 }
 
@@ -190,8 +211,10 @@ func (m *memoryClusters) answer(ctx context.Context, key client.ObjectKey) error
 	if err := m.cache.Get(ctx, key, &v); err != nil {
 		return err
 	}
+
 	scope := v.Spec.Scope
 	at := located{key.Namespace, scope.Kind, scope.Namespace, scope.Name}
+
 	m.mu.Lock()
 	m.views[at] = key
 	found := m.objects[at]
@@ -203,6 +226,7 @@ func (m *memoryClusters) answer(ctx context.Context, key client.ObjectKey) error
 	} else {
 		status.Result.Raw = toJSON(found)
 	}
+
 	return m.report(ctx, view.GroupVersion, "managedclusterviews", key, status)
 }
 
@@ -211,6 +235,7 @@ func (m *memoryClusters) report(ctx context.Context, api fmt.Stringer, resource 
 		http.MethodPatch, fmt.Sprintf("/apis/%s/namespaces/%s/%s/%s/status", api, key.Namespace, resource, key.Name),
 		"application/json-patch+json", toJSON([]map[string]any{{"op": "add", "path": "/status", "value": status}}),
 	})
+
 	return err
 }
 

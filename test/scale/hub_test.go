@@ -35,6 +35,7 @@ func (p phase) run(r *hubRig, count int) {
 
 func bySize(b *testing.B, sizes []int, run func(b *testing.B, count int)) {
 	b.Helper()
+
 	for _, count := range sizes {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
 			run(b, count)
@@ -50,6 +51,7 @@ func BenchmarkApplications(b *testing.B) {
 		r.setUpPair()
 		sandbox.Must(b, forEachApp(count, r.prepare))
 		r.awaitIdle()
+
 		for _, p := range phases {
 			c := r.measure(p.name, func() { p.run(r, count) })
 			b.ReportMetric(c.elapsed.Seconds(), p.name+"-s")
@@ -59,6 +61,7 @@ func BenchmarkApplications(b *testing.B) {
 			b.ReportMetric(float64(len(c.reads))/float64(count), p.name+"-reads/app")
 			b.Logf("%s, for each application: %s", p.name, tally(slices.Concat(c.writes, c.reads), count))
 		}
+
 		b.ReportMetric(peakMiB(b, r.operator.Replicas()[0].PID()), "peak-MiB")
 		r.measureSettled()
 	})
@@ -76,12 +79,14 @@ func (r *hubRig) measureSettled() {
 			if err := r.cache.Get(r.Context(), app.Key(), &drpc); err != nil || drpc.Status.LastGroupSyncTime.Time.Equal(at) {
 				return err
 			}
+
 			return errors.New("the DRPC lacks the new sync time")
 		})
 	})
 	r.ReportMetric(float64(len(synced.writes)), "sync-writes")
 
 	start := time.Now()
+
 	sandbox.Must(r, r.operator.Restart(r.Context()))
 	_, err := r.operator.Leader(r.Context())
 	sandbox.Must(r, err)
@@ -91,6 +96,7 @@ func (r *hubRig) measureSettled() {
 	r.ReportMetric(float64(len(writes)), "restart-writes")
 	r.ReportMetric(cpuTime(r, pid).Seconds(), "restart-cpu-s")
 	r.ReportMetric(peakMiB(r, pid), "restart-peak-MiB")
+
 	if all := slices.Concat(idle.writes, writes); len(all) > 0 {
 		r.Logf("the settled hub wrote: %s", tally(all, 1))
 	}
@@ -101,17 +107,22 @@ func (r *hubRig) measureSettled() {
 // an API server with no operator, no webhook and no watcher.
 func BenchmarkFloor(b *testing.B) {
 	const sample = 100
+
 	bySize(b, []int{100, 1000}, func(b *testing.B, count int) {
 		record := &recorder{}
 		r := newHubRig(b, record)
 		r.setUpPair()
 		sandbox.Must(b, forEachApp(sample, r.prepare))
+
 		scripts := map[string]script{}
+
 		for _, p := range phases {
 			p.run(r, sample)
 			r.awaitIdle()
+
 			scripts[p.name] = record.take()
 		}
+
 		r.stopClusters()
 		ctx, hub := b.Context(), r.sb.Hub
 		direct, err := newSender(hub.Config)
@@ -122,16 +133,20 @@ func BenchmarkFloor(b *testing.B) {
 		replays := make([]replay, count)
 		sandbox.Must(b, inParallel(count, func(i int) error {
 			replays[i] = replay{from: appName(i % sample), to: appName(sample + i), versions: map[string]string{}}
+
 			return r.prepare(replays[i].to)
 		}))
+
 		for _, p := range phases {
 			start, cpu, writes := time.Now(), cpuTime(b, hub.APIServerPID()), 0
 			sandbox.Must(b, inParallel(count, func(i int) error { return replays[i].play(ctx, direct, scripts[p.name]) }))
 			b.ReportMetric(time.Since(start).Seconds(), p.name+"-s")
 			b.ReportMetric((cpuTime(b, hub.APIServerPID()) - cpu).Seconds(), p.name+"-apiserver-cpu-s")
+
 			for _, recorded := range scripts[p.name] {
 				writes += len(recorded)
 			}
+
 			b.ReportMetric(float64(writes)/sample, p.name+"-all-writes/app")
 		}
 	})
@@ -147,18 +162,22 @@ func BenchmarkFailoverGoesFirst(b *testing.B) {
 		sandbox.Must(b, forEachApp(count, r.protect))
 
 		start := time.Now()
+
 		sandbox.Must(b, r.failOver(urgentApp))
 		sandbox.Eventually(b, func() error {
 			var list clusterv1beta1.PlacementDecisionList
 			if err := r.sb.Hub.List(b.Context(), &list, client.InNamespace(urgentApp)); err != nil {
 				return err
 			}
+
 			if !slices.ContainsFunc(list.Items[0].Status.Decisions, func(d clusterv1beta1.ClusterDecision) bool { return d.ClusterName == "west" }) {
 				return errors.New("the application is not placed on west")
 			}
+
 			return nil
 		})
 		b.ReportMetric(time.Since(start).Seconds(), "placed-s")
+
 		deployed, _ := r.settled(ramen.Deployed)
 		b.ReportMetric(float64(count-deployed), "still-deploying")
 	})
@@ -172,11 +191,13 @@ func BenchmarkKeyRotation(b *testing.B) {
 		name := func(i int) string { return fmt.Sprintf("cluster-%03d", (i+count)%count) }
 		server, err := r.sb.NewStore(ctx, "shared")
 		sandbox.Must(b, err)
+
 		stores := make([]*sandbox.Store, count)
 		for i := range stores {
 			stores[i] = &sandbox.Store{Profile: "s3-" + name(i), Endpoint: server.Endpoint, Bucket: server.Bucket}
 			sandbox.Must(b, r.sb.Hub.Create(ctx, stores[i].Secret()))
 		}
+
 		sandbox.Must(b, r.sb.Hub.Create(ctx, sandbox.HubConfigMap(sandbox.RamenConfig(stores...))))
 		setUp := r.measure("setup", func() {
 			sandbox.Must(b, inParallel(count, func(i int) error { return r.join(name(i), stores[i].Profile) }))
@@ -194,10 +215,12 @@ func BenchmarkKeyRotation(b *testing.B) {
 			secret.Data[wire.KeySecretAccessKey] = []byte("rotated")
 			sandbox.Must(b, r.sb.Hub.Update(ctx, secret))
 		})
+
 		written := clustersWritten(rotation.writes)
 		if want := []string{name(0), name(1), name(2), name(-2), name(-1)}; !slices.Equal(written, want) {
 			b.Errorf("the rotation wrote to %v, want %v", written, want)
 		}
+
 		b.ReportMetric(float64(len(written)), "clusters-written")
 		b.ReportMetric(float64(len(rotation.writes)), "writes")
 		b.ReportMetric(rotation.cpu.Seconds(), "cpu-s")
@@ -208,6 +231,7 @@ func BenchmarkKeyRotation(b *testing.B) {
 
 func clustersWritten(writes []sandbox.Request) []string {
 	var clusters []string
+
 	for _, w := range writes {
 		switch w.Object.Resource {
 		case "drclusters":
@@ -216,18 +240,22 @@ func clustersWritten(writes []sandbox.Request) []string {
 			clusters = append(clusters, w.Object.Namespace)
 		}
 	}
+
 	slices.Sort(clusters)
+
 	return slices.Compact(clusters)
 }
 
 func (r *hubRig) awaitDelivered(want int) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Minute)
 	defer cancel()
+
 	sandbox.Must(r, sandbox.Wait(ctx, func() error {
 		var list ramen.DRClusterList
 		if err := r.cache.List(ctx, &list); err != nil || len(list.Items) < want {
 			return errors.Join(errors.New("not every DRCluster is listed"), err)
 		}
+
 		for _, cluster := range list.Items {
 			for _, kind := range []string{wire.ConditionS3ProfilesDelivered, ramen.DRClusterValidated} {
 				if !meta.IsStatusConditionTrue(cluster.Status.Conditions, kind) {
@@ -235,6 +263,7 @@ func (r *hubRig) awaitDelivered(want int) {
 				}
 			}
 		}
+
 		return nil
 	}))
 }

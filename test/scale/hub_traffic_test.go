@@ -36,6 +36,7 @@ type sender struct {
 
 func newSender(config *rest.Config) (sender, error) {
 	client, err := rest.HTTPClientFor(config)
+
 	return sender{config.Host, client}, err
 }
 
@@ -44,16 +45,20 @@ func (s sender) send(ctx context.Context, w write) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	request.Header.Set("Content-Type", w.contentType)
+
 	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
+
 	answer, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("%s %s: %s", w.method, w.path, answer)
 	}
+
 	return answer, err
 }
 
@@ -61,9 +66,11 @@ func (s sender) send(ctx context.Context, w write) ([]byte, error) {
 func inParallel(n int, do func(int) error) error {
 	var group errgroup.Group
 	group.SetLimit(writers)
+
 	for i := range n {
 		group.Go(func() error { return do(i) })
 	}
+
 	return group.Wait()
 }
 
@@ -89,6 +96,7 @@ func (w *recordedWrite) WriteHeader(code int) {
 	if code < http.StatusMultipleChoices {
 		w.succeeded()
 	}
+
 	w.ResponseWriter.WriteHeader(code)
 }
 
@@ -96,13 +104,17 @@ func (r *recorder) intercept(apiServer http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.Method == http.MethodGet {
 			apiServer.ServeHTTP(w, request)
+
 			return
 		}
+
 		body, err := io.ReadAll(request.Body)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
+
 			return
 		}
+
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		// The query names the field manager, and the API server's work grows with the managers that an object has.
 		sent := write{request.Method, request.URL.RequestURI(), request.Header.Get("Content-Type"), body}
@@ -110,8 +122,10 @@ func (r *recorder) intercept(apiServer http.Handler) http.Handler {
 		record.succeeded = func() {
 			r.mu.Lock()
 			defer r.mu.Unlock()
+
 			record.kept = true
 		}
+
 		r.mu.Lock()
 		r.writes = append(r.writes, record)
 		r.mu.Unlock()
@@ -126,13 +140,17 @@ type script map[string][]write
 func (r *recorder) take() script {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+
 	s := script{}
+
 	for _, record := range r.writes {
 		if app := appNamePattern.FindString(record.path + string(record.body)); record.kept && app != "" {
 			s[app] = append(s[app], record.write)
 		}
 	}
+
 	r.writes = nil
+
 	return s
 }
 
@@ -147,14 +165,17 @@ func (r *replay) play(ctx context.Context, s sender, recorded script) error {
 	for _, w := range recorded[r.from] {
 		w.path, w.body = strings.ReplaceAll(w.path, r.from, r.to), bytes.ReplaceAll(w.body, []byte(r.from), []byte(r.to))
 		object, _, _ := strings.Cut(w.path, "?")
+
 		object = strings.TrimSuffix(object, "/status")
 		if w.method != http.MethodPost {
 			w.body = withVersion(w.body, r.versions[object])
 		}
+
 		answer, err := s.send(ctx, w)
 		if err != nil {
 			return err
 		}
+
 		var stored struct {
 			Metadata struct {
 				Name    string `json:"name"`
@@ -164,11 +185,14 @@ func (r *replay) play(ctx context.Context, s sender, recorded script) error {
 		if err := wire.Decode(answer, &stored); err != nil {
 			return err
 		}
+
 		if w.method == http.MethodPost {
 			object += "/" + stored.Metadata.Name
 		}
+
 		r.versions[object] = stored.Metadata.Version
 	}
+
 	return nil
 }
 
@@ -178,12 +202,16 @@ func withVersion(body []byte, version string) []byte {
 	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields["metadata"], &metadata) != nil {
 		return body
 	}
+
 	delete(metadata, "uid")
 	delete(metadata, "resourceVersion")
+
 	if version != "" {
 		metadata["resourceVersion"] = toJSON(version)
 	}
+
 	fields["metadata"] = toJSON(metadata)
+
 	return toJSON(fields)
 }
 
@@ -192,5 +220,6 @@ func toJSON(value any) []byte {
 	if err != nil {
 		panic(err)
 	}
+
 	return data
 }

@@ -43,12 +43,15 @@ func BenchmarkQuota(b *testing.B) {
 
 			operator, err := s.hub.Deploy(b.Context(), "quota")
 			sandbox.Must(b, err)
+
 			start := time.Now()
 			replica, err := operator.AddReplica(b.Context())
 			sandbox.Must(b, err)
+
 			for i := range usages {
 				s.await(i, volumesPerUsage*volumeBytes)
 			}
+
 			b.ReportMetric(time.Since(start).Seconds(), "first-totals-s")
 
 			s.measureLatency(usages)
@@ -72,9 +75,11 @@ func newSupervisor(b *testing.B, usages int) *supervisor {
 	sandbox.Must(b, err)
 
 	sandbox.Must(b, box.Hub.EnsureNamespace(ctx, syncer.DriverNamespace))
+
 	for i := 0; i < usages; i += usagesPerNamespace {
 		sandbox.Must(b, box.Hub.EnsureNamespace(ctx, nthUsage(i).Namespace))
 	}
+
 	sandbox.Must(b, inParallel(usages, func(i int) error { return c.Create(ctx, nthUsage(i)) }))
 	sandbox.Must(b, inParallel(usages*volumesPerUsage, func(i int) error { return c.Create(ctx, nthVolume(i%usages, i/usages)) }))
 
@@ -82,6 +87,7 @@ func newSupervisor(b *testing.B, usages int) *supervisor {
 	events, err := c.Watch(ctx, &cns.StoragePolicyUsageList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	sandbox.Must(b, err)
 	b.Cleanup(events.Stop)
+
 	return &supervisor{B: b, hub: box.Hub, client: c, events: events, used: map[client.ObjectKey]cns.Quantity{}}
 }
 
@@ -92,11 +98,13 @@ func nthUsage(i int) *cns.StoragePolicyUsage {
 // nthVolume has a name as long as a real volume's ID.
 func nthVolume(usage, n int) *cns.VolumeInfo {
 	u := nthUsage(usage)
+
 	return syncer.Volume(u.Namespace, fmt.Sprintf("%012d-%012d", usage, n), u.Spec.StorageClassName, cns.QuantityOf(volumeBytes))
 }
 
 func (s *supervisor) resize(usage, n int, bytes int64) error {
 	patch := fmt.Appendf(nil, `{"spec":{"aggregatedsnapshotsize":%q}}`, cns.QuantityOf(bytes))
+
 	return s.client.Patch(s.Context(), nthVolume(usage, n), client.RawPatch(types.MergePatchType, patch))
 }
 
@@ -109,6 +117,7 @@ func (s *supervisor) await(usage int, bytes int64) {
 			if !ok {
 				s.Fatalf("the watch ended: %v", event.Object)
 			}
+
 			s.used[client.ObjectKeyFromObject(changed)] = changed.Status.QuotaUsage.Used
 		case <-deadline:
 			s.Fatalf("%s shows %q, want %s", key, s.used[key], want)
@@ -119,14 +128,19 @@ func (s *supervisor) await(usage int, bytes int64) {
 // measureLatency times single changes, from the volume's write being answered to the new total reaching a watcher.
 func (s *supervisor) measureLatency(usages int) {
 	const changes = 300
+
 	took := make([]time.Duration, changes)
 	for i := range changes {
 		usage, extra := i%usages, int64(i+1)
 		sandbox.Must(s, s.resize(usage, 0, volumeBytes+extra))
+
 		start := time.Now()
+
 		s.await(usage, volumesPerUsage*volumeBytes+extra)
+
 		took[i] = time.Since(start)
 	}
+
 	slices.Sort(took)
 	s.ReportMetric(took[changes/2].Seconds()*1000, "p50-ms")
 	s.ReportMetric(took[changes*99/100].Seconds()*1000, "p99-ms")
@@ -135,6 +149,7 @@ func (s *supervisor) measureLatency(usages int) {
 // measureBurst changes all the volumes of one usage at once, and counts the writes that follow.
 func (s *supervisor) measureBurst() {
 	start := time.Now()
+
 	sandbox.Must(s, inParallel(volumesPerUsage, func(n int) error { return s.resize(0, n, 2*volumeBytes) }))
 	s.await(0, 2*volumesPerUsage*volumeBytes)
 	writes, err := s.hub.Writes(start)

@@ -42,15 +42,18 @@ type classes map[string][]*unstructured.Unstructured
 
 func (o *operator) classes(ctx context.Context) (classes, error) {
 	all := classes{}
+
 	for _, kind := range o.servedClasses {
 		list := listOf(kind)
 		if err := o.site.managed.cache.List(ctx, list); err != nil {
 			return nil, err
 		}
+
 		for i := range list.Items {
 			all[kind.Kind] = append(all[kind.Kind], &list.Items[i])
 		}
 	}
+
 	return all, nil
 }
 
@@ -60,23 +63,28 @@ func (c classes) find(kind string, selector metav1.LabelSelector, fits func(*uns
 	if err != nil {
 		return nil
 	}
+
 	for _, class := range c[kind] {
 		if picks.Matches(labels.Set(class.GetLabels())) && fits(class) {
 			return class
 		}
 	}
+
 	return nil
 }
 
 // names lists the classes of a kind whose labels or annotations, whichever metadata returns, have a key.
 func (c classes) names(kind string, metadata func(*unstructured.Unstructured) map[string]string, key string) []string {
 	var names []string
+
 	for _, class := range c[kind] {
 		if _, ok := metadata(class)[key]; ok {
 			names = append(names, class.GetName())
 		}
 	}
+
 	slices.Sort(names)
+
 	return slices.Compact(names)
 }
 
@@ -85,10 +93,12 @@ func (o *operator) reconcileClusterConfig(ctx context.Context, key client.Object
 	if err := o.Get(ctx, key, &config); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	all, err := o.classes(ctx)
 	if err != nil {
 		return err
 	}
+
 	labelled, annotated := (*unstructured.Unstructured).GetLabels, (*unstructured.Unstructured).GetAnnotations
 	before, status := config.Status.DeepCopy(), &config.Status
 	status.StorageClasses = all.names(storageClassKind.Kind, labelled, storageIDLabel)
@@ -99,8 +109,10 @@ func (o *operator) reconcileClusterConfig(ctx context.Context, key client.Object
 	status.NetworkFenceClasses = all.names("NetworkFenceClass", annotated, storageIDLabel)
 	setConditions(&status.Conditions, config.Generation,
 		condition(ramen.DRClusterConfigConfigurationProcessed, true, "Succeeded", "Configuration processed and validated"))
+
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
+
 	return o.Status().Update(ctx, &config)
 }

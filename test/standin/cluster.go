@@ -28,6 +28,7 @@ var scheme = func() *runtime.Scheme {
 	builder := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, ramen.AddToScheme, workv1.Install, clusterv1.Install, clusterv1beta1.Install)
 	utilruntime.Must(builder.AddToScheme(s))
+
 	return s
 }()
 
@@ -43,24 +44,29 @@ func connect(c *crew, config *rest.Config) (*cluster, error) {
 	config.QPS = -1
 	config.UserAgent = "standin"
 	config.WarningHandler = rest.NoWarnings{}
+
 	direct, err := client.New(config, client.Options{Scheme: scheme})
 	if err != nil {
 		return nil, err
 	}
+
 	informers, err := cache.New(config, cache.Options{
 		Scheme: scheme, Mapper: direct.RESTMapper(), DefaultTransform: cache.TransformStripManagedFields(),
 	})
 	if err != nil {
 		return nil, err
 	}
+
 	c.running.Go(func() {
 		if err := informers.Start(c.ctx); err != nil {
 			c.log.Error(err, "The cache stopped", "host", config.Host)
 		}
 	})
+
 	if !informers.WaitForCacheSync(c.ctx) {
 		return nil, errors.New("the cache did not start")
 	}
+
 	return &cluster{Client: direct, config: config, cache: informers}, nil
 }
 
@@ -68,29 +74,34 @@ func connect(c *crew, config *rest.Config) (*cluster, error) {
 func (c *cluster) as(user string, groups ...string) (client.Client, error) {
 	config := rest.CopyConfig(c.config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
+
 	return client.New(config, client.Options{Scheme: scheme, Mapper: c.RESTMapper()})
 }
 
 func (c *cluster) serves(gvk schema.GroupVersionKind) bool {
 	_, err := c.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+
 	return err == nil
 }
 
 func object(gvk schema.GroupVersionKind) *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{}
 	obj.SetGroupVersionKind(gvk)
+
 	return obj
 }
 
 func listOf(gvk schema.GroupVersionKind) *unstructured.UnstructuredList {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+
 	return list
 }
 
 func metadataOf(gvk schema.GroupVersionKind) *metav1.PartialObjectMetadata {
 	obj := &metav1.PartialObjectMetadata{}
 	obj.SetGroupVersionKind(gvk)
+
 	return obj
 }
 
@@ -108,11 +119,13 @@ func (r ref) object() *unstructured.Unstructured {
 	obj := object(r.gvk)
 	obj.SetNamespace(r.key.Namespace)
 	obj.SetName(r.key.Name)
+
 	return obj
 }
 
 func text(obj *unstructured.Unstructured, path ...string) string {
 	value, _, _ := unstructured.NestedString(obj.Object, path...)
+
 	return value
 }
 
@@ -121,6 +134,7 @@ func decode(obj *unstructured.Unstructured, into any) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, into); err != nil {
 		return fmt.Errorf("reading %s %s: %w", obj.GetKind(), obj.GetName(), err)
 	}
+
 	return nil
 }
 
@@ -130,7 +144,9 @@ func writeStatus(ctx context.Context, c client.Client, obj *unstructured.Unstruc
 	if err != nil || equality.Semantic.DeepEqual(obj.Object["status"], fields) {
 		return err
 	}
+
 	obj.Object["status"] = fields
+
 	return client.IgnoreNotFound(c.Status().Update(ctx, obj))
 }
 
@@ -140,8 +156,10 @@ func patchStatus(ctx context.Context, c client.Client, obj *unstructured.Unstruc
 	if err != nil {
 		return err
 	}
+
 	before := obj.DeepCopy()
 	obj.Object["status"] = fields
+
 	return client.IgnoreNotFound(c.Status().Patch(ctx, obj, client.MergeFrom(before)))
 }
 
@@ -150,21 +168,28 @@ func listObjects(ctx context.Context, r client.Reader, kind client.ObjectList, o
 	if err := r.List(ctx, list, opts...); err != nil {
 		return nil, err
 	}
+
 	var objects []client.Object
+
 	err := meta.EachListItem(list, func(item runtime.Object) error {
 		objects = append(objects, item.(client.Object))
+
 		return nil
 	})
+
 	return objects, err
 }
 
 // patch sends what change does to an object as a merge patch under an optimistic lock, or nothing if it does nothing.
 func patch(ctx context.Context, c client.Client, obj client.Object, change func()) error {
 	before := obj.DeepCopyObject().(client.Object)
+
 	change()
+
 	if equality.Semantic.DeepEqual(before, obj) {
 		return nil
 	}
+
 	return c.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
@@ -182,6 +207,7 @@ func createAll(ctx context.Context, c client.Client, objects ...client.Object) e
 			return fmt.Errorf("creating %T %s: %w", obj, obj.GetName(), err)
 		}
 	}
+
 	return nil
 }
 
@@ -192,6 +218,7 @@ func condition(kind string, holds bool, reason, message string) metav1.Condition
 	if holds {
 		status = metav1.ConditionTrue
 	}
+
 	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message}
 }
 

@@ -32,6 +32,7 @@ type crew struct {
 
 func newCrew(parent context.Context, log logr.Logger) *crew {
 	ctx, cancel := context.WithCancel(parent)
+
 	return &crew{ctx: ctx, cancel: cancel, log: log}
 }
 
@@ -53,6 +54,7 @@ func (c *crew) loop(name string, reconcile func(context.Context, client.ObjectKe
 	q := workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[client.ObjectKey](firstRetry, slowestRetry))
 	c.onStop(q.ShutDown)
+
 	for range workersPerQueue {
 		c.running.Go(func() {
 			for key, done := q.Get(); !done && c.ctx.Err() == nil; key, done = q.Get() {
@@ -62,10 +64,12 @@ func (c *crew) loop(name string, reconcile func(context.Context, client.ObjectKe
 				} else {
 					q.Forget(key)
 				}
+
 				q.Done(key)
 			}
 		})
 	}
+
 	return q
 }
 
@@ -78,15 +82,18 @@ func (c *crew) watch(from *cluster, kind client.Object, handle handler) error {
 	if err != nil {
 		return fmt.Errorf("watching %T: %w", kind, err)
 	}
+
 	deliver := func(before, after any) {
 		if tombstone, ok := after.(toolscache.DeletedFinalStateUnknown); ok {
 			after = tombstone.Obj
 		}
+
 		old, _ := before.(client.Object)
 		if obj, ok := after.(client.Object); ok {
 			handle(old, obj)
 		}
 	}
+
 	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    func(obj any) { deliver(nil, obj) },
 		UpdateFunc: deliver,
@@ -95,7 +102,9 @@ func (c *crew) watch(from *cluster, kind client.Object, handle handler) error {
 	if err != nil {
 		return fmt.Errorf("watching %T: %w", kind, err)
 	}
+
 	context.AfterFunc(c.ctx, func() { _ = informer.RemoveEventHandler(registration) })
+
 	return nil
 }
 
@@ -104,6 +113,7 @@ func (c *crew) watchIfServed(from *cluster, kind client.Object, handle handler) 
 	if err := c.watch(from, kind, handle); !meta.IsNoMatchError(err) {
 		return err
 	}
+
 	return nil
 }
 
@@ -118,6 +128,7 @@ func (c *crew) enqueueAll(q queue, from *cluster, kind client.ObjectList, opts .
 		if err != nil && c.ctx.Err() == nil {
 			c.log.Error(err, "Cannot list the objects to queue")
 		}
+
 		for _, obj := range objects {
 			q.Add(client.ObjectKeyFromObject(obj))
 		}
@@ -135,6 +146,7 @@ type ledger[T any] struct{ entries sync.Map }
 func (l *ledger[T]) get(key client.ObjectKey) T {
 	stored, _ := l.entries.Load(key)
 	value, _ := stored.(T)
+
 	return value
 }
 

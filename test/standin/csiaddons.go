@@ -42,6 +42,7 @@ type csiAddons struct {
 func startCSIAddons(c *crew, s *Site) error {
 	a := &csiAddons{Site: s}
 	a.queue = c.loop("csi-addons", a.reconcile)
+
 	return c.watch(s.managed, object(replicationKind), enqueue(a.queue))
 }
 
@@ -50,30 +51,38 @@ func (a *csiAddons) reconcile(ctx context.Context, key client.ObjectKey) error {
 	if err := a.managed.cache.Get(ctx, key, obj); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	var vr volumeReplication
 	if err := decode(obj, &vr); err != nil {
 		return err
 	}
+
 	id, err := a.volumeOf(ctx, key.Namespace, vr.Spec.DataSource.Name)
 	if deleting(obj) {
 		if err == nil {
 			a.data.Unmirror(id)
 		}
+
 		return removeFinalizer(ctx, a.managed, obj, replicationFinalizer)
 	}
+
 	if err != nil {
 		return err
 	}
+
 	if err := addFinalizer(ctx, a.managed, obj, replicationFinalizer); err != nil {
 		return err
 	}
+
 	a.queue.AddAfter(key, schedulePoll)
 	a.operate(obj, &vr, id)
+
 	return writeStatus(ctx, a.managed, obj, &vr.Status)
 }
 
 func (a *csiAddons) operate(obj *unstructured.Unstructured, vr *volumeReplication, id volumes.ID) {
 	var err error
+
 	health, status := volumes.InSync, &vr.Status
 	if vr.Spec.ReplicationState == "primary" {
 		status.State, err = "Primary", a.data.Promote(id)
@@ -84,10 +93,12 @@ func (a *csiAddons) operate(obj *unstructured.Unstructured, vr *volumeReplicatio
 		status.State, status.LastSyncTime = "Secondary", nil
 		health, err = a.data.Demote(id, vr.Spec.AutoResync)
 	}
+
 	completed := condition("Completed", true, status.State, "")
 	if err != nil {
 		status.State, completed = "Unknown", condition("Completed", false, "Failed", err.Error())
 	}
+
 	status.ObservedGeneration = obj.GetGeneration()
 	setConditions(&status.Conditions, obj.GetGeneration(), completed,
 		condition("Degraded", health != volumes.InSync, "VolumeHealth", ""),

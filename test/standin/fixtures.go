@@ -37,18 +37,22 @@ func (s Storage) Objects() []client.Object {
 		Provisioner: s.Provisioner(),
 	}
 	objects := []client.Object{storageClass}
+
 	if s.Snapshots {
 		class := ref{snapshotClassKind, client.ObjectKey{Name: s.Name}}.object()
 		class.SetLabels(map[string]string{storageIDLabel: s.StorageID})
 		class.Object["driver"], class.Object["deletionPolicy"] = s.Provisioner(), "Delete"
 		objects = append(objects, class)
 	}
+
 	if s.ReplicationID != "" {
 		storageClass.Labels[replicationIDLabel] = s.ReplicationID
+
 		labels := map[string]string{storageIDLabel: s.StorageID, replicationIDLabel: s.ReplicationID}
 		if s.MaintenanceMode {
 			labels[maintenanceModesLabel] = "Failover"
 		}
+
 		class := ref{replicationClassKind, client.ObjectKey{Name: s.Name}}.object()
 		class.SetLabels(labels)
 		class.Object["spec"] = map[string]any{
@@ -56,6 +60,7 @@ func (s Storage) Objects() []client.Object {
 		}
 		objects = append(objects, class)
 	}
+
 	return objects
 }
 
@@ -77,6 +82,7 @@ func Claim(namespace, name, class string) *corev1.PersistentVolumeClaim {
 func Writer(namespace, claim string) *corev1.Pod {
 	pod := Pod(namespace, claim)
 	pod.Spec.NodeName = "node"
+
 	return pod
 }
 
@@ -100,14 +106,18 @@ func Application(namespace, placement string, objects ...client.Object) *corev1.
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: placement, Labels: map[string]string{PlacementLabel: placement}},
 		Data:       map[string]string{},
 	}
+
 	for _, obj := range objects {
 		gvk, err := apiutil.GVKForObject(obj, scheme)
 		utilruntime.Must(err)
+
 		typed := obj.DeepCopyObject()
 		typed.GetObjectKind().SetGroupVersionKind(gvk)
 		manifest, err := yaml.Marshal(typed)
 		utilruntime.Must(err)
+
 		app.Data[strings.ToLower(gvk.Kind)+"."+obj.GetNamespace()+"."+obj.GetName()] = string(manifest)
 	}
+
 	return app
 }

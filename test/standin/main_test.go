@@ -26,23 +26,28 @@ func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, sandbox.Options{Clusters: []string{"east"}}, func(ctx context.Context, s *sandbox.Sandbox) error {
 		hub, east = s.Hub, s.Clusters[0]
 		config := sandbox.HubConfigMap(sandbox.RamenConfig(east.S3))
+
 		config.Name = "ramen-dr-cluster-operator-config"
 		if err := east.EnsureCreated(ctx, config, east.S3.Secret()); err != nil {
 			return err
 		}
+
 		if err := sandbox.AddStorage(ctx, sandbox.NativeStorage(sandbox.NativeClass), east); err != nil {
 			return err
 		}
+
 		return sandbox.AddStorage(ctx, sandbox.VolSyncStorage(sandbox.VolSyncClass), east)
 	}))
 }
 
 func create(t *testing.T, c *sandbox.Cluster, objects ...client.Object) {
 	t.Helper()
+
 	for _, obj := range objects {
 		if namespace := obj.GetNamespace(); namespace != "" {
 			sandbox.Must(t, c.EnsureNamespace(t.Context(), namespace))
 		}
+
 		sandbox.Must(t, c.Create(t.Context(), obj))
 	}
 }
@@ -53,7 +58,9 @@ func edit(t *testing.T, c client.Client, obj client.Object, change func()) {
 		if err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj); err != nil {
 			return err
 		}
+
 		change()
+
 		return c.Update(t.Context(), obj)
 	}))
 }
@@ -65,8 +72,10 @@ func await(t *testing.T, c client.Client, obj client.Object, holds func() bool) 
 		if err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj); err != nil || holds() {
 			return err
 		}
+
 		obj.SetManagedFields(nil)
 		text, _ := yaml.Marshal(obj)
+
 		return fmt.Errorf("not as expected:\n%s", text)
 	})
 }
@@ -82,6 +91,7 @@ func awaitGone(t *testing.T, c client.Client, obj client.Object) {
 		if err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
 			return fmt.Errorf("%s is still there: %w", obj.GetName(), err)
 		}
+
 		return nil
 	})
 }
@@ -95,6 +105,7 @@ func remove(t *testing.T, c client.Client, obj client.Object) {
 // says reports whether a condition, written as "Status/Reason: message", contains text.
 func says(conditions []metav1.Condition, kind, text string) bool {
 	c := meta.FindStatusCondition(conditions, kind)
+
 	return c != nil && strings.Contains(fmt.Sprintf("%s/%s: %s", c.Status, c.Reason, c.Message), text)
 }
 
@@ -108,12 +119,15 @@ func configMap(name, value string) *corev1.ConfigMap {
 
 func parse(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
+
 	obj := &unstructured.Unstructured{}
 	sandbox.Must(t, yaml.Unmarshal([]byte(manifest), obj))
+
 	return obj
 }
 
 func field(obj *unstructured.Unstructured, path ...string) string {
 	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
+
 	return fmt.Sprint(value)
 }

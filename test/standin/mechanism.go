@@ -20,11 +20,13 @@ var errNoPeerClass = errors.New("no peerClass matches the storage class")
 // protection says how a VRG protects a PVC, as an entry of status.protectedPVCs.
 func protection(vrg *ramen.VolumeReplicationGroup, pvc *corev1.PersistentVolumeClaim, all classes) (ramen.ProtectedPVC, error) {
 	className := ptr.Deref(pvc.Spec.StorageClassName, "")
+
 	class := all.find(storageClassKind.Kind, metav1.LabelSelector{},
 		func(c *unstructured.Unstructured) bool { return c.GetName() == className })
 	if class == nil {
 		return ramen.ProtectedPVC{}, fmt.Errorf("storage class %q of PVC %s not found", className, pvc.Name)
 	}
+
 	entry := ramen.ProtectedPVC{
 		Namespace: pvc.Namespace, Name: pvc.Name, StorageClassName: &className, Labels: pvc.Labels,
 		AccessModes: pvc.Spec.AccessModes, Resources: pvc.Spec.Resources, VolumeMode: pvc.Spec.VolumeMode,
@@ -32,13 +34,16 @@ func protection(vrg *ramen.VolumeReplicationGroup, pvc *corev1.PersistentVolumeC
 			StorageProvisioner: text(class, "provisioner"), StorageID: identifier(class, storageIDLabel),
 		},
 	}
+
 	peer, err := peerClassOf(vrg, class)
 	if err == nil && vrg.Spec.Async != nil {
 		err = asyncChoice{vrg, all, class, &entry}.choose(peer)
 	}
+
 	if err != nil {
 		err = fmt.Errorf("PVC %s of storage class %s: %w", pvc.Name, className, err)
 	}
+
 	return entry, err
 }
 
@@ -50,18 +55,23 @@ func peerClassOf(vrg *ramen.VolumeReplicationGroup, class *unstructured.Unstruct
 	} else if vrg.Spec.Sync != nil {
 		list = vrg.Spec.Sync.PeerClasses
 	}
+
 	for _, peer := range slices.Backward(list) {
 		if peer.StorageClassName != class.GetName() {
 			continue
 		}
+
 		if id := class.GetLabels()[storageIDLabel]; !slices.Contains(peer.StorageID, id) {
 			return nil, fmt.Errorf("storageID %q is not among the peerClass's %q", id, peer.StorageID)
 		}
+
 		return &peer, nil
 	}
+
 	if len(list) > 0 {
 		return nil, errNoPeerClass
 	}
+
 	return nil, nil
 }
 
@@ -75,12 +85,14 @@ type asyncChoice struct {
 
 func (c asyncChoice) choose(peer *ramen.PeerClass) error {
 	override := c.vrg.Annotations[useVolSyncAnnotation] == "true"
+
 	_, labelledOffloaded := c.class.GetLabels()[offloadedLabel]
 	switch {
 	case peer == nil:
 		if override || c.replicate(replicationClassKind.Kind, replicationIDLabel, "") != nil {
 			c.entry.ProtectedByVolSync = true
 		}
+
 		return nil
 	case peer.Offloaded != labelledOffloaded:
 		return errors.New("the peerClass and the storage class disagree on offloading")
@@ -103,10 +115,13 @@ func (c asyncChoice) replicate(kind, idLabel, id string) error {
 	if found == nil {
 		return fmt.Errorf("no %s matches ID %q", kind, id)
 	}
+
 	if own := c.class.GetLabels()[idLabel]; id != "" && own != id {
 		return fmt.Errorf("no %s matches the storage class's own ID %q", kind, own)
 	}
+
 	c.entry.ReplicationID = identifier(found, idLabel)
+
 	return nil
 }
 
@@ -115,6 +130,7 @@ func (c asyncChoice) volSync() error {
 	if c.vrg.Spec.VolSync.Disabled {
 		return errors.New("it needs VolSync, which is disabled")
 	}
+
 	found := c.all.find(snapshotClassKind.Kind, c.vrg.Spec.Async.VolumeSnapshotClassSelector,
 		func(class *unstructured.Unstructured) bool {
 			return text(class, "driver") == c.entry.StorageProvisioner && c.sameStorage(class)
@@ -122,6 +138,7 @@ func (c asyncChoice) volSync() error {
 	if found == nil {
 		return errors.New("no VolumeSnapshotClass matches")
 	}
+
 	return nil
 }
 
@@ -136,15 +153,18 @@ func identifier(class *unstructured.Unstructured, label string) ramen.Identifier
 			id.Modes = append(id.Modes, ramen.MMode(mode))
 		}
 	}
+
 	return id
 }
 
 // mixesOffloading reports whether some of the PVCs are offloaded and some are not, which one VRG cannot protect.
 func mixesOffloading(claims []claim, all classes) bool {
 	offloaded := all.names(storageClassKind.Kind, (*unstructured.Unstructured).GetLabels, offloadedLabel)
+
 	seen := map[bool]bool{}
 	for _, c := range claims {
 		seen[slices.Contains(offloaded, ptr.Deref(c.Spec.StorageClassName, ""))] = true
 	}
+
 	return len(seen) > 1
 }

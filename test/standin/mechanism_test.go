@@ -11,10 +11,12 @@ import (
 
 func TestMechanismTable(t *testing.T) {
 	storage := Storage{Name: "block", StorageID: "a", ReplicationID: "mirror", Snapshots: true, MaintenanceMode: true}.Objects()
+
 	class, err := runtime.DefaultUnstructuredConverter.ToUnstructured(storage[0])
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	all := classes{
 		storageClassKind.Kind:     {{Object: class}},
 		snapshotClassKind.Kind:    {storage[1].(*unstructured.Unstructured)},
@@ -23,7 +25,9 @@ func TestMechanismTable(t *testing.T) {
 	peer := func(storageID, replicationID string) ramen.PeerClass {
 		return ramen.PeerClass{StorageClassName: "block", StorageID: []string{storageID}, ReplicationID: replicationID}
 	}
+
 	type list = []ramen.PeerClass
+
 	for name, tc := range map[string]struct {
 		list                      list
 		sync, override, noVolSync bool
@@ -42,16 +46,20 @@ func TestMechanismTable(t *testing.T) {
 		"offloaded, unlabelled": {list: list{{StorageClassName: "block", StorageID: []string{"a"}, Offloaded: true}}, want: "disagree"},
 	} {
 		vrg := &ramen.VolumeReplicationGroup{}
+
 		vrg.Spec.VolSync.Disabled = tc.noVolSync
 		if tc.sync {
 			vrg.Spec.Sync = &ramen.VRGSyncSpec{PeerClasses: tc.list}
 		} else {
 			vrg.Spec.Async = &ramen.VRGAsyncSpec{SchedulingInterval: "5m", PeerClasses: tc.list}
 		}
+
 		if tc.override {
 			vrg.Annotations = map[string]string{useVolSyncAnnotation: "true"}
 		}
+
 		got := "neither"
+
 		switch entry, err := protection(vrg, Claim("app", "data", "block"), all); {
 		case err != nil:
 			got = err.Error()
@@ -60,6 +68,7 @@ func TestMechanismTable(t *testing.T) {
 		case entry.ReplicationID.ID != "":
 			got = entry.ReplicationID.ID + " " + string(entry.ReplicationID.Modes[0])
 		}
+
 		if !strings.Contains(got, tc.want) {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
 		}

@@ -67,6 +67,7 @@ func startOperator(c *crew, s *Site) error {
 	if err != nil {
 		return err
 	}
+
 	o := &operator{Client: own, site: s}
 	o.servedClasses = slices.DeleteFunc(slices.Clone(classKinds), func(k schema.GroupVersionKind) bool { return !s.managed.serves(k) })
 	o.vrgs = c.loop("dr-cluster operator", o.reconcileVRG)
@@ -74,6 +75,7 @@ func startOperator(c *crew, s *Site) error {
 	allVRGs := c.enqueueAll(o.vrgs, s.managed, &ramen.VolumeReplicationGroupList{})
 	allConfigs := c.enqueueAll(configs, s.managed, &ramen.DRClusterConfigList{})
 	byNamespace := func(_, obj client.Object) { o.enqueueProtectors(c.ctx, obj.GetNamespace()) }
+
 	errs := []error{
 		c.watch(s.managed, &ramen.DRClusterConfig{}, enqueue(configs)),
 		c.watch(s.managed, &ramen.VolumeReplicationGroup{}, func(old, vrg client.Object) {
@@ -97,11 +99,13 @@ func startOperator(c *crew, s *Site) error {
 	for _, kind := range o.servedClasses {
 		errs = append(errs, c.watch(s.managed, object(kind), allVRGs), c.watch(s.managed, object(kind), allConfigs))
 	}
+
 	if s.data != nil {
 		for _, kind := range []schema.GroupVersionKind{replicationKind, sourceKind, destinationKind} {
 			errs = append(errs, c.watch(s.managed, object(kind), byNamespace))
 		}
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -109,18 +113,22 @@ func startOperator(c *crew, s *Site) error {
 // read is empty here, and is reported when a store is needed.
 func (o *operator) config(ctx context.Context) *ramen.RamenConfig {
 	config, _ := o.readConfig(ctx, o.site.managed.cache)
+
 	return config
 }
 
 func (o *operator) readConfig(ctx context.Context, from client.Reader) (*ramen.RamenConfig, error) {
 	var configMap corev1.ConfigMap
+
 	config := &ramen.RamenConfig{}
 	if err := from.Get(ctx, client.ObjectKey{Namespace: o.site.ramenNamespace, Name: operatorConfigMapName}, &configMap); err != nil {
 		return config, err
 	}
+
 	if err := yaml.Unmarshal([]byte(configMap.Data["ramen_manager_config.yaml"]), config); err != nil {
 		return config, fmt.Errorf("reading RamenConfig: %w", err)
 	}
+
 	return config, nil
 }
 
@@ -134,13 +142,16 @@ func (o *operator) ensure(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	_, err := controllerutil.CreateOrUpdate(ctx, o, obj, func() (err error) {
 		obj.SetLabels(ownerLabels(vrg))
 		obj.Object["spec"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
+
 		return err
 	})
+
 	return obj, err
 }
 
 func (o *operator) enqueueProtectors(ctx context.Context, namespace string) {
 	var list ramen.VolumeReplicationGroupList
+
 	_ = o.site.managed.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) // It fails only when stopping.
 	for i := range list.Items {
 		if vrg := &list.Items[i]; slices.Contains(protectedNamespaces(vrg), namespace) {
@@ -153,6 +164,7 @@ func protectedNamespaces(vrg *ramen.VolumeReplicationGroup) []string {
 	if list := vrg.Spec.ProtectedNamespaces; list != nil && len(*list) > 0 {
 		return *list
 	}
+
 	return []string{vrg.Namespace}
 }
 
@@ -161,14 +173,19 @@ func (o *operator) reconcileVRG(ctx context.Context, key client.ObjectKey) error
 	if err := o.Get(ctx, key, vrg); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	if deleting(vrg) {
 		return o.finalize(ctx, vrg)
 	}
+
 	if err := addFinalizer(ctx, o, vrg, vrgFinalizer); err != nil {
 		return err
 	}
+
 	before := vrg.Status.DeepCopy()
+
 	var err error
+
 	switch {
 	case len(vrg.Status.Conditions) == 0:
 		initialize(vrg)
@@ -182,10 +199,13 @@ func (o *operator) reconcileVRG(ctx context.Context, key client.ObjectKey) error
 	default:
 		report(vrg, condition(dataReady, false, "Error", "invalid replicationState "+string(vrg.Spec.ReplicationState)))
 	}
+
 	if equality.Semantic.DeepEqual(before, &vrg.Status) {
 		return err
 	}
+
 	vrg.Status.LastUpdateTime = metav1.Now()
+
 	return errors.Join(err, o.Status().Update(ctx, vrg))
 }
 
@@ -193,6 +213,7 @@ func initialize(vrg *ramen.VolumeReplicationGroup) {
 	for _, kind := range []string{dataReady, dataProtected, clusterDataReady, clusterDataProtected} {
 		report(vrg, metav1.Condition{Type: kind, Status: metav1.ConditionUnknown, Reason: "Initializing"})
 	}
+
 	report(vrg, condition("NoClusterDataConflict", true, "NoConflictDetected", "No resource conflict"))
 }
 
@@ -200,9 +221,11 @@ func initialize(vrg *ramen.VolumeReplicationGroup) {
 func report(vrg *ramen.VolumeReplicationGroup, conditions ...metav1.Condition) {
 	status := &vrg.Status
 	setConditions(&status.Conditions, vrg.Generation, conditions...)
+
 	status.ObservedGeneration, status.State = vrg.Generation, ramen.UnknownState
 	for i := range status.Conditions {
 		c := &status.Conditions[i]
+
 		c.ObservedGeneration = vrg.Generation
 		if c.Type == dataReady && c.Status == metav1.ConditionTrue {
 			status.State = ramen.SecondaryState
@@ -219,32 +242,40 @@ func (o *operator) claims(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	if err != nil {
 		return nil, err
 	}
+
 	all, err := o.classes(ctx)
 	if err != nil {
 		return nil, err
 	}
+
 	var claims []claim
+
 	for _, namespace := range protectedNamespaces(vrg) {
 		var list corev1.PersistentVolumeClaimList
 		if err := o.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return nil, err
 		}
+
 		for _, pvc := range list.Items {
 			if pvc.Labels[ramenLabel] == "true" || pvc.Labels[createdByLabel] == "volsync" {
 				continue
 			}
+
 			entry, err := protection(vrg, &pvc, all)
 			claims = append(claims, claim{&pvc, entry, err})
 		}
 	}
+
 	if vrg.Spec.Async != nil && mixesOffloading(claims, all) {
 		claims[0].err = errors.Join(claims[0].err, errors.New("some PVCs are offloaded and some are not"))
 	}
+
 	return claims, nil
 }
 
 func (o *operator) hasVolSyncKey(ctx context.Context, vrg *ramen.VolumeReplicationGroup) bool {
 	key := client.ObjectKey{Namespace: vrg.Namespace, Name: vrg.Name + volSyncKeySuffix}
+
 	return o.site.managed.cache.Get(ctx, key, metadataOf(secretKind)) == nil
 }
 
@@ -262,31 +293,38 @@ func (o *operator) finalize(ctx context.Context, vrg *ramen.VolumeReplicationGro
 	if !controllerutil.ContainsFinalizer(vrg, vrgFinalizer) {
 		return nil
 	}
+
 	claims, err := o.claims(ctx, vrg)
 	if err != nil {
 		return err
 	}
+
 	primary := vrg.Spec.ReplicationState == ramen.Primary
+
 	deletesClaims := o.site.olderOperator.Load() && vrg.Annotations[keepClaimsAnnotation] != "true"
 	for _, c := range claims {
 		if err := o.unprotect(ctx, c); err != nil {
 			return err
 		}
+
 		if primary && deletesClaims || !primary && isDestination(vrg, c) {
 			if err := o.Delete(ctx, c.PersistentVolumeClaim); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
 	}
+
 	if o.site.data != nil {
 		if err := o.dropDestinations(ctx, vrg, nil); err != nil {
 			return err
 		}
 	}
+
 	if primary {
 		if err := o.inEveryStore(ctx, vrg, (*store).purge); err != nil {
 			return err
 		}
 	}
+
 	return removeFinalizer(ctx, o, vrg, vrgFinalizer)
 }

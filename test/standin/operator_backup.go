@@ -19,8 +19,10 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	success := condition(clusterDataProtected, true, "Uploaded", "Cluster data of all PVs are protected")
 	if vrg.Spec.DryRun {
 		report(vrg, success)
+
 		return nil
 	}
+
 	fresh := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
 		return c.entry.ProtectedByVolSync || c.Annotations[archivedAnnotation] != "" || o.site.data != nil && c.Spec.VolumeName == ""
 	})
@@ -28,36 +30,44 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	uploaded.SetGroupVersionKind(ramen.GroupVersion.WithKind("VolumeReplicationGroup"))
 	uploaded.Status.LastUpdateTime = metav1.Now()
 	report(uploaded, success)
+
 	capture := o.captureIsDue(vrg)
 	if capture {
 		uploaded.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{
 			StartTime: metav1.Now(), EndTime: metav1.Now(), StartGeneration: vrg.Generation,
 		}
 	}
+
 	err := o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error {
 		if capture {
 			if err := s.captures().putPods(ctx, o, protectedNamespaces(vrg)); err != nil {
 				return err
 			}
 		}
+
 		for _, c := range fresh {
 			if err := o.putClaim(ctx, s, c); err != nil {
 				return err
 			}
 		}
+
 		return s.put(ctx, "v1alpha1.VolumeReplicationGroup/a", uploaded)
 	})
 	if err != nil {
 		report(vrg, condition(clusterDataProtected, false, "UploadError", err.Error()))
+
 		return err
 	}
+
 	report(vrg, success)
 	vrg.Status.KubeObjectProtection = uploaded.Status.KubeObjectProtection
+
 	for _, c := range fresh {
 		err = errors.Join(err, patch(ctx, o, c.PersistentVolumeClaim, func() {
 			metav1.SetMetaDataAnnotation(&c.ObjectMeta, archivedAnnotation, "archiveV1")
 		}))
 	}
+
 	return err
 }
 
@@ -67,18 +77,22 @@ func (o *operator) restore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 	if inFinalSync(vrg) {
 		return nil
 	}
+
 	if err := o.restoreDestinations(ctx, vrg); err != nil {
 		return err
 	}
+
 	return o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error {
 		if err := o.restoreVolumes(ctx, s); err != nil {
 			return err
 		}
+
 		return s.each(ctx, claimFolder, func(key string) error {
 			pvc := &corev1.PersistentVolumeClaim{}
 			if err := s.get(ctx, key, pvc); err != nil {
 				return err
 			}
+
 			return o.restoreClaim(ctx, pvc)
 		})
 	})
@@ -88,6 +102,7 @@ func (o *operator) restoreClaim(ctx context.Context, pvc *corev1.PersistentVolum
 	if err := o.Create(ctx, pvc); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
+
 	var existing corev1.PersistentVolumeClaim
 	switch err := o.Get(ctx, client.ObjectKeyFromObject(pvc), &existing); {
 	case err != nil:
@@ -97,26 +112,32 @@ func (o *operator) restoreClaim(ctx context.Context, pvc *corev1.PersistentVolum
 	case pvc.Spec.VolumeName != "" && pvc.Spec.VolumeName != existing.Spec.VolumeName:
 		return fmt.Errorf("PVC %s exists, and is bound to another volume", pvc.Name)
 	}
+
 	return nil
 }
 
 // restoreDestinations lists each PVC of rdSpec with the outcome of its restore.
 func (o *operator) restoreDestinations(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
 	var errs []error
+
 	list := &vrg.Status.ProtectedPVCs
 	for _, destination := range vrg.Spec.VolSync.RDSpec {
 		entry := destination.ProtectedPVC
+
 		i := slices.IndexFunc(*list, func(listed ramen.ProtectedPVC) bool { return keyOf(listed) == keyOf(entry) })
 		if i < 0 {
 			entry.Conditions = nil
 			i, *list = len(*list), append(*list, entry)
 		}
+
 		outcome := condition(pvsRestored, true, "Restored", "PVC restored")
 		if err := o.restoreDestination(ctx, vrg, entry); err != nil {
 			outcome, errs = condition(pvsRestored, false, "Error", err.Error()), append(errs, err)
 		}
+
 		setConditions(&(*list)[i].Conditions, vrg.Generation, outcome)
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -129,16 +150,21 @@ func (o *operator) captureIsDue(vrg *ramen.VolumeReplicationGroup) bool {
 	if !o.protectsWorkload(vrg) || inFinalSync(vrg) || !isMet(vrg, kubeObjectsReady) {
 		return false
 	}
+
 	interval := ramen.KubeObjectProtectionCaptureIntervalDefault
 	if custom := vrg.Spec.KubeObjectProtection.CaptureInterval; custom != nil {
 		interval = custom.Duration
 	}
+
 	last := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom
 	if last == nil || time.Since(last.StartTime.Time) >= interval {
 		o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), interval)
+
 		return true
 	}
+
 	o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), time.Until(last.StartTime.Add(interval)))
+
 	return false
 }
 
@@ -153,14 +179,19 @@ func (o *operator) restoreWorkload(ctx context.Context, vrg *ramen.VolumeReplica
 	if !o.protectsWorkload(vrg) || isMet(vrg, kubeObjectsReady) {
 		return nil
 	}
+
 	if vrg.Spec.Action != "" && !inFinalSync(vrg) {
 		err := o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.captures().restorePods(ctx, o) })
 		if err != nil {
 			report(vrg, condition(kubeObjectsReady, false, "Error", "Failed to restore kube objects: "+err.Error()))
+
 			return err
 		}
+
 		vrg.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{StartTime: metav1.Now(), EndTime: metav1.Now()}
 	}
+
 	report(vrg, condition(kubeObjectsReady, true, "KubeObjectsRestored", "Kube objects restored"))
+
 	return nil
 }

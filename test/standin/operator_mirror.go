@@ -20,11 +20,14 @@ func (o *operator) promoteMirror(ctx context.Context, vrg *ramen.VolumeReplicati
 	if c.Status.Phase != corev1.ClaimBound {
 		return p, nil
 	}
+
 	if err := o.setReclaimPolicy(ctx, c.PersistentVolumeClaim, corev1.PersistentVolumeReclaimRetain); err != nil {
 		return p, err
 	}
+
 	vr, completed, err := o.ensureReplication(ctx, vrg, c)
 	p.ready, p.lastSync = completed, vr.Status.LastSyncTime
+
 	return p, err
 }
 
@@ -34,19 +37,25 @@ func (o *operator) demoteMirror(ctx context.Context, vrg *ramen.VolumeReplicatio
 	if !deleting(c) {
 		obstacle = "PVC " + c.Name + " is not deleted yet"
 	}
+
 	if !controllerutil.ContainsFinalizer(c, claimFinalizer) || obstacle != "" && vrg.Spec.Action != ramen.VRGActionFailover {
 		return obstacle, nil
 	}
+
 	at := ref{replicationKind, client.ObjectKeyFromObject(c)}
+
 	obj := at.object()
 	if err := o.Get(ctx, at.key, obj); apierrors.IsNotFound(err) || deleting(obj) {
 		return obstacle, o.unprotect(ctx, c)
 	}
+
 	vr, completed, err := o.ensureReplication(ctx, vrg, c)
+
 	conditions := vr.Status.Conditions
 	if err != nil || !completed || meta.IsStatusConditionTrue(conditions, "Degraded") && !meta.IsStatusConditionTrue(conditions, "Resyncing") {
 		return "The volume of PVC " + c.Name + " is not secondary yet", err
 	}
+
 	return obstacle, o.unprotect(ctx, c)
 }
 
@@ -56,10 +65,12 @@ func (o *operator) ensureReplication(ctx context.Context, vrg *ramen.VolumeRepli
 	vr.Spec.ReplicationState, vr.Spec.DataSource.Name = string(vrg.Spec.ReplicationState), c.Name
 	vr.Spec.AutoResync = vrg.Spec.ReplicationState == ramen.Secondary &&
 		(vrg.Spec.Action == ramen.VRGActionFailover || vrg.Annotations[testFailoverAnnotation] == "true")
+
 	obj, err := o.ensure(ctx, vrg, ref{replicationKind, client.ObjectKeyFromObject(c)}, &vr.Spec)
 	if err == nil {
 		err = decode(obj, vr)
 	}
+
 	return vr, vr.Status.ObservedGeneration == obj.GetGeneration() && meta.IsStatusConditionTrue(vr.Status.Conditions, "Completed"), err
 }
 
@@ -68,16 +79,20 @@ func (o *operator) unprotect(ctx context.Context, c claim) error {
 	if o.site.data == nil {
 		return o.release(ctx, c)
 	}
+
 	at := ref{replicationKind, client.ObjectKeyFromObject(c)}
 	if c.entry.ProtectedByVolSync {
 		at.gvk = sourceKind
 	}
+
 	if err := o.Delete(ctx, at.object()); !apierrors.IsNotFound(err) {
 		return errors.Join(err, fmt.Errorf("the %s of PVC %s is being deleted", at.gvk.Kind, c.Name))
 	}
+
 	if err := o.setReclaimPolicy(ctx, c.PersistentVolumeClaim, corev1.PersistentVolumeReclaimDelete); err != nil {
 		return err
 	}
+
 	return o.release(ctx, c)
 }
 
@@ -90,10 +105,12 @@ func (o *operator) editVolume(ctx context.Context, pvc *corev1.PersistentVolumeC
 	if pvc.Spec.VolumeName == "" {
 		return nil
 	}
+
 	pv := &corev1.PersistentVolume{}
 	if err := o.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, pv); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	return patch(ctx, o, pv, func() { edit(pv) })
 }
 
@@ -107,18 +124,23 @@ func (o *operator) restoreVolumes(ctx context.Context, s *store) error {
 	if o.site.data == nil {
 		return nil
 	}
+
 	return s.each(ctx, volumeFolder, func(key string) error {
 		var stored, existing corev1.PersistentVolume
 		if err := s.get(ctx, key, &stored); err != nil {
 			return err
 		}
+
 		if err := o.Get(ctx, client.ObjectKeyFromObject(&stored), &existing); !apierrors.IsNotFound(err) {
 			if err == nil && (existing.Status.Phase == corev1.VolumeReleased || deleting(&existing)) {
 				return fmt.Errorf("an earlier PV %s is still there", stored.Name)
 			}
+
 			return err
 		}
+
 		reserve(&stored, stored.Spec.ClaimRef.Name)
+
 		return o.Create(ctx, &stored)
 	})
 }

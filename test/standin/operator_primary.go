@@ -25,6 +25,7 @@ func inFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
 // isMet reports whether a condition has become True since the VRG was last a secondary.
 func isMet(vrg *ramen.VolumeReplicationGroup, kind string) bool {
 	c := meta.FindStatusCondition(vrg.Status.Conditions, kind)
+
 	return c != nil && c.Status == metav1.ConditionTrue && c.Reason != "Unused"
 }
 
@@ -34,35 +35,45 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 		if err := o.restore(ctx, vrg); err != nil {
 			report(vrg, condition(clusterDataReady, false, "Error", "Failed to restore PVs and PVCs: "+err.Error()),
 				condition(dataReady, false, "Progressing", "PVCs are not restored yet"))
+
 			return err
 		}
+
 		report(vrg, condition(clusterDataReady, true, "Restored", "Restored PVs and PVCs"),
 			condition(dataReady, false, "Progressing", "PVCs are not promoted yet"))
 	}
+
 	claims, err := o.claims(ctx, vrg)
 	if err != nil {
 		return err
 	}
+
 	if reportUnprotectable(vrg, claims) {
 		return nil
 	}
-	if claims, err = o.hold(ctx, vrg, claims); err != nil {
+
+	claims, err = o.hold(ctx, vrg, claims)
+	if err != nil {
 		return err
 	}
+
 	if o.site.data != nil && slices.ContainsFunc(claims, func(c claim) bool { return c.entry.ProtectedByVolSync }) {
 		if err := o.dropDestinations(ctx, vrg, vrg.Spec.VolSync.RDSpec); err != nil {
 			return err
 		}
 	}
+
 	ready, err := o.promoteAll(ctx, vrg, claims)
 	if err != nil {
 		return err
 	}
+
 	if ready {
 		if err := o.restoreWorkload(ctx, vrg); err != nil {
 			return err
 		}
 	}
+
 	return o.upload(ctx, vrg, claims)
 }
 
@@ -75,19 +86,24 @@ func reportUnprotectable(vrg *ramen.VolumeReplicationGroup, claims []claim) (sta
 		if !errors.Is(c.err, errNoPeerClass) {
 			continue
 		}
+
 		list := &vrg.Status.ProtectedPVCs
+
 		i := slices.IndexFunc(*list, c.is)
 		if i < 0 {
 			i, *list = len(*list), append(*list, ramen.ProtectedPVC{Namespace: c.Namespace, Name: c.Name})
 		}
+
 		setConditions(&(*list)[i].Conditions, vrg.Generation, metav1.Condition{
 			Type: dataReady, Status: metav1.ConditionUnknown, Reason: "PeerClassNotFound", Message: c.err.Error(),
 		})
 	}
+
 	err := errors.Join(errs...)
 	if err != nil {
 		report(vrg, condition(dataReady, false, "Error", "Failed to process list of PVCs to protect: "+err.Error()))
 	}
+
 	return err != nil
 }
 
@@ -99,6 +115,7 @@ func (c claim) finalizer() string {
 	if c.entry.ProtectedByVolSync {
 		return volSyncClaimFinalizer
 	}
+
 	return claimFinalizer
 }
 
@@ -106,8 +123,10 @@ func (c claim) finalizer() string {
 // its protection and takes it out of every store, the peer's included. If the config does not allow that, it stays.
 func (o *operator) hold(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) ([]claim, error) {
 	var held []claim
+
 	for _, c := range claims {
 		var err error
+
 		switch {
 		case !deleting(c):
 			held, err = append(held, c), addFinalizer(ctx, o, c.PersistentVolumeClaim, c.finalizer())
@@ -116,35 +135,43 @@ func (o *operator) hold(ctx context.Context, vrg *ramen.VolumeReplicationGroup, 
 		case c.entry.ProtectedByVolSync:
 			err = o.unprotect(ctx, c)
 		default:
-			if err = o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.removeClaim(ctx, c) }); err == nil {
+			err = o.inEveryStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.removeClaim(ctx, c) })
+			if err == nil {
 				err = o.unprotect(ctx, c)
 			}
 		}
+
 		if err != nil {
 			return nil, err
 		}
 	}
+
 	return held, nil
 }
 
 // promoteAll replicates each PVC and reports on all of them.
 func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) (ready bool, err error) {
 	var entries []ramen.ProtectedPVC
+
 	all := progress{ready: true, prepared: true, finalSynced: true}
+
 	for _, c := range claims {
 		p, err := o.promote(ctx, vrg, c)
 		if err != nil {
 			return false, err
 		}
+
 		c.entry.LastSyncTime = p.lastSync
 		if i := slices.IndexFunc(vrg.Status.ProtectedPVCs, c.is); i >= 0 && c.entry.ProtectedByVolSync {
 			if restored := meta.FindStatusCondition(vrg.Status.ProtectedPVCs[i].Conditions, pvsRestored); restored != nil {
 				c.entry.Conditions = []metav1.Condition{*restored}
 			}
 		}
+
 		entries = append(entries, c.entry)
 		all.ready, all.prepared, all.finalSynced = all.ready && p.ready, all.prepared && p.prepared, all.finalSynced && p.finalSynced
 	}
+
 	status := &vrg.Status
 	// A PVC that its final sync has let go of stays listed until the flags are cleared.
 	for _, old := range status.ProtectedPVCs {
@@ -152,15 +179,19 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 			entries = append(entries, old)
 		}
 	}
+
 	status.ProtectedPVCs = entries
 	status.PrepareForFinalSyncComplete = inFinalSync(vrg) && all.prepared
 	status.FinalSyncComplete = vrg.Spec.RunFinalSync && all.finalSynced
 	reportLastSync(status)
+
 	readiness := condition(dataReady, true, "Ready", "PVCs in the VolumeReplicationGroup are ready for use")
 	if !all.ready {
 		readiness = condition(dataReady, false, "Progressing", "Not all PVCs are ready")
 	}
+
 	report(vrg, readiness, o.dataProtection(ctx, vrg))
+
 	return all.ready, nil
 }
 
@@ -181,22 +212,30 @@ func (o *operator) promote(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 // no pod can write. A primary that no action promoted is not ready until VolSync can start.
 func (o *operator) pretend(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {
 	p := progress{ready: true, prepared: true, finalSynced: true}
+
 	if c.entry.ProtectedByVolSync {
 		used, err := inUse(ctx, o.site.managed.cache, c.PersistentVolumeClaim)
+
 		p.finalSynced = !used
 		if err != nil || !o.hasVolSyncKey(ctx, vrg) {
 			p.ready = vrg.Spec.Action != ""
+
 			return p, err
 		}
 	}
+
 	interval, err := time.ParseDuration(vrg.Spec.Async.SchedulingInterval)
 	if err != nil || interval <= 0 {
 		interval = 24 * time.Hour // Days are the one unit of Ramen's that Go lacks.
 	}
-	if p.lastSync = vrg.Status.LastGroupSyncTime; p.lastSync == nil || time.Since(p.lastSync.Time) >= interval {
+
+	p.lastSync = vrg.Status.LastGroupSyncTime
+	if p.lastSync == nil || time.Since(p.lastSync.Time) >= interval {
 		p.lastSync = new(metav1.Now())
 	}
+
 	o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), time.Until(p.lastSync.Add(interval)))
+
 	return p, nil
 }
 
@@ -206,11 +245,14 @@ func reportLastSync(status *ramen.VolumeReplicationGroupStatus) {
 	for _, entry := range status.ProtectedPVCs {
 		if entry.LastSyncTime == nil {
 			status.LastGroupSyncTime = nil
+
 			return
 		}
+
 		if status.LastGroupSyncTime == nil || entry.LastSyncTime.Before(status.LastGroupSyncTime) {
 			status.LastGroupSyncTime = entry.LastSyncTime
 		}
+
 		status.LastGroupSyncDuration, status.LastGroupSyncBytes = &metav1.Duration{Duration: time.Second}, new(int64(0))
 	}
 }
@@ -234,5 +276,6 @@ func (o *operator) dataProtection(ctx context.Context, vrg *ramen.VolumeReplicat
 	case slices.ContainsFunc(entries, func(entry ramen.ProtectedPVC) bool { return !entry.ProtectedByVolSync }):
 		return condition(dataProtected, false, "Replicating", "PVCs in the VolumeReplicationGroup are replicating")
 	}
+
 	return condition(dataProtected, true, "DataProtected", "All VolSync PVCs are protected")
 }

@@ -13,41 +13,54 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 	if err != nil {
 		return err
 	}
+
 	const unused = "Not applicable to a secondary"
+
 	status := &vrg.Status
 	status.PrepareForFinalSyncComplete, status.FinalSyncComplete = false, false
 	status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
+
 	report(vrg, condition(clusterDataReady, true, "Unused", unused), condition(clusterDataProtected, true, "Unused", unused),
 		condition(dataReady, false, "Progressing", "Volumes are being demoted"))
+
 	if o.protectsWorkload(vrg) {
 		report(vrg, condition(kubeObjectsReady, true, "Unused", unused))
 	}
+
 	obstacle := ""
+
 	for _, c := range claims {
 		why, err := o.demote(ctx, vrg, c)
 		if err != nil {
 			return err
 		}
+
 		obstacle = cmp.Or(obstacle, why)
 	}
+
 	if err := o.runDestinations(ctx, vrg); err != nil {
 		return err
 	}
+
 	if obstacle != "" {
 		report(vrg, condition(dataReady, false, "Progressing", obstacle), condition(dataProtected, false, "Progressing", obstacle))
+
 		return nil
 	}
 
 	status.ProtectedPVCs, status.RDInfo = nil, o.addresses(ctx, vrg)
 	ready, protected := "Unused", "Unused"
+
 	for _, c := range claims {
 		if !deleting(c) && !c.entry.ProtectedByVolSync {
 			status.ProtectedPVCs = append(status.ProtectedPVCs, c.entry)
 			ready, protected = "Replicating", "DataProtected"
 		}
 	}
+
 	report(vrg, condition(dataReady, true, ready, "Volumes are secondary"),
 		condition(dataProtected, true, protected, "Volumes are secondary"))
+
 	return nil
 }
 
@@ -68,6 +81,7 @@ func (o *operator) demote(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	case vrg.Spec.Action == ramen.VRGActionRelocate:
 		return "PVC " + c.Name + " is not deleted yet", nil
 	}
+
 	return "", nil
 }
 
@@ -76,6 +90,7 @@ func (o *operator) addresses(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	if hasSubmariner(vrg) || !o.hasVolSyncKey(ctx, vrg) {
 		return nil
 	}
+
 	var infos []ramen.VolSyncReplicationDestinationInfo
 	for _, destination := range vrg.Spec.VolSync.RDSpec {
 		infos = append(infos, ramen.VolSyncReplicationDestinationInfo{
@@ -83,6 +98,7 @@ func (o *operator) addresses(ctx context.Context, vrg *ramen.VolumeReplicationGr
 			RsyncTLS:     &ramen.RsyncTLSConfig{Address: o.site.address(keyOf(destination.ProtectedPVC))},
 		})
 	}
+
 	return infos
 }
 

@@ -38,14 +38,17 @@ func awaitCondition(t *testing.T, vrg *ramen.VolumeReplicationGroup, kind, text 
 
 func stored(t *testing.T, vrg *ramen.VolumeReplicationGroup) int {
 	t.Helper()
+
 	folder := &gofakes3.Prefix{HasPrefix: true, Prefix: vrg.Namespace + "/"}
 	list, err := east.S3.Backend.ListBucket(east.S3.Bucket, folder, gofakes3.ListBucketPage{})
 	sandbox.Must(t, err)
+
 	return len(list.Contents)
 }
 
 func TestClusterConfigListsLabelledClasses(t *testing.T) {
 	t.Parallel()
+
 	config := &ramen.DRClusterConfig{ObjectMeta: metav1.ObjectMeta{Name: "east"}, Spec: ramen.DRClusterConfigSpec{ClusterID: "id"}}
 	create(t, east, config)
 	await(t, east, config, func() bool {
@@ -56,9 +59,11 @@ func TestClusterConfigListsLabelledClasses(t *testing.T) {
 
 func TestAnUnknownClassStallsTheVRG(t *testing.T) {
 	t.Parallel()
+
 	vrg := newVRG("stall", ramen.Primary, native)
 	create(t, east, standin.Claim("stall", "data", "files"), vrg)
 	awaitCondition(t, vrg, "DataReady", "False/Error")
+
 	if pvc := vrg.Status.ProtectedPVCs[0]; pvc.StorageClassName != nil || !says(pvc.Conditions, "DataReady", "Unknown/PeerClassNotFound") {
 		t.Errorf("got %+v", pvc)
 	}
@@ -72,9 +77,11 @@ func TestAnUnknownClassStallsTheVRG(t *testing.T) {
 
 func TestRelocationWaitsForTheWorkloadAndRestoresItsPVCs(t *testing.T) {
 	t.Parallel()
+
 	pvc, pod, vrg := standin.Claim("move", "data", "block"), standin.Pod("move", "data"), newVRG("move", ramen.Primary, native)
 	create(t, east, pvc, pod, vrg)
 	awaitCondition(t, vrg, "ClusterDataProtected", "True/Uploaded")
+
 	if got := stored(t, vrg); got != 3 {
 		t.Errorf("S3 holds %d objects, want the VRG, a PV and a PVC", got)
 	}
@@ -90,6 +97,7 @@ func TestRelocationWaitsForTheWorkloadAndRestoresItsPVCs(t *testing.T) {
 	awaitCondition(t, vrg, "DataReady", "True/Ready")
 	remove(t, east, vrg)
 	awaitPresent(t, east, standin.Claim("move", "data", ""))
+
 	if got := stored(t, vrg); got != 0 {
 		t.Errorf("S3 still holds %d objects", got)
 	}
@@ -98,6 +106,7 @@ func TestRelocationWaitsForTheWorkloadAndRestoresItsPVCs(t *testing.T) {
 func TestDeletionHangsOnADeadStoreAndAnOlderOperatorDeletesPVCs(t *testing.T) {
 	east.Site.SetOlderOperator(true)
 	defer east.Site.SetOlderOperator(false)
+
 	pvc, vrg := standin.Claim("older", "data", "block"), newVRG("older", ramen.Primary, native)
 	create(t, east, pvc, vrg)
 	awaitCondition(t, vrg, "ClusterDataProtected", "True/Uploaded")
@@ -112,11 +121,13 @@ func TestDeletionHangsOnADeadStoreAndAnOlderOperatorDeletesPVCs(t *testing.T) {
 
 func TestTheDeployerFollowsTheDecision(t *testing.T) {
 	t.Parallel()
+
 	pvc := standin.Claim("follow", "data", "block")
 	decision := &clusterv1beta1.PlacementDecision{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "follow", Name: "app-decision-1", Labels: map[string]string{clusterv1beta1.PlacementLabel: "app"},
 	}}
 	create(t, hub, standin.Application("follow", "app", pvc), decision)
+
 	place := func(cluster string) {
 		decision.Status.Decisions = []clusterv1beta1.ClusterDecision{{ClusterName: cluster}}
 		sandbox.Must(t, hub.Status().Update(t.Context(), decision))

@@ -41,23 +41,30 @@ func (o *operator) copiesDirectly(ctx context.Context) bool {
 // deletion starts it again.
 func (o *operator) runSource(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {
 	at := ref{sourceKind, client.ObjectKeyFromObject(c)}
+
 	_, rs, err := getVolSync(ctx, o, at)
 	if client.IgnoreNotFound(err) != nil {
 		return progress{}, err
 	}
+
 	exists, address := err == nil, destinationAddress(vrg, c)
+
 	p := progress{ready: exists || vrg.Spec.Action != "", prepared: exists, lastSync: rs.Status.LastSyncTime}
 	if err := o.setReclaimPolicy(ctx, c.PersistentVolumeClaim, corev1.PersistentVolumeReclaimRetain); err != nil {
 		return p, err
 	}
+
 	if address == "" || !o.hasVolSyncKey(ctx, vrg) || vrg.Spec.PrepareForFinalSync && !exists {
 		return p, nil
 	}
+
 	err = errors.Join(o.shareKey(ctx, vrg, c.Namespace), client.IgnoreNotFound(o.Delete(ctx, ref{destinationKind, at.key}.object())))
 	if err != nil {
 		return p, err
 	}
+
 	spec := &rs.Spec
+
 	spec.RsyncTLS.Address, spec.RsyncTLS.KeySecret = address, vrg.Name+volSyncKeySuffix
 	switch {
 	case vrg.Spec.PrepareForFinalSync:
@@ -72,10 +79,13 @@ func (o *operator) runSource(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	default:
 		spec.SourcePVC, spec.Trigger.Schedule, spec.Trigger.Manual = c.Name, vrg.Spec.Async.SchedulingInterval, ""
 	}
+
 	if err != nil || spec.SourcePVC == "" {
 		return p, err
 	}
+
 	_, err = o.ensure(ctx, vrg, at, spec)
+
 	return p, err
 }
 
@@ -83,11 +93,13 @@ func destinationAddress(vrg *ramen.VolumeReplicationGroup, c claim) string {
 	if hasSubmariner(vrg) {
 		return servicePrefix + c.Name + "." + c.Namespace + "." + submarinerDomain
 	}
+
 	for _, source := range vrg.Spec.VolSync.RSSpec {
 		if c.is(source.ProtectedPVC) && source.RsyncTLS != nil {
 			return source.RsyncTLS.Address
 		}
 	}
+
 	return ""
 }
 
@@ -97,6 +109,7 @@ func (o *operator) finalSync(ctx context.Context, c claim, rs *volSyncObject) (d
 	if used, err := inUse(ctx, o, c.PersistentVolumeClaim); err != nil || used || !deleting(c) {
 		return false, err
 	}
+
 	temporary := &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name + finalSyncSuffix, Labels: map[string]string{ramenLabel: "true"}},
 		Spec:       c.Spec,
@@ -107,13 +120,16 @@ func (o *operator) finalSync(ctx context.Context, c claim, rs *volSyncObject) (d
 			return false, err
 		}
 	}
+
 	rs.Spec.SourcePVC, rs.Spec.Trigger.Schedule, rs.Spec.Trigger.Manual = temporary.Name, "", finalTrigger
 	if rs.Status.LastManualSync != finalTrigger {
 		return false, nil
 	}
+
 	if err := o.Delete(ctx, temporary); client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
+
 	err = o.editVolume(ctx, c.PersistentVolumeClaim, func(pv *corev1.PersistentVolume) {
 		reserve(pv, c.Name)
 		pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
@@ -121,6 +137,7 @@ func (o *operator) finalSync(ctx context.Context, c claim, rs *volSyncObject) (d
 	if err != nil {
 		return false, err
 	}
+
 	return true, o.release(ctx, c)
 }
 
@@ -129,10 +146,12 @@ func (o *operator) shareKey(ctx context.Context, vrg *ramen.VolumeReplicationGro
 	if namespace == vrg.Namespace {
 		return nil
 	}
+
 	var key corev1.Secret
 	if err := o.Get(ctx, client.ObjectKey{Namespace: vrg.Namespace, Name: vrg.Name + volSyncKeySuffix}, &key); err != nil {
 		return err
 	}
+
 	return createAll(ctx, o, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: key.Name}, Data: key.Data})
 }
 
@@ -141,9 +160,12 @@ func (o *operator) demoteSource(ctx context.Context, c claim) error {
 	if !deleting(c) {
 		return nil
 	}
-	if err := o.editVolume(ctx, c.PersistentVolumeClaim, func(pv *corev1.PersistentVolume) { reserve(pv, pv.Spec.ClaimRef.Name) }); err != nil {
+
+	keepReserved := func(pv *corev1.PersistentVolume) { reserve(pv, pv.Spec.ClaimRef.Name) }
+	if err := o.editVolume(ctx, c.PersistentVolumeClaim, keepReserved); err != nil {
 		return err
 	}
+
 	return o.release(ctx, c)
 }
 
@@ -152,20 +174,25 @@ func (o *operator) runDestinations(ctx context.Context, vrg *ramen.VolumeReplica
 	if o.site.data == nil {
 		return nil
 	}
+
 	if err := o.dropDestinations(ctx, vrg, vrg.Spec.VolSync.RDSpec); err != nil || !o.hasVolSyncKey(ctx, vrg) {
 		return err
 	}
+
 	for _, destination := range vrg.Spec.VolSync.RDSpec {
 		if err := o.runDestination(ctx, vrg, destination.ProtectedPVC); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
 func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicationGroup, entry ramen.ProtectedPVC) error {
 	key := keyOf(entry)
-	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), client.IgnoreNotFound(o.Delete(ctx, ref{sourceKind, key}.object()))); err != nil {
+
+	source := ref{sourceKind, key}.object()
+	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), client.IgnoreNotFound(o.Delete(ctx, source))); err != nil {
 		return err
 	}
 	// Ramen never clears a destination's pause, so the spec is edited and not replaced.
@@ -173,39 +200,52 @@ func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicat
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
+
 	options := &rd.Spec.RsyncTLS
+
 	options.KeySecret, options.CopyMethod, options.StorageClassName = vrg.Name+volSyncKeySuffix, "Snapshot", entry.StorageClassName
 	if o.copiesDirectly(ctx) {
 		pvc := claimFor(entry)
 		if err := errors.Join(createAll(ctx, o, pvc), o.Get(ctx, key, pvc)); err != nil {
 			return err
 		}
+
 		if used, err := inUse(ctx, o, pvc); err != nil || used {
 			return err
 		}
+
 		if err := o.setReclaimPolicy(ctx, pvc, corev1.PersistentVolumeReclaimRetain); err != nil {
 			return err
 		}
+
 		options.DestinationPVC = key.Name
 	}
+
 	_, err = o.ensure(ctx, vrg, ref{destinationKind, key}, &rd.Spec)
+
 	return err
 }
 
 // dropDestinations deletes a VRG's destinations but those to keep, and on a secondary their PVCs too.
-func (o *operator) dropDestinations(ctx context.Context, vrg *ramen.VolumeReplicationGroup, keep []ramen.VolSyncReplicationDestinationSpec) error {
+func (o *operator) dropDestinations(
+	ctx context.Context, vrg *ramen.VolumeReplicationGroup, keep []ramen.VolSyncReplicationDestinationSpec,
+) error {
 	all, err := listObjects(ctx, o.site.managed.cache, listOf(destinationKind), client.MatchingLabels(ownerLabels(vrg)))
 	for _, rd := range all {
 		key := client.ObjectKeyFromObject(rd)
+
 		if slices.ContainsFunc(keep, func(d ramen.VolSyncReplicationDestinationSpec) bool { return keyOf(d.ProtectedPVC) == key }) {
 			continue
 		}
+
 		deletion := o.Delete(ctx, rd)
 		if deletion == nil && vrg.Spec.ReplicationState == ramen.Secondary {
 			deletion = o.Delete(ctx, Claim(key.Namespace, key.Name, ""))
 		}
+
 		err = errors.Join(err, client.IgnoreNotFound(deletion))
 	}
+
 	return err
 }
 
@@ -215,36 +255,47 @@ func (o *operator) restoreDestination(ctx context.Context, vrg *ramen.VolumeRepl
 	if o.site.data == nil {
 		return o.restoreClaim(ctx, pvc)
 	}
+
 	_, rd, err := getVolSync(ctx, o, ref{destinationKind, key})
 	if apierrors.IsNotFound(err) || err == nil && rd.Status.LatestImage == nil {
 		return fmt.Errorf("unable to find LatestImage from ReplicationDestination %s", key.Name)
 	}
+
 	if err != nil {
 		return err
 	}
+
 	if !o.copiesDirectly(ctx) {
 		// The label hides the PVC from the VRG's selector, so it is never protected again.
 		pvc.Labels, pvc.Spec.DataSource = map[string]string{ramenLabel: "true"}, rd.Status.LatestImage
+
 		return o.restoreClaim(ctx, pvc)
 	}
+
 	if vrg.Spec.Action != ramen.VRGActionFailover {
 		return o.Get(ctx, key, pvc)
 	}
+
 	return o.rollBack(ctx, vrg, pvc, rd)
 }
 
 // rollBack stops a destination and takes its PVC back to the last completed sync.
-func (o *operator) rollBack(ctx context.Context, vrg *ramen.VolumeReplicationGroup, pvc *corev1.PersistentVolumeClaim, rd *volSyncObject) error {
+func (o *operator) rollBack(
+	ctx context.Context, vrg *ramen.VolumeReplicationGroup, pvc *corev1.PersistentVolumeClaim, rd *volSyncObject,
+) error {
 	rd.Spec.Paused = true
 	if _, err := o.ensure(ctx, vrg, ref{destinationKind, client.ObjectKeyFromObject(pvc)}, &rd.Spec); err != nil {
 		return err
 	}
+
 	if used, err := inUse(ctx, o, pvc); err != nil || used {
 		return errors.Join(err, fmt.Errorf("PVC %s is still in use", pvc.Name))
 	}
+
 	id, err := o.site.volumeOf(ctx, pvc.Namespace, pvc.Name)
 	if err != nil {
 		return err
 	}
+
 	return o.site.data.Copy(o.site.snapshotID(client.ObjectKey{Namespace: pvc.Namespace, Name: rd.Status.LatestImage.Name}), id)
 }

@@ -38,29 +38,37 @@ type ruleDecision struct {
 // decided lists the clusters of the Placement or PlacementRule with a name, those retained for a failover included.
 func decided(ctx context.Context, hub *cluster, placement client.ObjectKey) ([]string, error) {
 	var decisions clusterv1beta1.PlacementDecisionList
+
 	err := hub.cache.List(ctx, &decisions, client.InNamespace(placement.Namespace),
 		client.MatchingLabels{clusterv1beta1.PlacementLabel: placement.Name})
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
+
 	var clusters []string
+
 	for _, item := range decisions.Items {
 		for _, decision := range item.Status.Decisions {
 			clusters = append(clusters, decision.ClusterName)
 		}
 	}
+
 	if len(decisions.Items) > 0 || !hub.serves(placementRuleKind) {
 		return clusters, nil
 	}
+
 	obj := object(placementRuleKind)
 	if err := hub.cache.Get(ctx, placement, obj); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
+
 	var rule placementRule
+
 	err = decode(obj, &rule)
 	for _, decision := range rule.Status.Decisions {
 		clusters = append(clusters, decision.ClusterName)
 	}
+
 	return clusters, err
 }
 
@@ -71,31 +79,42 @@ func (p *propagator) scheduleRule(ctx context.Context, key client.ObjectKey) err
 	if err := p.hub.cache.Get(ctx, key, obj); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	var rule placementRule
 	if err := decode(obj, &rule); err != nil || rule.Spec.SchedulerName != "" && rule.Spec.SchedulerName != "default" {
 		return err
 	}
+
 	selector := labels.Everything()
+
 	if len(rule.Spec.Clusters) == 0 && rule.Spec.ClusterSelector != nil {
 		var err error
-		if selector, err = metav1.LabelSelectorAsSelector(rule.Spec.ClusterSelector); err != nil {
+
+		selector, err = metav1.LabelSelectorAsSelector(rule.Spec.ClusterSelector)
+		if err != nil {
 			return err
 		}
 	}
+
 	clusters, err := listObjects(ctx, p.hub.cache, &clusterv1.ManagedClusterList{}, client.MatchingLabelsSelector{Selector: selector})
 	if err != nil {
 		return err
 	}
+
 	var names []string
+
 	for _, c := range clusters {
 		if len(rule.Spec.Clusters) == 0 || slices.Contains(rule.Spec.Clusters, named{c.GetName()}) {
 			names = append(names, c.GetName())
 		}
 	}
+
 	slices.Sort(names)
+
 	rule.Status.Decisions = nil
 	for _, name := range names {
 		rule.Status.Decisions = append(rule.Status.Decisions, ruleDecision{name, name})
 	}
+
 	return writeStatus(ctx, p.hub, obj, &rule.Status)
 }

@@ -67,8 +67,10 @@ func startPolicyAgent(c *crew, s *Site) error {
 	if !s.hub.serves(policyKind) {
 		return nil
 	}
+
 	q := c.loop("policy agent", policyAgent{s}.reconcile)
 	s.enforced.requeue(q)
+
 	return errors.Join(
 		c.watch(s.hub, object(policyKind), func(_, policy client.Object) {
 			if policy.GetNamespace() == s.name {
@@ -85,48 +87,64 @@ func (a policyAgent) reconcile(ctx context.Context, key client.ObjectKey) error 
 	} else if err != nil {
 		return err
 	}
+
 	var policy replicatedPolicy
 	if err := decode(obj, &policy); err != nil {
 		return err
 	}
+
 	pass := &enforcement{managed: a.site.managed, earlier: a.site.enforced.get(key)}
-	var errs []error
-	var details []templateStatus
+
+	var (
+		errs    []error
+		details []templateStatus
+	)
+
 	for _, template := range policy.Spec.Templates {
 		config := template.Definition
 		config.Spec.RemediationAction = cmp.Or(policy.Spec.RemediationAction, config.Spec.RemediationAction)
+
 		var err error
 		if failure := obj.GetAnnotations()[hubTemplateErrorAnnotation]; failure != "" {
 			err = errors.New("failed to resolve the hub templates: " + failure)
 		} else {
 			err = pass.evaluate(ctx, config)
 		}
+
 		errs, details = append(errs, err), append(details, recorded(policy.Status.Details, config.Metadata, err))
 	}
+
 	violation := errors.Join(errs...)
+
 	policy.Status.Compliant, policy.Status.Details = compliant, details
 	if violation != nil {
 		policy.Status.Compliant = nonCompliant
+
 		a.site.enforced.set(key, pass.withEarlier())
 	} else if err := a.prune(ctx, key, pass.kept); err != nil {
 		return err
 	}
+
 	return errors.Join(violation, writeStatus(ctx, a.site.hub, obj, &policy.Status))
 }
 
 // recorded adds an evaluation to a template's history, newest first, if it says something new.
 func recorded(details []templateStatus, template named, violation error) templateStatus {
 	status := templateStatus{TemplateMeta: template, Compliant: compliant}
+
 	message := "Compliant; notification - all objects are as specified"
 	if violation != nil {
 		status.Compliant, message = nonCompliant, "NonCompliant; violation - "+violation.Error()
 	}
+
 	if i := slices.IndexFunc(details, func(d templateStatus) bool { return d.TemplateMeta == template }); i >= 0 {
 		status.History = details[i].History
 	}
+
 	if len(status.History) == 0 || status.History[0].Message != message {
 		status.History = append([]complianceEvent{{metav1.Now(), message}}, status.History[:min(9, len(status.History))]...)
 	}
+
 	return status
 }
 
@@ -140,7 +158,9 @@ func (a policyAgent) prune(ctx context.Context, key client.ObjectKey, kept []pru
 			}
 		}
 	}
+
 	a.site.enforced.set(key, kept)
+
 	return nil
 }
 
@@ -159,36 +179,44 @@ func (e *enforcement) withEarlier() []prunable {
 			all = append(all, old)
 		}
 	}
+
 	return all
 }
 
 func (e *enforcement) evaluate(ctx context.Context, config configurationPolicy) error {
 	var errs []error
+
 	for _, template := range config.Spec.Objects {
 		resolved, err := managedTemplates(ctx, e.managed).resolve(template.Definition)
 		if err == nil {
 			want := &unstructured.Unstructured{Object: resolved.(map[string]any)}
 			err = e.comply(ctx, config, strings.ToLower(template.ComplianceType), want)
 		}
+
 		errs = append(errs, err)
 	}
+
 	return errors.Join(errs...)
 }
 
 func (e *enforcement) comply(ctx context.Context, config configurationPolicy, compliance string, want *unstructured.Unstructured) error {
 	target := prunable{ref: refTo(want), behavior: config.Spec.PruneObjectBehavior}
 	live := target.object()
+
 	err := e.managed.Get(ctx, target.key, live)
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
+
 	exists, next := err == nil, live.DeepCopy()
 	if compliance == "mustonlyhave" {
 		next = overwritten(live, want, live.GetOwnerReferences())
 	}
+
 	overlay(next.Object, want.Object)
 
 	var remedy func() error
+
 	switch {
 	case compliance == "mustnothave":
 		if exists {
@@ -199,11 +227,13 @@ func (e *enforcement) comply(ctx context.Context, config configurationPolicy, co
 	case !equality.Semantic.DeepEqual(live, next):
 		remedy = func() error { return e.managed.Update(ctx, next) }
 	}
+
 	enforces := strings.EqualFold(config.Spec.RemediationAction, "enforce")
 	if enforces && compliance != "mustnothave" {
 		target.created = !exists || slices.ContainsFunc(e.earlier, func(p prunable) bool { return p.same(target) && p.created })
 		e.kept = append(e.kept, target)
 	}
+
 	switch {
 	case remedy == nil:
 		return nil

@@ -31,9 +31,12 @@ func hubTemplates(ctx context.Context, hub client.Reader, policyNamespace, clust
 		if namespace != "" && namespace != policyNamespace {
 			return "", fmt.Errorf("the namespace argument is restricted to %s", policyNamespace)
 		}
+
 		value, err := fromSecret(ctx, hub, policyNamespace, name, key)
+
 		return sealed.hide(value), err
 	}
+
 	return templates{"{{hub", "hub}}", funcs, map[string]string{"ManagedClusterName": cluster}, strings.Clone}
 }
 
@@ -47,8 +50,10 @@ func managedTemplates(ctx context.Context, managed client.Reader) templates {
 		if err := managed.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
+
 		return obj.Object, nil
 	}
+
 	return templates{"{{", "}}", funcs, nil, sealed.reveal}
 }
 
@@ -57,6 +62,7 @@ func encodingFuncs() template.FuncMap {
 		"base64enc": func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) },
 		"base64dec": func(s string) (string, error) {
 			decoded, err := base64.StdEncoding.DecodeString(s)
+
 			return string(decoded), err
 		},
 	}
@@ -65,7 +71,9 @@ func encodingFuncs() template.FuncMap {
 // fromSecret returns a value in base64, and nothing for a key that the secret lacks.
 func fromSecret(ctx context.Context, r client.Reader, namespace, name, key string) (string, error) {
 	var secret corev1.Secret
+
 	err := r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)
+
 	return base64.StdEncoding.EncodeToString(secret.Data[key]), err
 }
 
@@ -77,24 +85,31 @@ func (t templates) resolve(value any) (resolved any, err error) {
 		if err != nil {
 			return nil, err
 		}
+
 		var out strings.Builder
+
 		err = parsed.Execute(&out, t.data)
+
 		return out.String(), err
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			if list[i], err = t.resolve(item); err != nil {
+			list[i], err = t.resolve(item)
+			if err != nil {
 				return nil, err
 			}
 		}
+
 		return list, nil
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
-			if fields[name], err = t.resolve(field); err != nil {
+			fields[name], err = t.resolve(field)
+			if err != nil {
 				return nil, err
 			}
 		}
+
 		return fields, nil
 	default:
 		return value, nil
@@ -111,6 +126,7 @@ type vault struct{ tokens, values sync.Map }
 func (v *vault) hide(value string) string {
 	token, _ := v.tokens.LoadOrStore(value, "$ocm_encrypted:"+rand.Text())
 	v.values.Store(token, value)
+
 	return token.(string)
 }
 
@@ -118,6 +134,7 @@ func (v *vault) reveal(s string) string {
 	return sealedToken.ReplaceAllStringFunc(s, func(token string) string {
 		stored, _ := v.values.Load(token)
 		value, _ := stored.(string)
+
 		return value
 	})
 }

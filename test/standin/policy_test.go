@@ -41,6 +41,7 @@ spec:
 
 func TestAPolicyDeliversRotatesAndPrunesASecret(t *testing.T) {
 	t.Parallel()
+
 	secret := func(namespace, name string) *corev1.Secret {
 		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	}

@@ -49,24 +49,29 @@ func startPropagator(c *crew, hub *cluster) error {
 	if !hub.serves(placementRuleKind) {
 		return nil
 	}
+
 	p := &propagator{hub}
 	rules := c.loop("placement rule scheduler", p.scheduleRule)
+
 	err := errors.Join(
 		c.watch(hub, object(placementRuleKind), enqueue(rules)),
 		c.watch(hub, &clusterv1.ManagedCluster{}, c.enqueueAll(rules, hub, listOf(placementRuleKind))))
 	if err != nil || !hub.serves(policyKind) {
 		return err
 	}
+
 	roots := c.loop("policy propagator", p.propagate)
 	inNamespace := func(old, obj client.Object) {
 		c.enqueueAll(roots, hub, listOf(policyKind), client.InNamespace(obj.GetNamespace()))(old, obj)
 	}
+
 	return errors.Join(
 		c.watch(hub, object(policyKind), func(_, policy client.Object) {
 			key := client.ObjectKeyFromObject(policy)
 			if root, ok := policy.GetLabels()[rootPolicyLabel]; ok {
 				key.Namespace, key.Name, _ = strings.Cut(root, ".")
 			}
+
 			roots.Add(key)
 		}),
 		c.watch(hub, object(bindingKind), inNamespace),
@@ -75,24 +80,34 @@ func startPropagator(c *crew, hub *cluster) error {
 
 func (p *propagator) propagate(ctx context.Context, key client.ObjectKey) error {
 	root := object(policyKind)
+
 	err := p.hub.cache.Get(ctx, key, root)
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
+
 	gone := apierrors.IsNotFound(err)
+
 	var clusters []string
 	if disabled, _, _ := unstructured.NestedBool(root.Object, "spec", "disabled"); !gone && !disabled {
-		if clusters, err = p.boundClusters(ctx, key); err != nil {
+		clusters, err = p.boundClusters(ctx, key)
+		if err != nil {
 			return err
 		}
 	}
+
 	name := key.Namespace + "." + key.Name
 	if err := p.deleteReplicas(ctx, name, clusters); err != nil || gone {
 		return err
 	}
-	var status rootStatus
-	var errs []error
+
+	var (
+		status rootStatus
+		errs   []error
+	)
+
 	verdicts := map[string]bool{}
+
 	for _, cluster := range clusters {
 		replica := ref{policyKind, client.ObjectKey{Namespace: cluster, Name: name}}.object()
 		errs = append(errs, p.replicate(ctx, root, replica))
@@ -100,11 +115,13 @@ func (p *propagator) propagate(ctx context.Context, key client.ObjectKey) error 
 		verdicts[verdict] = true
 		status.Clusters = append(status.Clusters, clusterCompliance{cluster, cluster, verdict})
 	}
+
 	if verdicts[nonCompliant] {
 		status.Compliant = nonCompliant
 	} else if verdicts[compliant] && len(verdicts) == 1 {
 		status.Compliant = compliant
 	}
+
 	return errors.Join(append(errs, writeStatus(ctx, p.hub, root, &status))...)
 }
 
@@ -113,12 +130,15 @@ func (p *propagator) boundClusters(ctx context.Context, policy client.ObjectKey)
 	if err := p.hub.cache.List(ctx, bindings, client.InNamespace(policy.Namespace)); err != nil {
 		return nil, err
 	}
+
 	type reference struct {
 		APIGroup string `json:"apiGroup"`
 		Kind     string `json:"kind"`
 		Name     string `json:"name"`
 	}
+
 	var clusters []string
+
 	for _, obj := range bindings.Items {
 		var binding struct {
 			PlacementRef reference   `json:"placementRef"`
@@ -127,15 +147,19 @@ func (p *propagator) boundClusters(ctx context.Context, policy client.ObjectKey)
 		if err := decode(&obj, &binding); err != nil {
 			return nil, err
 		}
+
 		if slices.Contains(binding.Subjects, reference{policyGroup, policyKind.Kind, policy.Name}) {
 			names, err := decided(ctx, p.hub, client.ObjectKey{Namespace: policy.Namespace, Name: binding.PlacementRef.Name})
 			if err != nil {
 				return nil, err
 			}
+
 			clusters = append(clusters, names...)
 		}
 	}
+
 	slices.Sort(clusters)
+
 	return slices.Compact(clusters), nil
 }
 
@@ -146,6 +170,7 @@ func (p *propagator) deleteReplicas(ctx context.Context, root string, keep []str
 			err = errors.Join(err, client.IgnoreNotFound(p.hub.Delete(ctx, replica)))
 		}
 	}
+
 	return err
 }
 
@@ -153,20 +178,25 @@ func (p *propagator) deleteReplicas(ctx context.Context, root string, keep []str
 func (p *propagator) replicate(ctx context.Context, root, replica *unstructured.Unstructured) error {
 	cluster := replica.GetNamespace()
 	annotations := merged(nil, root.GetAnnotations())
+
 	spec, templateErr := hubTemplates(ctx, p.hub, root.GetNamespace(), cluster).resolve(root.Object["spec"])
 	if templateErr != nil {
 		spec = root.DeepCopy().Object["spec"]
 		annotations = merged(annotations, map[string]string{hubTemplateErrorAnnotation: templateErr.Error()})
 	}
+
 	labels := map[string]string{
 		rootPolicyLabel: replica.GetName(), policyGroup + "/cluster-name": cluster, policyGroup + "/cluster-namespace": cluster,
 	}
 	maps.Copy(labels, root.GetLabels())
+
 	_, err := controllerutil.CreateOrUpdate(ctx, p.hub, replica, func() error {
 		replica.Object["spec"] = spec
 		replica.SetLabels(labels)
 		replica.SetAnnotations(annotations)
+
 		return nil
 	})
+
 	return errors.Join(err, templateErr)
 }

@@ -31,11 +31,15 @@ func (s *Site) register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	if err := createAll(ctx, s.managed, append(aggregatedRoles(), namespace(s.ramenNamespace))...); err != nil || s.programs != nil {
 		return err // A real agent comes with its own access.
 	}
+
 	const role = "open-cluster-management:managedcluster:work"
+
 	inNamespace := metav1.ObjectMeta{Namespace: s.name, Name: role}
+
 	return errors.Join(createAll(ctx, s.managed, workAgentAccess()...), createAll(ctx, s.hub,
 		&rbacv1.Role{ObjectMeta: inNamespace, Rules: []rbacv1.PolicyRule{
 			allow(workv1.GroupName, []string{"manifestworks", "manifestworks/status"}, "get", "update", "patch"),
@@ -73,6 +77,7 @@ func aggregatedRoles() []client.Object {
 func workAgentAccess() []client.Object {
 	write := []string{"get", "list", "watch", "create", "update", "patch"}
 	all := append([]string{"delete"}, write...)
+
 	objects := []client.Object{
 		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: workRolePrefix + "execution"}, Rules: []rbacv1.PolicyRule{
 			allow("", []string{"namespaces"}, all...),
@@ -91,6 +96,7 @@ func workAgentAccess() []client.Object {
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: WorkAgentUser}},
 		})
 	}
+
 	return objects
 }
 
@@ -108,11 +114,13 @@ func (s *Site) reportAvailability(ctx context.Context, status metav1.ConditionSt
 		if err := s.hub.Get(ctx, client.ObjectKey{Name: s.name}, &mc); err != nil {
 			return err
 		}
+
 		mc.Status.ClusterClaims = []clusterv1.ManagedClusterClaim{{Name: "id.k8s.io", Value: ClusterID(s.name)}}
 		setConditions(&mc.Status.Conditions, 0,
 			condition(clusterv1.ManagedClusterConditionHubAccepted, true, "HubClusterAdminAccepted", ""),
 			condition(clusterv1.ManagedClusterConditionJoined, true, "ManagedClusterJoined", ""),
 			metav1.Condition{Type: clusterv1.ManagedClusterConditionAvailable, Status: status, Reason: reason})
+
 		return s.hub.Status().Update(ctx, &mc)
 	})
 }

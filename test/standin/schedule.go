@@ -23,11 +23,13 @@ func (s *Site) SkipToNextSync(namespace string) {
 // syncIsDue says whether a PVC's schedule calls for a sync, given the last one that its status reports.
 func (s *Site) syncIsDue(claim client.ObjectKey, reported *metav1.Time) bool {
 	last := s.syncTimes.get(claim)
+
 	return reported == nil || time.Since(last) >= syncInterval || s.syncTimes.get(client.ObjectKey{Namespace: claim.Namespace}).After(last)
 }
 
 func (s *Site) synced(claim client.ObjectKey) *metav1.Time {
 	now := metav1.Now()
 	s.syncTimes.set(claim, now.Time)
+
 	return &now
 }

@@ -49,6 +49,7 @@ func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts O
 	if err != nil {
 		return nil, err
 	}
+
 	s := &Site{
 		name: name, ramenNamespace: opts.RamenNamespace, fleet: fleet, hub: hub, managed: managed,
 		viewInterval: opts.ViewInterval, programs: opts.Programs[name], data: opts.Volumes,
@@ -56,6 +57,7 @@ func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts O
 	if err := s.register(ctx); err != nil || s.data != nil {
 		return s, err
 	}
+
 	return s, startControllerManager(fleet, managed)
 }
 
@@ -68,16 +70,20 @@ func (s *Site) startAgents(c *crew) error {
 		s.programs.Resume()
 		c.onStop(s.programs.Pause)
 	}
+
 	if s.data != nil {
 		s.data.SetDown(s.name, false)
 		c.onStop(func() { s.data.SetDown(s.name, true) })
+
 		starters = append(starters, startCSIDriver, startCSIAddons, startVolSync, startVelero, startKubelet)
 	}
+
 	for _, start := range starters {
 		if err := start(c, s); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -86,6 +92,7 @@ func (s *Site) startAgents(c *crew) error {
 func (s *Site) Freeze() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.agents != nil {
 		s.agents.stop()
 		s.agents = nil
@@ -95,6 +102,7 @@ func (s *Site) Freeze() {
 // Disconnect is Freeze, after which the hub notices that the site's lease has run out.
 func (s *Site) Disconnect(ctx context.Context) error {
 	s.Freeze()
+
 	return s.reportAvailability(ctx, metav1.ConditionUnknown, "ManagedClusterLeaseUpdateStopped")
 }
 
@@ -103,14 +111,18 @@ func (s *Site) Disconnect(ctx context.Context) error {
 func (s *Site) Reconnect(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.agents == nil {
 		c := newCrew(s.fleet.ctx, s.fleet.log.WithValues("cluster", s.name))
 		if err := s.startAgents(c); err != nil {
 			c.stop()
+
 			return err
 		}
+
 		s.agents = c
 	}
+
 	return s.reportAvailability(ctx, metav1.ConditionTrue, "ManagedClusterAvailable")
 }
 
@@ -124,6 +136,7 @@ func (s *Site) FreezeViews(part string) (undo func()) { return s.frozenViews.inj
 // one step of an action, while the cluster carries that step out.
 func (s *Site) WithholdReports(vrg client.ObjectKey, matches func(*ramen.VolumeReplicationGroup) bool) (undo func()) {
 	s.withheld.set(vrg, matches)
+
 	return func() { s.withheld.set(vrg, nil) }
 }
 
@@ -150,6 +163,7 @@ type fault struct {
 
 func (f *fault) inject(part string) (undo func()) {
 	f.change(part, func() { f.parts = append(f.parts, part) })
+
 	return sync.OnceFunc(func() {
 		f.change(part, func() {
 			i := slices.Index(f.parts, part)
@@ -161,7 +175,9 @@ func (f *fault) inject(part string) (undo func()) {
 func (f *fault) change(part string, edit func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+
 	edit()
+
 	for key, q := range f.checked {
 		if strings.Contains(key.Name, part) {
 			q.Add(key)
@@ -174,9 +190,12 @@ func (f *fault) change(part string, edit func()) {
 func (f *fault) hits(key client.ObjectKey, q queue) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+
 	if f.checked == nil {
 		f.checked = map[client.ObjectKey]queue{}
 	}
+
 	f.checked[key] = q
+
 	return slices.ContainsFunc(f.parts, func(part string) bool { return strings.Contains(key.Name, part) })
 }

@@ -54,12 +54,16 @@ func Start(ctx context.Context, opts Options) (*Fleet, error) {
 	if opts.RamenNamespace == "" {
 		opts.RamenNamespace = "ramen-system"
 	}
+
 	f := &Fleet{crew: newCrew(context.WithoutCancel(ctx), opts.Log), sites: map[string]*Site{}}
 	defer context.AfterFunc(ctx, f.crew.cancel)()
+
 	if err := f.start(ctx, opts); err != nil {
 		f.Stop()
+
 		return nil, fmt.Errorf("starting the stand-ins: %w", err)
 	}
+
 	return f, nil
 }
 
@@ -67,34 +71,43 @@ func (f *Fleet) start(ctx context.Context, opts Options) error {
 	if len(opts.Clusters) == 0 {
 		return nil
 	}
+
 	hub, err := connect(f.crew, opts.Hub)
 	if err != nil {
 		return err
 	}
+
 	if err := serveWorkWebhook(f.crew, hub); err != nil {
 		return err
 	}
+
 	if err := startPropagator(f.crew, hub); err != nil {
 		return err
 	}
+
 	for name := range opts.Clusters {
 		site, err := newSite(ctx, f.crew, name, hub, opts)
 		if err != nil {
 			return fmt.Errorf("cluster %s: %w", name, err)
 		}
+
 		f.sites[name] = site
 	}
+
 	for name, site := range f.sites {
 		if opts.Volumes != nil {
 			site.peer = f.sites[opts.Volumes.Peer(name)]
 		}
+
 		if err := site.Reconnect(ctx); err != nil {
 			return fmt.Errorf("cluster %s: %w", name, err)
 		}
 	}
+
 	if opts.Volumes != nil {
 		f.crew.running.Go(func() { wait.Until(opts.Volumes.Write, writeInterval, f.crew.ctx.Done()) })
 	}
+
 	return nil
 }
 
@@ -106,5 +119,6 @@ func (f *Fleet) Stop() {
 	for _, site := range f.sites {
 		site.Freeze()
 	}
+
 	f.crew.stop()
 }

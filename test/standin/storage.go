@@ -21,6 +21,7 @@ type storageSystem struct {
 func startStorage(c *crew, s *Site) error {
 	storage := &storageSystem{Client: s.managed, site: s}
 	storage.fences, storage.modes = c.loop("fencing", storage.fence), c.loop("maintenance mode", storage.activate)
+
 	return errors.Join(
 		c.watchIfServed(s.managed, metadataOf(fenceKind), enqueue(storage.fences)),
 		c.watchIfServed(s.managed, &ramen.MaintenanceMode{}, enqueue(storage.modes)))
@@ -30,10 +31,12 @@ func (s *storageSystem) fence(ctx context.Context, key client.ObjectKey) error {
 	if s.site.frozenStorage.hits(key, s.fences) {
 		return nil
 	}
+
 	fence := object(fenceKind)
 	if err := s.Get(ctx, key, fence); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	status := struct {
 		Result  string `json:"result"`
 		Message string `json:"message"`
@@ -41,9 +44,11 @@ func (s *storageSystem) fence(ctx context.Context, key client.ObjectKey) error {
 	if text(fence, "spec", "fenceState") == "Unfenced" {
 		status.Message = "unfencing operation successful"
 	}
+
 	if s.site.failingFences.hits(key, s.fences) {
 		status.Result, status.Message = "Failed", "rpc error: code = Unavailable desc = the storage does not answer"
 	}
+
 	return writeStatus(ctx, s, fence, &status)
 }
 
@@ -51,13 +56,16 @@ func (s *storageSystem) activate(ctx context.Context, key client.ObjectKey) erro
 	if s.site.frozenStorage.hits(key, s.modes) {
 		return nil
 	}
+
 	var mode ramen.MaintenanceMode
 	if err := s.Get(ctx, key, &mode); err != nil || mode.Status.ObservedGeneration == mode.Generation {
 		return client.IgnoreNotFound(err)
 	}
+
 	mode.Status.State, mode.Status.ObservedGeneration = ramen.MModeStateCompleted, mode.Generation
 	for _, name := range mode.Spec.Modes {
 		setConditions(&mode.Status.Conditions, mode.Generation, condition(string(name)+"Activated", true, "Activated", ""))
 	}
+
 	return s.Status().Update(ctx, &mode)
 }

@@ -44,13 +44,16 @@ func (o *operator) inStore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 	if name == "NoS3" {
 		return nil
 	}
+
 	profile, keys, err := o.profile(ctx, name)
 	if err != nil {
 		return err
 	}
+
 	if err := inFolder(ctx, profile, keys, vrg.Namespace+"/"+vrg.Name+"/", use); err != nil {
 		return fmt.Errorf("s3 profile %s: %w", name, err)
 	}
+
 	return nil
 }
 
@@ -59,13 +62,17 @@ func inFolder(ctx context.Context, profile *ramen.S3StoreProfile, keys map[strin
 	if err != nil {
 		return err
 	}
+
 	if host := endpoint.Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return fmt.Errorf("the stand-in reaches only loopback, not %s", host)
 	}
+
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(profile.CACertificates)
+
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}
 	defer transport.CloseIdleConnections()
+
 	s3, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:  credentials.NewStaticV4(string(keys["AWS_ACCESS_KEY_ID"]), string(keys["AWS_SECRET_ACCESS_KEY"]), ""),
 		Secure: endpoint.Scheme == "https", Region: cmp.Or(profile.S3Region, "us-east-1"),
@@ -74,13 +81,16 @@ func inFolder(ctx context.Context, profile *ramen.S3StoreProfile, keys map[strin
 	if err != nil {
 		return err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+
 	err = use(&store{s3, profile.S3ProfileName, profile.S3Bucket, folder}, ctx)
 	// Without the addresses, whose ports differ each time, a repeated failure leaves the status unchanged.
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return failure.Err
 	}
+
 	return err
 }
 
@@ -89,16 +99,20 @@ func (o *operator) profile(ctx context.Context, name string) (*ramen.S3StoreProf
 	if err != nil {
 		return nil, nil, fmt.Errorf("s3 profile %s: %w", name, err)
 	}
+
 	i := slices.IndexFunc(config.S3StoreProfiles, func(p ramen.S3StoreProfile) bool { return p.S3ProfileName == name })
 	if i < 0 {
 		return nil, nil, fmt.Errorf("s3 profile %s not found in RamenConfig", name)
 	}
+
 	profile := &config.S3StoreProfiles[i]
 	key := client.ObjectKey{Namespace: cmp.Or(profile.S3SecretRef.Namespace, o.site.ramenNamespace), Name: profile.S3SecretRef.Name}
+
 	var secret corev1.Secret
 	if err := o.Get(ctx, key, &secret); err != nil {
 		return nil, nil, fmt.Errorf("s3 profile %s: %w", name, err)
 	}
+
 	return profile, secret.Data, nil
 }
 
@@ -107,19 +121,23 @@ func (o *operator) inEveryStore(ctx context.Context, vrg *ramen.VolumeReplicatio
 	for _, name := range vrg.Spec.S3Profiles {
 		errs = append(errs, o.inStore(ctx, vrg, name, use))
 	}
+
 	return errors.Join(errs...)
 }
 
 // inFirstStore stops at the first store where use succeeds, even if that store is empty.
 func (o *operator) inFirstStore(ctx context.Context, vrg *ramen.VolumeReplicationGroup, use storeFunc) error {
 	var errs []error
+
 	for _, name := range vrg.Spec.S3Profiles {
 		err := o.inStore(ctx, vrg, name, use)
 		if err == nil {
 			return nil
 		}
+
 		errs = append(errs, err)
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -134,16 +152,20 @@ func (o *operator) putClaim(ctx context.Context, s *store, c claim) error {
 			ClaimRef: &corev1.ObjectReference{Namespace: c.Namespace, Name: c.Name},
 		},
 	}
+
 	if o.site.data != nil {
 		var live corev1.PersistentVolume
 		if err := o.Get(ctx, client.ObjectKeyFromObject(volume), &live); err != nil {
 			return err
 		}
+
 		volume.Annotations, volume.Spec = live.Annotations, live.Spec
 	}
+
 	if err := s.put(ctx, volumeFolder+volume.Name, volume); err != nil {
 		return err
 	}
+
 	return s.put(ctx, claimFolder+c.Namespace+"/"+c.Name, &corev1.PersistentVolumeClaim{ObjectMeta: portable(c.ObjectMeta), Spec: c.Spec})
 }
 
@@ -157,11 +179,14 @@ func (s *store) remove(ctx context.Context, key string) error {
 
 func (s *store) put(ctx context.Context, name string, obj runtime.Object) error {
 	var body bytes.Buffer
+
 	zipper, _ := gzip.NewWriterLevel(&body, gzip.HuffmanOnly) // The level is valid, and the cheapest to set up.
 	if err := errors.Join(json.NewEncoder(zipper).Encode(obj), zipper.Close()); err != nil {
 		return err
 	}
+
 	_, err := s.s3.PutObject(ctx, s.bucket, s.folder+name, &body, int64(body.Len()), minio.PutObjectOptions{DisableContentSha256: true})
+
 	return err
 }
 
@@ -171,10 +196,12 @@ func (s *store) get(ctx context.Context, key string, into runtime.Object) error 
 		return err
 	}
 	defer func() { _ = body.Close() }()
+
 	unzipped, err := gzip.NewReader(body)
 	if err != nil {
 		return err
 	}
+
 	return json.NewDecoder(unzipped).Decode(into)
 }
 
@@ -183,10 +210,12 @@ func (s *store) each(ctx context.Context, subfolder string, visit func(key strin
 		if item.Err != nil {
 			return item.Err
 		}
+
 		if err := visit(item.Key); err != nil {
 			return err
 		}
 	}
+
 	return ctx.Err()
 }
 

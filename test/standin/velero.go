@@ -28,6 +28,7 @@ func startVelero(c *crew, s *Site) error {
 			return v.process(ctx, ref{kind, key}, do)
 		})))
 	}
+
 	return errors.Join(start(locationKind, v.validate), start(backupKind, v.backUp), start(restoreKind, v.restore))
 }
 
@@ -37,13 +38,17 @@ func (v velero) process(ctx context.Context, at ref, do func(context.Context, *u
 	if err := v.managed.Get(ctx, at.key, obj); err != nil || text(obj, "status", "phase") != "" {
 		return client.IgnoreNotFound(err)
 	}
+
 	phase, err := do(ctx, obj)
+
 	status := map[string]any{"phase": phase, "startTimestamp": metav1.Now().ToUnstructured()}
 	if err != nil {
 		status["phase"], status["failureReason"] = "Failed", err.Error()
 	}
+
 	before := obj.DeepCopy()
 	obj.Object["status"] = status
+
 	return client.IgnoreNotFound(v.managed.Patch(ctx, obj, client.MergeFrom(before)))
 }
 
@@ -54,32 +59,39 @@ func (velero) validate(context.Context, *unstructured.Unstructured) (string, err
 // backUp fails on a name that the store has already. Ramen relies on that when it registers a backup to restore from.
 func (v velero) backUp(ctx context.Context, backup *unstructured.Unstructured) (string, error) {
 	namespaces, _, _ := unstructured.NestedStringSlice(backup.Object, "spec", "includedNamespaces")
+
 	return "Completed", v.inBackup(ctx, backup, func(s *store, ctx context.Context) error {
 		if err := s.each(ctx, "", func(string) error { return errors.New("backup already exists in object storage") }); err != nil {
 			return err
 		}
+
 		return s.putPods(ctx, v.managed.cache, namespaces)
 	})
 }
 
 func (v velero) restore(ctx context.Context, restore *unstructured.Unstructured) (string, error) {
 	backup := object(backupKind)
+
 	key := client.ObjectKey{Namespace: restore.GetNamespace(), Name: text(restore, "spec", "backupName")}
 	if err := v.managed.Get(ctx, key, backup); err != nil {
 		return "", err
 	}
+
 	return "Completed", v.inBackup(ctx, backup, func(s *store, ctx context.Context) error { return s.restorePods(ctx, v.managed) })
 }
 
 func (v velero) inBackup(ctx context.Context, backup *unstructured.Unstructured, use storeFunc) error {
 	location := object(locationKind)
+
 	key := client.ObjectKey{Namespace: backup.GetNamespace(), Name: text(backup, "spec", "storageLocation")}
 	if err := v.managed.Get(ctx, key, location); err != nil {
 		return err
 	}
+
 	profile := &ramen.S3StoreProfile{
 		S3CompatibleEndpoint: text(location, "spec", "config", "s3Url"), S3Bucket: text(location, "spec", "objectStorage", "bucket"),
 	}
+
 	return inFolder(ctx, profile, nil, text(location, "spec", "objectStorage", "prefix")+"/backups/"+backup.GetName()+"/", use)
 }
 
@@ -87,13 +99,16 @@ const podsObject = "v1.PodList/a"
 
 func (s *store) putPods(ctx context.Context, from client.Reader, namespaces []string) error {
 	var all corev1.PodList
+
 	for _, namespace := range namespaces {
 		var pods corev1.PodList
 		if err := from.List(ctx, &pods, client.InNamespace(namespace)); err != nil {
 			return err
 		}
+
 		all.Items = append(all.Items, pods.Items...)
 	}
+
 	return s.put(ctx, podsObject, &all)
 }
 
@@ -102,11 +117,13 @@ func (s *store) restorePods(ctx context.Context, to client.Client) error {
 	if err := s.get(ctx, s.folder+podsObject, &pods); err != nil {
 		return err
 	}
+
 	for _, pod := range pods.Items {
 		if err := createAll(ctx, to, &corev1.Pod{ObjectMeta: portable(pod.ObjectMeta), Spec: pod.Spec}); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 

@@ -49,6 +49,7 @@ type viewAgent struct {
 func startViewAgent(c *crew, s *Site) error {
 	a := &viewAgent{site: s, crew: c, watched: map[schema.GroupVersionKind]bool{}, targets: map[client.ObjectKey]ref{}}
 	a.queue = c.loop("view agent", a.reconcile)
+
 	return c.watch(s.hub, metadataOf(viewKind), func(old, view client.Object) {
 		if view.GetNamespace() == s.name && specChanged(old, view) {
 			a.queue.Add(client.ObjectKeyFromObject(view))
@@ -60,10 +61,12 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 	if a.site.frozenViews.hits(key, a.queue) {
 		return nil
 	}
+
 	obj := object(viewKind)
 	if err := a.site.hub.Get(ctx, key, obj); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	var view struct {
 		Spec struct {
 			Scope viewScope `json:"scope"`
@@ -73,30 +76,43 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 	if err := decode(obj, &view); err != nil {
 		return err
 	}
+
 	result, reason, readErr := a.read(ctx, key, view.Spec.Scope)
 	if readErr == nil && a.withholds(result) {
 		a.queue.AddAfter(key, withheldPoll)
+
 		return nil
 	}
+
 	message := "Watching resources successfully"
-	if readErr == nil {
+
+	switch {
+	case readErr == nil:
 		view.Status.Result = result.Object // A failure leaves the old result in place.
-	} else if message = readErr.Error(); reason == "GetResourceFailed" {
-		message = "failed to get resource with err: " + message
+	case reason == "GetResourceFailed":
+		message = "failed to get resource with err: " + readErr.Error()
+	default:
+		message = readErr.Error()
 	}
+
 	meta.SetStatusCondition(&view.Status.Conditions, condition("Processing", readErr == nil, reason, message))
+
 	if err := writeStatus(ctx, a.site.hub, obj, &view.Status); err != nil {
 		return err
 	}
+
 	if apierrors.IsNotFound(readErr) {
 		return nil // The watch tells when the object appears.
 	}
+
 	return readErr
 }
 
 func (a *viewAgent) withholds(result *unstructured.Unstructured) bool {
 	matches := a.site.withheld.get(client.ObjectKeyFromObject(result))
+
 	var vrg ramen.VolumeReplicationGroup
+
 	return matches != nil && result.GetKind() == "VolumeReplicationGroup" && decode(result, &vrg) == nil && matches(&vrg)
 }
 
@@ -105,43 +121,53 @@ func (a *viewAgent) read(ctx context.Context, view client.ObjectKey, scope viewS
 	if err != nil {
 		return nil, reason, err
 	}
+
 	if a.site.failingViews.hits(view, a.queue) {
 		return nil, "GetResourceFailed", context.DeadlineExceeded
 	}
+
 	if err := a.follow(view, target); err != nil {
 		return nil, "GetResourceFailed", err
 	}
+
 	result := target.object()
 	if err := a.site.managed.Get(ctx, target.key, result); err != nil {
 		return nil, "GetResourceFailed", err
 	}
+
 	return result, "GetResourceProcessing", nil
 }
 
 func (a *viewAgent) resolve(scope viewScope) (target ref, reason string, err error) {
 	mapper := a.site.managed.RESTMapper()
+
 	target.gvk = schema.GroupVersionKind{Group: scope.Group, Version: scope.Version, Kind: scope.Kind}
 	switch {
 	case scope.Name == "":
 		return target, "ResourceNameInvalid", errors.New("the resource name is empty")
 	case scope.Resource != "":
-		if target.gvk, err = mapper.KindFor(schema.ParseGroupResource(scope.Resource).WithVersion("")); err != nil {
+		target.gvk, err = mapper.KindFor(schema.ParseGroupResource(scope.Resource).WithVersion(""))
+		if err != nil {
 			return target, "ResourceTypeInvalid", err
 		}
 	case scope.Kind == "" || scope.Version == "":
 		return target, "ResourceTypeInvalid", errors.New("the resource type is incomplete")
 	}
+
 	if target.gvk.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
 		return target, "ResourceTypeInvalid", errors.New("viewing secrets is not allowed")
 	}
+
 	mapping, err := mapper.RESTMapping(target.gvk.GroupKind(), target.gvk.Version)
 	if err != nil {
 		return target, "ResourceGVKInvalid", err
 	}
+
 	target.key.Name = scope.Name
 	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
 		target.key.Namespace = scope.Namespace
 	}
+
 	return target, "", nil
 }
 
@@ -149,14 +175,17 @@ func (a *viewAgent) resolve(scope viewScope) (target ref, reason string, err err
 func (a *viewAgent) follow(view client.ObjectKey, target ref) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	a.targets[view] = target
 	if a.watched[target.gvk] {
 		return nil
 	}
+
 	err := a.crew.watch(a.site.managed, metadataOf(target.gvk), func(_, obj client.Object) {
 		a.refresh(ref{target.gvk, client.ObjectKeyFromObject(obj)})
 	})
 	a.watched[target.gvk] = err == nil
+
 	return err
 }
 
@@ -164,12 +193,14 @@ func (s *Site) untilNextViewRound() time.Duration {
 	if s.viewInterval == 0 {
 		return 0
 	}
+
 	return time.Until(time.Now().Truncate(s.viewInterval).Add(s.viewInterval))
 }
 
 func (a *viewAgent) refresh(changed ref) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	for view, target := range a.targets {
 		if target == changed {
 			a.queue.AddAfter(view, a.site.untilNextViewRound())

@@ -70,6 +70,7 @@ func getVolSync(ctx context.Context, r client.Reader, at ref) (*unstructured.Uns
 	if err := r.Get(ctx, at.key, obj); err != nil {
 		return obj, fields, err
 	}
+
 	return obj, fields, decode(obj, fields)
 }
 
@@ -83,6 +84,7 @@ type volSync struct {
 func startVolSync(c *crew, s *Site) error {
 	v := &volSync{Site: s}
 	v.sources = c.loop("VolSync source", v.send)
+
 	return errors.Join(
 		c.watch(s.managed, object(sourceKind), enqueue(v.sources)),
 		c.watch(s.managed, object(destinationKind), enqueue(c.loop("VolSync destination", v.listen))))
@@ -94,14 +96,18 @@ func (v *volSync) listen(ctx context.Context, key client.ObjectKey) error {
 	if err != nil || rd.Status.RsyncTLS.Address != "" {
 		return client.IgnoreNotFound(err)
 	}
+
 	if options := rd.Spec.RsyncTLS; options.DestinationPVC == "" {
 		pvc := Claim(key.Namespace, destinationClaim(key.Name, rd), *options.StorageClassName)
+
 		pvc.Labels, pvc.OwnerReferences = map[string]string{createdByLabel: "volsync"}, ownedBy(obj)
 		if err := createAll(ctx, v.managed, pvc); err != nil {
 			return err
 		}
 	}
+
 	rd.Status.RsyncTLS.Address = v.address(key)
+
 	return errors.Join(writeStatus(ctx, v.managed, obj, &rd.Status), v.wakeRamen(ctx, obj))
 }
 
@@ -113,6 +119,7 @@ func destinationClaim(name string, rd *volSyncObject) string {
 	if claim := rd.Spec.RsyncTLS.DestinationPVC; claim != "" {
 		return claim
 	}
+
 	return "volsync-" + name + "-dst"
 }
 
@@ -121,22 +128,29 @@ func (v *volSync) send(ctx context.Context, key client.ObjectKey) error {
 	if err != nil || deleting(obj) {
 		return client.IgnoreNotFound(err)
 	}
+
 	v.sources.AddAfter(key, schedulePoll)
+
 	if !v.isTriggered(key, rs) {
 		return nil
 	}
+
 	var pvc corev1.PersistentVolumeClaim
 	if err := v.managed.cache.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: rs.Spec.SourcePVC}, &pvc); err != nil {
 		return err
 	}
+
 	if metav1.HasAnnotation(pvc.ObjectMeta, copyTriggerAnnotation) {
 		return fmt.Errorf("PVC %s waits for a copy trigger", pvc.Name)
 	}
+
 	if err := v.transfer(ctx, key.Namespace, rs); err != nil {
 		return err
 	}
+
 	rs.Status.LastSyncTime, rs.Status.LastManualSync = v.synced(key), rs.Spec.Trigger.Manual
 	rs.Status.LatestMoverStatus = map[string]string{"result": "Successful"}
+
 	return errors.Join(patchStatus(ctx, v.managed, obj, &rs.Status), v.wakeRamen(ctx, obj))
 }
 
@@ -144,6 +158,7 @@ func (v *volSync) isTriggered(key client.ObjectKey, rs *volSyncObject) bool {
 	if manual := rs.Spec.Trigger.Manual; manual != "" {
 		return !rs.Spec.Paused && manual != rs.Status.LastManualSync
 	}
+
 	return !rs.Spec.Paused && v.syncIsDue(key, rs.Status.LastSyncTime)
 }
 
@@ -151,34 +166,43 @@ func (v *volSync) isTriggered(key client.ObjectKey, rs *volSyncObject) bool {
 func (v *volSync) resolve(address string) (*Site, client.ObjectKey) {
 	name, rest, _ := strings.Cut(strings.TrimPrefix(address, servicePrefix), ".")
 	namespace, _, _ := strings.Cut(rest, ".")
+
 	key := client.ObjectKey{Namespace: namespace, Name: name}
 	if address == v.address(key) {
 		return v.Site, key
 	}
+
 	return v.peer, key
 }
 
 func (v *volSync) transfer(ctx context.Context, namespace string, rs *volSyncObject) error {
 	site, key := v.resolve(rs.Spec.RsyncTLS.Address)
+
 	obj, rd, err := getVolSync(ctx, site.managed.cache, ref{destinationKind, key})
 	if err != nil {
 		return err
 	}
+
 	if rd.Spec.Paused || rd.Status.RsyncTLS.Address == "" {
 		return fmt.Errorf("nothing listens at %s", rs.Spec.RsyncTLS.Address)
 	}
+
 	var ours, theirs corev1.Secret
+
 	from, fromErr := v.volumeOf(ctx, namespace, rs.Spec.SourcePVC)
 	to, toErr := site.volumeOf(ctx, key.Namespace, destinationClaim(key.Name, rd))
+
 	err = errors.Join(fromErr, toErr,
 		v.managed.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: rs.Spec.RsyncTLS.KeySecret}, &ours),
 		site.managed.cache.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: rd.Spec.RsyncTLS.KeySecret}, &theirs))
 	if err != nil {
 		return err
 	}
+
 	if !maps.EqualFunc(ours.Data, theirs.Data, bytes.Equal) {
 		return errors.New("the pre-shared keys differ")
 	}
+
 	if err := v.data.Copy(from, to); err != nil || rd.Spec.RsyncTLS.CopyMethod == "Direct" {
 		return err
 	}
@@ -193,23 +217,29 @@ func (s *Site) publishImage(ctx context.Context, obj *unstructured.Unstructured,
 	snapshot := ref{snapshotKind, key}.object()
 	snapshot.SetOwnerReferences(ownedBy(obj))
 	snapshot.Object["spec"] = map[string]any{"source": map[string]any{"persistentVolumeClaimName": claim}}
+
 	id, err := s.volumeOf(ctx, key.Namespace, claim)
 	if err != nil {
 		return err
 	}
+
 	if err := errors.Join(s.data.Copy(id, s.snapshotID(key)), s.managed.Create(ctx, snapshot)); err != nil {
 		return err
 	}
+
 	previous := rd.Status.LatestImage
 	rd.Status.LastSyncTime = new(metav1.Now())
+
 	rd.Status.LatestImage = &corev1.TypedLocalObjectReference{APIGroup: &snapshotKind.Group, Kind: snapshotKind.Kind, Name: key.Name}
 	if err := patchStatus(ctx, s.managed, obj, &rd.Status); err != nil || previous == nil {
 		return err
 	}
+
 	key.Name = previous.Name
 	if err := s.managed.cache.Get(ctx, key, snapshot); err != nil || snapshot.GetLabels()[keepSnapshotLabel] != "" {
 		return client.IgnoreNotFound(err)
 	}
+
 	return client.IgnoreNotFound(s.managed.Delete(ctx, snapshot))
 }
 
@@ -219,9 +249,11 @@ func (s *Site) wakeRamen(ctx context.Context, obj client.Object) error {
 	if s.programs == nil {
 		return nil
 	}
+
 	vrg := &ramen.VolumeReplicationGroup{}
 	vrg.Namespace, vrg.Name = obj.GetLabels()[vrgNamespaceLabel], obj.GetLabels()[vrgNameLabel]
 	touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"standin.drlatch.io/woken":"%d"}}}`, time.Now().UnixMilli())
+
 	return client.IgnoreNotFound(s.managed.Patch(ctx, vrg, client.RawPatch(types.MergePatchType, touch)))
 }
 

@@ -21,12 +21,14 @@ func manifests(objects ...runtime.Object) []workv1.Manifest {
 	for _, obj := range objects {
 		list = append(list, workv1.Manifest{RawExtension: runtime.RawExtension{Object: obj.DeepCopyObject()}})
 	}
+
 	return list
 }
 
 func newWork(name string, objects ...runtime.Object) *workv1.ManifestWork {
 	work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Namespace: east.Name, Name: name}}
 	work.Spec.Workload.Manifests = manifests(objects...)
+
 	return work
 }
 
@@ -34,37 +36,46 @@ func awaitApplied(t *testing.T, work *workv1.ManifestWork) {
 	t.Helper()
 	await(t, hub, work, func() bool {
 		c := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
+
 		return c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == work.Generation
 	})
 }
 
 func deliver(t *testing.T, name string, objects ...runtime.Object) *workv1.ManifestWork {
 	t.Helper()
+
 	work := newWork(name, objects...)
 	create(t, hub, work)
 	awaitApplied(t, work)
+
 	return work
 }
 
 func TestUpdateReplacesTheBodyMergesAnnotationsAndPrunes(t *testing.T) {
 	t.Parallel()
+
 	first, dropped := configMap("merged", "1"), configMap("dropped", "1")
 	first.Data["other"], first.Annotations = "x", map[string]string{"omitted": "stays"}
 	work := deliver(t, "update", first, dropped)
 
 	second := configMap("merged", "2")
 	second.Annotations = map[string]string{"added": "comes"}
+
 	edit(t, hub, work, func() { work.Spec.Workload.Manifests = manifests(second) })
+
 	live := configMap("merged", "")
 	await(t, east, live, func() bool { return live.Data["value"] == "2" })
+
 	if len(live.Data) != 1 || len(live.Annotations) != 2 || live.Annotations["omitted"] != "stays" {
 		t.Errorf("got data %v and annotations %v", live.Data, live.Annotations)
 	}
+
 	awaitGone(t, east, dropped)
 }
 
 func TestTheLastOwnerDeletesASharedObject(t *testing.T) {
 	t.Parallel()
+
 	shared := configMap("shared", "1")
 	one, two := deliver(t, "shared-1", shared), deliver(t, "shared-2", shared)
 	remove(t, hub, one)
@@ -75,6 +86,7 @@ func TestTheLastOwnerDeletesASharedObject(t *testing.T) {
 
 func TestOrphaningCountsOnlyOnceApplied(t *testing.T) {
 	t.Parallel()
+
 	kept, other, lost := configMap("kept", ""), configMap("other", ""), configMap("lost", "")
 	patient, hasty := deliver(t, "patient", kept, other), deliver(t, "hasty", lost)
 	edit(t, hub, patient, func() {
@@ -91,6 +103,7 @@ func TestOrphaningCountsOnlyOnceApplied(t *testing.T) {
 	awaitGone(t, east, other)
 
 	thaw := east.Site.FreezeWorks("hasty")
+
 	edit(t, hub, hasty, func() {
 		hasty.Spec.DeleteOption = &workv1.DeleteOption{PropagationPolicy: workv1.DeletePropagationPolicyTypeOrphan}
 	})
@@ -121,6 +134,7 @@ rules: [{apiGroups: [ramendr.openshift.io], resources: [maintenancemodes], verbs
 
 func TestTheHubRefusesWhatOCMRefuses(t *testing.T) {
 	t.Parallel()
+
 	small := configMap("a", "")
 	for want, work := range map[string]*workv1.ManifestWork{
 		"should not be empty": newWork("empty"),
@@ -137,6 +151,7 @@ func refused(t *testing.T, work *workv1.ManifestWork, want string) error {
 	if !strings.Contains(fmt.Sprint(err), want) {
 		return fmt.Errorf("work %s: want a refusal with %q, got: %w", work.Name, want, err)
 	}
+
 	return nil
 }
 
@@ -146,6 +161,7 @@ func TestADeadSiteCatchesUp(t *testing.T) {
 	availability := func(want string) func() bool {
 		return func() bool { return says(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable, want) }
 	}
+
 	sandbox.Must(t, east.Site.Disconnect(t.Context()))
 	await(t, hub, cluster, availability("Unknown/ManagedClusterLeaseUpdateStopped"))
 	sandbox.Must(t, hub.Delete(t.Context(), work))
@@ -167,8 +183,10 @@ func TestAFailedViewKeepsItsOldResult(t *testing.T) {
 			return strings.Contains(field(view, "status", "conditions"), message) && field(view, "status", "result", "data", "value") == value
 		})
 	}
+
 	create(t, hub, view)
 	expect(`"viewed" not found`, "<nil>")
+
 	viewed := configMap("viewed", "1")
 	create(t, east, viewed)
 	expect("GetResourceProcessing", "1")

@@ -23,6 +23,7 @@ const ManifestLimit = 512_000
 // serveWorkWebhook stands in for the webhook by which an OCM hub refuses malformed and oversized works.
 func serveWorkWebhook(c *crew, hub *cluster) error {
 	const name = "manifestworkvalidators.admission.work.open-cluster-management.io"
+
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(admitWork)})
 	registration := &admissionregistrationv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -45,22 +46,28 @@ func serveWorkWebhook(c *crew, hub *cluster) error {
 	err := hub.Create(c.ctx, registration)
 	c.onStop(func() {
 		defer server.Close()
+
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), time.Second)
 		defer cancel()
+
 		_ = hub.Delete(ctx, registration) // The hub may have stopped first.
 	})
+
 	return err
 }
 
 func admitWork(_ context.Context, req admission.Request) admission.Response {
 	var work workv1.ManifestWork
+
 	err := json.Unmarshal(req.Object.Raw, &work)
 	if err == nil {
 		err = validateManifests(work.Spec.Workload.Manifests)
 	}
+
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
+
 	return admission.Allowed("")
 }
 
@@ -68,9 +75,11 @@ func validateManifests(manifests []workv1.Manifest) error {
 	if len(manifests) == 0 {
 		return errors.New("manifests should not be empty")
 	}
+
 	size, seen := 0, map[ref]bool{}
 	for _, manifest := range manifests {
 		size += len(manifest.Raw)
+
 		obj := &unstructured.Unstructured{}
 		switch err := obj.UnmarshalJSON(manifest.Raw); {
 		case err != nil:
@@ -82,10 +91,13 @@ func validateManifests(manifests []workv1.Manifest) error {
 		case seen[refTo(obj)]:
 			return fmt.Errorf("duplicate manifest for %s %s", obj.GetKind(), refTo(obj).key)
 		}
+
 		seen[refTo(obj)] = true
 	}
+
 	if size > ManifestLimit {
 		return fmt.Errorf("the size of manifests is %d bytes which exceeds the %d limit", size, ManifestLimit)
 	}
+
 	return nil
 }

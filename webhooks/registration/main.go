@@ -49,6 +49,7 @@ func render() ([]byte, error) {
 		},
 		"include": func(name string, data any) (string, error) {
 			var text strings.Builder
+
 			err := root.ExecuteTemplate(&text, name, data)
 
 			return text.String(), err
@@ -60,6 +61,7 @@ func render() ([]byte, error) {
 	}
 
 	var manifests bytes.Buffer
+
 	err := root.Execute(&manifests, nil)
 
 	return manifests.Bytes(), err

@@ -171,6 +171,7 @@ func TestAgainst(t *testing.T) {
 
 func TestUnreadableInputExitsWith2(t *testing.T) {
 	policy := asYAML(writes.DRPolicy())
+
 	inFolder(t, map[string]string{"two/a.yaml": "a: [", "two/b.yaml": "b:\n\tc: 1", "huge.yaml": ""})
 
 	if err := os.Truncate("huge.yaml", 1<<30); err != nil {

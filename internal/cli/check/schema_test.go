@@ -48,6 +48,7 @@ func (e expectation) check(t *testing.T, args ...string) {
 	}
 
 	messages := strings.Join(said, "")
+
 	refused := strings.Contains(strings.Join(e.want, ""), "refused")
 	if diff := cmp.Diff(e.want, got); diff != "" || !strings.Contains(messages, e.message) || refused != (code == exitRefused) {
 		t.Errorf("exit code %d, saying\n%swant %q\n%s", code, messages, e.message, diff)

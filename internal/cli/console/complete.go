@@ -61,6 +61,7 @@ func (c *Connection) namesOf(kind schema.GroupVersionKind, words ...string) cobr
 		list.SetGroupVersionKind(kind)
 
 		names := slices.Clone(words)
+
 		if s, err := c.open(command, completionTimeout); err == nil && s.Client.List(ctx, &list, client.InNamespace(s.Namespace)) == nil {
 			for i := range list.Items {
 				names = append(names, list.Items[i].Name)

@@ -120,6 +120,7 @@ func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Sessi
 	}
 
 	s := &Session{Printer: NewPrinter(command.OutOrStdout()), Config: config, command: command}
+
 	s.Namespace, _, err = loader.Namespace()
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)

@@ -67,7 +67,8 @@ func (e *examination) deployment(ctx context.Context) (finding, error) {
 			fix("Name its namespace with -n, or install config/guard, config/hub or config/quota:", e.Kubectl("apply", "-k", "config/guard")), nil
 	}
 
-	if e.install, err = readInstall(deployment.Spec.Template.Spec.Containers[0].Args); err != nil {
+	e.install, err = readInstall(deployment.Spec.Template.Spec.Containers[0].Args)
+	if err != nil {
 		return failed.because("its arguments are refused: %v", err).
 			fix("Correct them:", e.Kubectl("edit", "deployment", name, "-n", e.Namespace)), nil
 	}

@@ -39,7 +39,8 @@ and no network.`,
 
 			text := index(articles)
 			if len(args) == 1 {
-				if text, err = explain(articles, args[0]); err != nil {
+				text, err = explain(articles, args[0])
+				if err != nil {
 					return err
 				}
 			}

@@ -90,7 +90,8 @@ func (m *move) order(ctx context.Context, c client.Client, action ramen.DRAction
 		return err
 	}
 
-	if err = c.Patch(ctx, readiness.UnstructuredDRPC(m.app.Key()), client.RawPatch(types.JSONPatchType, patch)); err == nil {
+	err = c.Patch(ctx, readiness.UnstructuredDRPC(m.app.Key()), client.RawPatch(types.JSONPatchType, patch))
+	if err == nil {
 		return nil
 	}
 

@@ -105,7 +105,9 @@ func save(path string, drpc *unstructured.Unstructured) error {
 	}
 
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 

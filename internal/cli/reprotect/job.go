@@ -37,7 +37,8 @@ type job struct {
 
 // prepare finds the successor, prints the plan, and reports whether an earlier run has passed the point of no return.
 func (j *job) prepare(ctx context.Context) (begun bool, err error) {
-	if j.successor, err = load(j.file, j.key); err != nil {
+	j.successor, err = load(j.file, j.key)
+	if err != nil {
 		return false, err
 	}
 
@@ -98,7 +99,8 @@ func (j *job) plan(ctx context.Context) error {
 		return err
 	}
 
-	if err = refusal(app); err == nil {
+	err = refusal(app)
+	if err == nil {
 		j.successor, err = successorOf(j.old, app)
 	}
 

@@ -30,10 +30,12 @@ func (o *options) setupFanout(ctx context.Context, mgr ctrl.Manager, config *hub
 	if o.fanout.probeInterval < time.Second {
 		return nil, errors.New("--s3-probe-interval must be at least 1s")
 	}
+
 	distributor, err := secrets.NewDistributor(ctx, mgr, o.ramenNamespace, o.fanout.transport)
 	if err != nil {
 		return nil, err
 	}
+
 	mgr.GetLogger().Info("Delivering secrets", "transport", distributor.Transport())
 
 	return distributor, fanout.Setup(mgr, fanout.Options{

@@ -40,7 +40,8 @@ func size(bytes int64) console.Text {
 }
 
 func lineTree(line *usage.Line) console.Node {
-	title := console.Strong.Sprintf("%s: recorded %s, recomputed %s", line.Name, cmp.Or(line.Recorded, "nothing"), cns.QuantityOf(line.Recomputed))
+	title := console.Strong.Sprintf("%s: recorded %s, recomputed %s",
+		line.Name, cmp.Or(line.Recorded, "nothing"), cns.QuantityOf(line.Recomputed))
 
 	switch {
 	case line.Missing:

@@ -54,17 +54,20 @@ func TestDoctor(t *testing.T) {
 
 func TestEmptyingALostSite(t *testing.T) {
 	ctx, east := t.Context(), box.Cluster("east")
+
 	apps := []sandbox.App{{Name: "quick"}, {Name: "slow"}}
 	for _, app := range apps {
 		sandbox.Must(t, box.CreateApp(ctx, app))
 		sandbox.Must(t, box.Hub.Create(ctx, app.DRPC()))
 	}
+
 	for _, app := range apps {
 		sandbox.Must(t, box.AwaitPhase(ctx, app, ramen.Deployed))
 	}
 
 	sandbox.Must(t, east.CutOff(ctx))
 	defer func() { sandbox.Must(t, east.Restore(ctx)) }()
+
 	eventually(t, "status -A --check", 0, "yes (east is not available)")
 	drlatch(t, "status quick -n quick").expect(0, "Unknown (the cluster is not available)", "If east is lost: drlatch failover quick -n quick")
 	drlatch(t, "status clusters --check").expect(1, "east is not available")
@@ -72,10 +75,12 @@ func TestEmptyingALostSite(t *testing.T) {
 
 	thaw := box.Cluster("west").Site.FreezeWorks("slow-slow-vrg")
 	defer thaw()
+
 	drlatch(t, "failover --all-from east --yes --timeout 1s").expect(1,
 		"Fail over 2 applications from east", "STRAGGLER", "slow slow ordered (waiting for")
 	thaw()
 	drlatch(t, "failover --all-from east --timeout 30s").expect(0, "No protected application is left on east")
+
 	for _, app := range apps {
 		drlatch(t, "status --check -n "+app.Name).expect(1, fmt.Sprintf("%s west FailedOver", app.Name), "no (east is not available)")
 	}

@@ -26,9 +26,12 @@ func TestMain(m *testing.M) {
 	options := sandbox.Options{Clusters: []string{"east", "west"}, HubKinds: sandbox.With(sandbox.HubKinds, sandbox.SupervisorKinds...)}
 	os.Exit(sandbox.Main(m, options, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		box = s
-		if operator, err = s.Hub.Install(ctx, "hub"); err != nil {
+
+		operator, err = s.Hub.Install(ctx, "hub")
+		if err != nil {
 			return err
 		}
+
 		return s.SetUpDR(ctx)
 	}))
 }
@@ -44,6 +47,7 @@ type result struct {
 // drlatch runs a command on the hub, with nothing on its input. The arguments are separated by spaces.
 func drlatch(t *testing.T, args string) result {
 	t.Helper()
+
 	return run(t, command(t, args))
 }
 
@@ -51,38 +55,48 @@ func command(t *testing.T, args string) *exec.Cmd {
 	t.Helper()
 	cmd := box.Hub.Command(t.Context(), box.Binary, strings.Fields(args)...)
 	cmd.Dir = t.TempDir()
+
 	return cmd
 }
 
 func run(t *testing.T, cmd *exec.Cmd) result {
 	t.Helper()
+
 	var stdout, stderr bytes.Buffer
+
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+
 	var exit *exec.ExitError
 	if err := cmd.Run(); err != nil && !errors.As(err, &exit) {
 		t.Fatal(err)
 	}
+
 	return result{t, strings.Join(cmd.Args[1:], " "), stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // check compares the exit code, and looks for each phrase in the output however it is spaced.
 func (r result) check(code int, phrases ...string) error {
 	output := r.stdout + r.stderr
+
 	var faults []string
 	if r.code != code {
 		faults = append(faults, fmt.Sprintf("exit code %d, want %d", r.code, code))
 	}
+
 	for _, phrase := range phrases {
 		if !strings.Contains(strings.Join(strings.Fields(output), " "), phrase) {
 			faults = append(faults, fmt.Sprintf("it does not say %q", phrase))
 		}
 	}
+
 	if strings.Contains(output, "\x1b") {
 		faults = append(faults, "it writes escape codes to a pipe")
 	}
+
 	if len(faults) > 0 {
 		return fmt.Errorf("drlatch %s: %s\n%s", r.command, strings.Join(faults, "; "), output)
 	}
+
 	return nil
 }
 
@@ -90,6 +104,7 @@ func (r result) expect(code int, phrases ...string) result {
 	r.t.Helper()
 	sandbox.Must(r.t, r.check(code, phrases...))
 	r.t.Logf("$ drlatch %s\n%s%s", r.command, r.stdout, r.stderr)
+
 	return r
 }
 
@@ -101,9 +116,12 @@ func (r result) decode(into any) {
 // eventually repeats a command until it gives this result.
 func eventually(t *testing.T, args string, code int, phrases ...string) {
 	t.Helper()
+
 	var last result
+
 	sandbox.Eventually(t, func() error {
 		last = drlatch(t, args)
+
 		return last.check(code, phrases...)
 	})
 	last.expect(code)
@@ -113,13 +131,16 @@ func protect(t *testing.T, app sandbox.App) sandbox.App {
 	t.Helper()
 	sandbox.Must(t, box.Protect(t.Context(), app))
 	eventually(t, "status --check -n "+app.Name, 0)
+
 	return app
 }
 
 func drpcOf(t *testing.T, app sandbox.App) *ramen.DRPlacementControl {
 	t.Helper()
+
 	var drpc ramen.DRPlacementControl
 	sandbox.Must(t, box.Hub.Get(t.Context(), app.Key(), &drpc))
+
 	return &drpc
 }
 

@@ -21,12 +21,14 @@ func TestFailoverAndBack(t *testing.T) {
 	drlatch(t, "failover mover -n mover").expect(1, "Go on? [y/N]", "nothing was changed")
 	drlatch(t, "failover mover -n mover --to east").expect(0, "mover/mover runs on east")
 	drlatch(t, "failover mover -n mover --to north --yes").expect(1, "choose from east, west")
+
 	if drpcOf(t, app).Generation != generation {
 		t.Fatal("the DRPC was changed")
 	}
 
 	thaw := box.Cluster("west").Site.FreezeWorks("mover-mover-vrg")
 	defer thaw()
+
 	answered := command(t, "failover mover -n mover")
 	answered.Stdin = strings.NewReader("y\n")
 	run(t, answered).expect(0, "Ordered.")
@@ -40,6 +42,7 @@ func TestFailoverAndBack(t *testing.T) {
 
 	eventually(t, "status -n mover --check", 0, "mover west FailedOver")
 	drlatch(t, "relocate mover -n mover --yes --wait --timeout 30s").expect(0, "It loses nothing", "mover/mover runs on east")
+
 	if drpc := drpcOf(t, app); drpc.Status.Phase != ramen.Relocated || drpc.Status.Progression != ramen.ProgressionCompleted {
 		t.Errorf("relocate returned at %s, %s", drpc.Status.Phase, drpc.Status.Progression)
 	}
@@ -50,22 +53,28 @@ func TestAnEditDuringTheQuestionIsNotOverwritten(t *testing.T) {
 	app := protect(t, sandbox.App{Name: "raced"})
 
 	cmd := command(t, "failover raced -n raced")
+
 	var stderr strings.Builder
+
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	sandbox.Must(t, err)
 	stdout, err := cmd.StdoutPipe()
 	sandbox.Must(t, err)
 	sandbox.Must(t, cmd.Start())
+
 	_, err = bufio.NewReader(stdout).ReadString('?')
 	sandbox.Must(t, err)
 
 	kubectl(t, "patch", "drpc", "raced", "-n", "raced", "--type=merge", "-p", `{"spec":{"failoverCluster":"east"}}`)
+
 	_, err = io.WriteString(stdin, "y\n")
 	sandbox.Must(t, err)
+
 	if err := cmd.Wait(); err == nil || !strings.Contains(stderr.String(), "changed after the plan was made") {
 		t.Errorf("got %v: %s", err, &stderr)
 	}
+
 	if action := drpcOf(t, app).Spec.Action; action != "" {
 		t.Errorf("the action is %s", action)
 	}

@@ -38,6 +38,7 @@ func TestStatus(t *testing.T) {
 
 	var listed struct{ Items []readiness.Application }
 	drlatch(t, "status -n shop -o json").expect(0).decode(&listed)
+
 	if len(listed.Items) != 1 || listed.Items[0].Peer != "west" || !listed.Items[0].CanFailOver {
 		t.Errorf("got %+v", listed.Items)
 	}
@@ -46,8 +47,12 @@ func TestStatus(t *testing.T) {
 // requestsOf runs a command through a proxy, and returns its requests for objects. It fails the test on any write.
 func requestsOf(t *testing.T, args string) []string {
 	t.Helper()
-	var mu sync.Mutex
-	var paths []string
+
+	var (
+		mu    sync.Mutex
+		paths []string
+	)
+
 	config, err := box.Hub.Proxy(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			mu.Lock()
@@ -64,6 +69,7 @@ func requestsOf(t *testing.T, args string) []string {
 
 	kubeconfig, err := clientcmd.LoadFromFile(box.Hub.Kubeconfig)
 	sandbox.Must(t, err)
+
 	kubeconfig.Clusters["hub"].Server, kubeconfig.Clusters["hub"].CertificateAuthorityData = config.Host, config.CAData
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	sandbox.Must(t, clientcmd.WriteToFile(*kubeconfig, path))
@@ -71,6 +77,7 @@ func requestsOf(t *testing.T, args string) []string {
 
 	mu.Lock()
 	defer mu.Unlock()
+
 	return slices.Sorted(slices.Values(paths))
 }
 
@@ -88,12 +95,14 @@ func TestReadingTakesNineListsAndWritesNothing(t *testing.T) {
 			t.Errorf("drlatch %s asked for %v, want %v", args, got, want)
 		}
 	}
+
 	requestsOf(t, "status clusters")
 	requestsOf(t, "usage")
 }
 
 func TestUsage(t *testing.T) {
 	t.Parallel()
+
 	scheme := kube.NewScheme()
 	_, err := kube.RegisterCNS(box.Hub.Config, scheme)
 	sandbox.Must(t, err)
@@ -102,6 +111,7 @@ func TestUsage(t *testing.T) {
 	sandbox.Must(t, box.Hub.EnsureNamespace(t.Context(), "tenant", syncer.DriverNamespace))
 
 	usage, unknown := syncer.Usage("tenant", "gold"), syncer.Volume("tenant", "logs", "gold", "5Mi")
+
 	unknown.Spec.ValidSnapshotSize = false
 	for _, object := range []client.Object{
 		usage, unknown, syncer.Quota("tenant", "gold", "1Gi"),
@@ -110,6 +120,7 @@ func TestUsage(t *testing.T) {
 	} {
 		sandbox.Must(t, c.Create(t.Context(), object))
 	}
+
 	sandbox.Must(t, kube.PatchStatus(t.Context(), c, usage, func() { usage.Status.QuotaUsage.Used = "40Mi" }))
 
 	drlatch(t, "usage -n tenant").expect(0,
@@ -123,6 +134,7 @@ func TestWhatCannotBeReadGivesOneLine(t *testing.T) {
 	t.Parallel()
 	empty := filepath.Join(t.TempDir(), "kubeconfig")
 	sandbox.Must(t, os.WriteFile(empty, nil, 0o600))
+
 	managed := " --kubeconfig=" + box.Cluster("east").Kubeconfig
 
 	for args, want := range map[string]string{
@@ -147,13 +159,16 @@ func TestWhatCannotBeReadGivesOneLine(t *testing.T) {
 func TestAsAKubectlPlugin(t *testing.T) {
 	t.Parallel()
 	protect(t, sandbox.App{Name: "plugged"})
+
 	bin := t.TempDir()
 	for _, name := range []string{"kubectl-drlatch", "kubectl_complete-drlatch"} {
 		sandbox.Must(t, os.Symlink(box.Binary, filepath.Join(bin, name)))
 	}
+
 	kubectl := func(args ...string) result {
 		cmd := box.Hub.KubectlCommand(t.Context(), args...)
 		cmd.Env = append(cmd.Env, "PATH="+bin)
+
 		return run(t, cmd)
 	}
 

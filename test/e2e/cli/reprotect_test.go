@@ -15,11 +15,14 @@ import (
 
 func claimUID(t *testing.T, cluster string, app sandbox.App) types.UID {
 	t.Helper()
+
 	var claim corev1.PersistentVolumeClaim
 	sandbox.Must(t, box.Cluster(cluster).Get(t.Context(), client.ObjectKey{Namespace: app.Name, Name: "data"}, &claim))
+
 	if claim.DeletionTimestamp != nil {
 		t.Fatal("the PVC is being deleted")
 	}
+
 	return claim.UID
 }
 
@@ -35,6 +38,7 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 	// This operator deletes the PVCs of a VRG that lacks do-not-delete-pvc.
 	box.Cluster("west").Site.SetOlderOperator(true)
 	defer box.Cluster("west").Site.SetOlderOperator(false)
+
 	sandbox.Must(t, sandbox.AddStorage(t.Context(), sandbox.NativeStorage("growing"), box.Clusters...))
 	eventually(t, "status grown -n grown", 0, "the policy now offers async native VolumeReplication", "drlatch reprotect grown -n grown")
 
@@ -44,12 +48,14 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 		"Class growing changes from async VolSync with snapshots to async native VolumeReplication",
 		"It is unprotected meanwhile", "nothing was changed")
 	drlatch(t, reprotect+"/no/such/folder --yes").expect(1, "saving the DRPC")
+
 	if drpcOf(t, app).DeletionTimestamp != nil {
 		t.Fatal("DR was disabled with nothing saved")
 	}
 
 	thaw := box.Cluster("west").Site.FreezeWorks("grown-grown-vrg")
 	defer thaw()
+
 	drlatch(t, reprotect+" --yes --timeout 1s").expect(1, "timed out", "To resume:", "drlatch "+reprotect)
 	thaw()
 	kubectl(t, "wait", "--for=delete", "drpc/grown", "-n", "grown", "--timeout=30s")
@@ -59,9 +65,11 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 	drlatch(t, reprotect+" --timeout 30s").expect(0, "Resuming", "enabling DR on west", "grown/grown is protected again on west")
 
 	eventually(t, "status -n grown --check", 0, "grown west Deployed native")
+
 	if claimUID(t, "west", app) != claim {
 		t.Error("the PVC was replaced")
 	}
+
 	if _, err := os.Stat(file); !os.IsNotExist(err) {
 		t.Errorf("the file is left: %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 func otherHub(t *testing.T) *sandbox.Cluster {
 	t.Helper()
 	sandbox.Must(t, installOtherHub())
+
 	return box.Cluster("west")
 }
 
@@ -44,6 +45,7 @@ func TestBesideUpstreamsHub(t *testing.T) {
 	sandbox.Must(t, other.Get(ctx, client.ObjectKey{Name: "east"}, &east))
 	drpc, err := readiness.FindDRPC(ctx, other, client.ObjectKey{Namespace: "ledger", Name: "ledger"})
 	sandbox.Must(t, err)
+
 	if spec := drpc.Spec; east.Spec.ClusterFence != ramen.ClusterFenceStateFenced ||
 		spec.Action != ramen.ActionFailover || spec.FailoverCluster != "west" || spec.DryRun {
 		t.Errorf("the fence is %q and the DRPC %+v", east.Spec.ClusterFence, spec)

@@ -61,6 +61,7 @@ func (all scenarios) addActions() {
 			if !lastResort.MatchString(a.advice()) {
 				return errors.New("the DRPC does not offer to accept the loss")
 			}
+
 			return nil
 		})
 		a.relocate(east)
@@ -78,8 +79,10 @@ func (a *app) loseImage(on *sandbox.Cluster) {
 // addLateClass adds a class that no application's VRG knew when it was protected.
 func addLateClass(s *scenario) string {
 	s.Helper()
+
 	const class = "late"
 	must(s, sandbox.AddStorage(s.Context(), sandbox.VolSyncStorage(class), east, west))
+
 	return class
 }
 
@@ -104,12 +107,15 @@ func (a *app) disable(on *sandbox.Cluster) {
 				return errors.Join(err, fmt.Errorf("the VRG on %s is there", cluster.Name))
 			}
 		}
+
 		if err := cached[sb.Hub].Get(a.Context(), a.key, &ramen.DRPlacementControl{}); !apierrors.IsNotFound(err) {
 			return errors.Join(err, errors.New("the DRPC is there"))
 		}
+
 		return nil
 	})
 	a.requireLiveClaims(on)
+
 	if running := sb.Volumes.Running(a.namespace, on.Name); !slices.Equal(running, a.claimNames()) {
 		a.Errorf("the workload writes to %q, want %q", running, a.claimNames())
 	}
@@ -118,9 +124,11 @@ func (a *app) disable(on *sandbox.Cluster) {
 // requireLiveClaims fails if a PVC is terminating, which a running pod would hide.
 func (a *app) requireLiveClaims(on *sandbox.Cluster) {
 	a.Helper()
+
 	for name := range a.claims {
 		var pvc corev1.PersistentVolumeClaim
 		must(a, on.Get(a.Context(), client.ObjectKey{Namespace: a.namespace, Name: name}, &pvc))
+
 		if pvc.DeletionTimestamp != nil {
 			a.Fatalf("PVC %s on %s is being deleted", name, on.Name)
 		}
@@ -132,12 +140,15 @@ const shortCaptureInterval = 10 * time.Second
 // awaitNextCapture waits until Ramen has stored a discovered application's objects as they are now.
 func (a *app) awaitNextCapture(on *sandbox.Cluster) {
 	a.Helper()
+
 	now := time.Now()
+
 	a.await("the next capture", func() error {
 		vrg, err := a.liveVRG(on)
 		if last := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom; a.discovered && (last == nil || last.StartTime.Time.Before(now)) {
 			return errors.Join(err, errors.New("there is none yet"))
 		}
+
 		return err
 	})
 }

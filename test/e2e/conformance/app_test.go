@@ -70,33 +70,41 @@ func (s *scenario) protect(k kind, on *sandbox.Cluster) *app {
 	fixture := sandbox.App{Name: name, Cluster: on.Name}
 	placement, drpc := fixture.Placement(), fixture.DRPC()
 	k.claims = maps.Clone(k.claims)
+
 	a := &app{scenario: s, kind: k, namespace: name, edited: drpc}
 	if k.noSubmariner {
 		drpc.Annotations = map[string]string{drpcAnnotation + "is-submariner-enabled": "false"}
 	}
+
 	if k.discovered {
 		placement.Namespace, drpc.Namespace = sandbox.OpsNamespace, sandbox.OpsNamespace
 		drpc.Spec.ProtectedNamespaces = &[]string{name}
+
 		drpc.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{}
 		if k.captureInterval != 0 {
 			drpc.Spec.KubeObjectProtection.CaptureInterval = &metav1.Duration{Duration: k.captureInterval}
 		}
 	}
+
 	a.key = client.ObjectKeyFromObject(drpc)
+
 	s.Logf("The application is %s.", name)
 	a.deploy(on)
 	must(s, sb.Hub.EnsureCreated(ctx, placement, drpc))
+
 	if k.discovered {
 		var user sync.WaitGroup
 		user.Go(func() { a.cleanUpWhenAsked(ctx) })
 		s.Cleanup(user.Wait)
 	}
+
 	s.Cleanup(func() {
 		if err := a.violations(); err != nil && !s.Failed() {
 			s.Error(err)
 		}
 	})
 	a.settleOn(on)
+
 	return a
 }
 
@@ -104,15 +112,19 @@ func (s *scenario) protect(k kind, on *sandbox.Cluster) *app {
 func (a *app) deploy(on *sandbox.Cluster) {
 	a.Helper()
 	ctx := a.Context()
+
 	var objects []client.Object
 	for name, class := range a.claims {
 		objects = append(objects, standin.Claim(a.namespace, name, class), standin.Writer(a.namespace, name))
 	}
+
 	if a.discovered {
 		must(a, on.EnsureNamespace(ctx, a.namespace))
 		must(a, on.EnsureCreated(ctx, objects...))
+
 		return
 	}
+
 	manifests := standin.Application(a.namespace, a.namespace, objects...)
 	must(a, sb.Hub.EnsureNamespace(ctx, a.namespace))
 	must(a, sb.Hub.EnsureCreated(ctx, manifests.DeepCopy()))
@@ -145,6 +157,7 @@ func (a *app) relocate(to *sandbox.Cluster) {
 func (a *app) stall() (undo func()) {
 	undo = sb.Volumes.Stall(a.namespace)
 	a.Cleanup(undo)
+
 	return undo
 }
 
@@ -152,14 +165,17 @@ func (a *app) stall() (undo func()) {
 func (a *app) cleanUpWhenAsked(ctx context.Context) {
 	asks := func(from client.Reader) bool {
 		var drpc ramen.DRPlacementControl
+
 		return from.Get(ctx, a.key, &drpc) == nil && isAnswered(&drpc) &&
 			drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp
 	}
+
 	for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 		for _, cluster := range sb.Clusters {
 			if !asks(cached[sb.Hub]) || !isUp(ctx, cluster) {
 				continue
 			}
+
 			vrg, err := a.desiredVRG(ctx, cluster)
 			if err == nil && (vrg.Spec.ReplicationState == ramen.Secondary || vrg.Spec.RunFinalSync) && asks(sb.Hub) {
 				a.removeWorkload(ctx, cluster)
@@ -174,12 +190,15 @@ func (a *app) removeWorkload(ctx context.Context, cluster *sandbox.Cluster) {
 	if cached[cluster].List(ctx, &claims, client.InNamespace(a.namespace), client.MatchingLabels{"app": a.namespace}) != nil {
 		return
 	}
+
 	for _, pvc := range claims.Items {
 		pod := standin.Writer(a.namespace, pvc.Name)
+
 		used := cached[cluster].Get(ctx, client.ObjectKeyFromObject(pod), pod) == nil
 		if pvc.DeletionTimestamp == nil && (used || *pvc.Spec.StorageClassName == sandbox.NativeClass) {
 			_ = cluster.Delete(ctx, &pvc, client.Preconditions{UID: &pvc.UID}) // A failure is tried again.
 		}
+
 		if used && pod.DeletionTimestamp == nil {
 			_ = cluster.Delete(ctx, pod)
 		}

@@ -14,16 +14,23 @@ import (
 // orders and the outages, but not how far an action has got when the next order comes.
 func testRandomOrdersAndFlappingSites(t *testing.T) {
 	const duration = 15 * time.Second
+
 	seeds := uint64(1)
 	if soak {
 		seeds = 8
 	}
+
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			restoreSitesAfter(t)
-			var weather sync.WaitGroup
-			var weatherErr error
+
+			var (
+				weather    sync.WaitGroup
+				weatherErr error
+			)
+
 			all := scenarios{}
+
 			for i, k := range kinds {
 				for j, orders := range []string{"relocations", "any orders"} {
 					all[k.name+"/"+orders] = func(s *scenario) {
@@ -31,17 +38,20 @@ func testRandomOrdersAndFlappingSites(t *testing.T) {
 						a := s.protect(k, sb.Clusters[random.IntN(2)])
 						s.together(func(ctx context.Context) error {
 							weather.Go(func() { weatherErr = flap(ctx, rand.New(rand.NewPCG(seed, seed)), duration) })
+
 							return nil
 						})
 						a.play(random, duration, j == 1)
 						s.together(func(context.Context) error {
 							weather.Wait()
+
 							return weatherErr
 						})
 						a.settleByAdvice()
 					}
 				}
 			}
+
 			all.run(t)
 		})
 	}
@@ -49,6 +59,7 @@ func testRandomOrdersAndFlappingSites(t *testing.T) {
 
 func (a *app) play(random *rand.Rand, duration time.Duration, failovers bool) {
 	a.Helper()
+
 	for played := time.Duration(0); played < duration; {
 		to := sb.Clusters[random.IntN(2)]
 		if failovers && random.IntN(2) == 0 {
@@ -56,6 +67,7 @@ func (a *app) play(random *rand.Rand, duration time.Duration, failovers bool) {
 		} else {
 			a.relocate(to)
 		}
+
 		played += pause(random, 4*time.Second)
 	}
 }
@@ -64,15 +76,19 @@ func (a *app) play(random *rand.Rand, duration time.Duration, failovers bool) {
 func flap(ctx context.Context, random *rand.Rand, duration time.Duration) error {
 	for played := time.Duration(0); played < duration; {
 		played += pause(random, 5*time.Second)
+
 		cluster := sb.Clusters[random.IntN(2)]
 		if err := cluster.CutOff(ctx); err != nil {
 			return err
 		}
+
 		played += pause(random, 3*time.Second)
+
 		if err := cluster.Restore(ctx); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -84,5 +100,6 @@ func pause(random *rand.Rand, limit time.Duration) time.Duration {
 	} else {
 		time.Sleep(d)
 	}
+
 	return d
 }

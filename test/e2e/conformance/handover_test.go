@@ -23,10 +23,13 @@ func (h *hubs) toRamen(ctx context.Context) (err error) {
 	if !*realPrograms {
 		return operator.Restart(ctx)
 	}
+
 	if err := operator.Restart(ctx, "--enable=webhooks"); err != nil {
 		return err
 	}
+
 	h.stopRamen, err = sb.StartRamenHub(ctx)
+
 	return err
 }
 
@@ -35,22 +38,27 @@ func (h *hubs) toDrlatch(ctx context.Context) error {
 		h.stopRamen()
 		h.stopRamen = nil
 	}
+
 	return operator.Restart(ctx)
 }
 
 // Ramen's hub protects the applications, drlatch takes them over, and Ramen's hub takes them back.
 func testTakeover(t *testing.T) {
 	h := &hubs{}
+
 	t.Cleanup(func() { must(t, h.toDrlatch(context.Background())) })
+
 	all := scenarios{}
 	all.forEachKind("in a relocation, and back in a failover", func(s *scenario, k kind) {
 		s.together(h.toRamen)
 		a := s.protect(k, east)
 		resume := a.relocateUntil(syncing, west)
+
 		s.together(h.toDrlatch)
 		resume()
 		a.settleOn(west)
 		resume = a.failOverUntilPromoted(east)
+
 		s.together(h.toRamen)
 		resume()
 		a.settleOn(east)
@@ -59,10 +67,12 @@ func testTakeover(t *testing.T) {
 		s.together(h.toRamen)
 		a := s.protect(mixed, east)
 		resume := a.failOverUntilPromoted(west)
+
 		s.together(h.toDrlatch)
 		resume()
 		a.settleOn(west)
 		resume = a.relocateUntil(syncing, east)
+
 		s.together(h.toRamen)
 		resume()
 		a.settleOn(east)
@@ -72,12 +82,15 @@ func testTakeover(t *testing.T) {
 		a := s.protect(volSync, east)
 		a.requireGuard()
 		before := a.vrgIdentities()
+
 		s.together(h.toDrlatch)
 		a.edit(idleEdit)
 		a.settleOn(east)
+
 		if after := a.vrgIdentities(); after != before {
 			s.Errorf("the takeover changed the VRGs from %s to %s", before, after)
 		}
+
 		s.together(h.toRamen)
 		a.relocate(west)
 		a.settleOn(west)
@@ -96,8 +109,10 @@ func (a *app) failOverUntilPromoted(to *sandbox.Cluster) (resume func()) {
 		if err == nil && !promoting.asked(vrg.Spec) {
 			return errors.New("the target is secondary")
 		}
+
 		return err
 	})
+
 	return resume
 }
 
@@ -106,7 +121,9 @@ func (a *app) requireGuard() {
 	a.Helper()
 	vrg, err := a.liveVRG(east)
 	must(a, err)
+
 	i := slices.IndexFunc(vrg.Spec.Async.PeerClasses, func(c ramen.PeerClass) bool { return c.StorageClassName == sandbox.VolSyncClass })
+
 	change := func(prefix string) client.Patch {
 		return client.RawPatch(types.JSONPatchType,
 			fmt.Appendf(nil, `[{"op":"add","path":"%s/spec/async/peerClasses/%d/replicationID","value":"other"}]`, prefix, i))
@@ -123,11 +140,14 @@ func (a *app) requireGuard() {
 // vrgIdentities gives the UID and the generation of both VRGs.
 func (a *app) vrgIdentities() string {
 	a.Helper()
+
 	var identities []string
+
 	for _, cluster := range sb.Clusters {
 		var vrg ramen.VolumeReplicationGroup
 		must(a, cluster.Get(a.Context(), a.key, &vrg))
 		identities = append(identities, fmt.Sprintf("%s at %d", vrg.UID, vrg.Generation))
 	}
+
 	return strings.Join(identities, " and ")
 }

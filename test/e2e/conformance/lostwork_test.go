@@ -33,6 +33,7 @@ func (all scenarios) addLostWorks() {
 			}
 		}
 	}
+
 	for _, tc := range []struct {
 		at      step
 		k       kind
@@ -47,6 +48,7 @@ func (all scenarios) addLostWorks() {
 			a.settleByAdvice()
 		}
 	}
+
 	all["lost work/both are deleted after the storage gained native replication"] = func(s *scenario) {
 		a := s.protectOnClassThatTurnsNative("upgraded")
 		a.deleteWorks(east, west)
@@ -58,6 +60,7 @@ func (all scenarios) addLostWorks() {
 func (a *app) work(cluster *sandbox.Cluster) *workv1.ManifestWork {
 	work := &workv1.ManifestWork{}
 	work.Namespace, work.Name = cluster.Name, a.workKey(cluster).Name
+
 	return work
 }
 
@@ -70,6 +73,7 @@ func vanish(ctx context.Context, obj client.Object) error {
 		if err := sb.Hub.Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
 			return client.IgnoreNotFound(err)
 		}
+
 		return client.IgnoreNotFound(unguarded().Delete(ctx, obj, client.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}))
 	})
 }
@@ -79,19 +83,23 @@ func vanish(ctx context.Context, obj client.Object) error {
 func (a *app) deleteWorks(clusters ...*sandbox.Cluster) {
 	a.Helper()
 	a.allow(volumes.PeerCopy)
+
 	deleted := map[types.UID]*workv1.ManifestWork{}
+
 	for _, cluster := range clusters {
 		work := a.work(cluster)
 		must(a, sb.Hub.Get(a.Context(), a.workKey(cluster), work))
 		must(a, unguarded().Delete(a.Context(), work))
 		deleted[work.UID] = work
 	}
+
 	a.await("the works to go", func() error {
 		for uid, work := range deleted {
 			if sb.Hub.Get(a.Context(), client.ObjectKeyFromObject(work), work) == nil && work.UID == uid {
 				return errors.New(work.Namespace + " still has its work")
 			}
 		}
+
 		return nil
 	})
 }
@@ -108,7 +116,9 @@ func (s *scenario) protectOnClassThatTurnsNative(class string) *app {
 		if err == nil && !meta.IsStatusConditionFalse(drpc.Status.Conditions, "PeerClassesCurrent") {
 			return errors.New("PeerClassesCurrent is not False")
 		}
+
 		return err
 	})
+
 	return a
 }

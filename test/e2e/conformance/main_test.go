@@ -37,14 +37,19 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
+
 	options := sandbox.Options{Clusters: []string{"east", "west"}, Volumes: true}
+
 	if *realPrograms {
 		var err error
-		if options.Programs, err = sandbox.ProgramsFromEnvironment(); err != nil {
+
+		options.Programs, err = sandbox.ProgramsFromEnvironment()
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
 	}
+
 	os.Exit(sandbox.Main(m, options, setUp))
 }
 
@@ -68,23 +73,30 @@ func TestConformance(t *testing.T) {
 
 func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	sb, east, west = s, s.Cluster("east"), s.Cluster("west")
-	if operator, err = s.Hub.Install(ctx, "hub"); err != nil {
+
+	operator, err = s.Hub.Install(ctx, "hub")
+	if err != nil {
 		return err
 	}
+
 	if _, err := east.Install(ctx, "guard"); err != nil {
 		return err
 	}
+
 	for _, cluster := range []*sandbox.Cluster{s.Hub, east, west} {
 		if err := startCache(ctx, cluster); err != nil {
 			return err
 		}
 	}
+
 	if err := errors.Join(s.SetUpDR(ctx), watchSchemes(ctx, east), watchSchemes(ctx, west)); err != nil {
 		return err
 	}
+
 	if err := awaitClasses(ctx, sandbox.NativeClass, sandbox.VolSyncClass); err != nil {
 		return err
 	}
+
 	return errors.Join(plantDrift(ctx, east), plantDrift(ctx, west))
 }
 
@@ -93,11 +105,14 @@ func startCache(ctx context.Context, cluster *sandbox.Cluster) error {
 	if err != nil {
 		return err
 	}
+
 	cached[cluster] = informers
 	go func() { _ = informers.Start(ctx) }() // It fails only if started twice.
+
 	if !informers.WaitForCacheSync(ctx) {
 		return errors.New("the cache did not start")
 	}
+
 	return nil
 }
 
@@ -108,12 +123,14 @@ func awaitClasses(ctx context.Context, names ...string) error {
 		if err := cached[sb.Hub].Get(ctx, client.ObjectKey{Name: sandbox.Policy}, &policy); err != nil {
 			return err
 		}
+
 		offered := schemesOf(policy.Status.Async.PeerClasses)
 		for _, name := range names {
 			if offered[name] == "" || !meta.IsStatusConditionTrue(policy.Status.Conditions, ramen.DRPolicyValidated) {
 				return fmt.Errorf("the policy does not offer %s: %+v", name, policy.Status)
 			}
 		}
+
 		return nil
 	})
 }

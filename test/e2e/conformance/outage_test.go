@@ -13,6 +13,7 @@ import (
 // East dies under every scenario at once, and comes back.
 func testOutage(t *testing.T) {
 	restoreSitesAfter(t)
+
 	all := scenarios{}
 	all.forEachKind("failover from the dead site", func(s *scenario, k kind) {
 		a := s.protect(k, east)
@@ -22,6 +23,7 @@ func testOutage(t *testing.T) {
 		s.together(east.Restore)
 		a.settleOn(west)
 	})
+
 	for i, at := range steps {
 		for j, k := range kinds {
 			if soak || j == (i+3)%len(kinds) {
@@ -35,6 +37,7 @@ func testOutage(t *testing.T) {
 					a.settleOn(east)
 				}
 			}
+
 			if soak || j == i {
 				all["a relocation to a dead target is called off/"+at.name+"/"+k.name] = func(s *scenario) {
 					a := s.protect(k, west)
@@ -49,6 +52,7 @@ func testOutage(t *testing.T) {
 			}
 		}
 	}
+
 	for _, k := range []kind{volSync, mixed} {
 		all["a relocation to a dead target is given up by the runbook/"+k.name] = func(s *scenario) {
 			a := s.protect(k, west)
@@ -63,18 +67,22 @@ func testOutage(t *testing.T) {
 			a.settleOn(west)
 		}
 	}
+
 	all.run(t)
 }
 
 // rebindByRunbook runs the runbook's own script for each PVC, with only its first line replaced.
 func (a *app) rebindByRunbook(on *sandbox.Cluster) {
 	a.Helper()
+
 	runbook, err := os.ReadFile(filepath.Join(sb.Root, "docs", "runbook.md"))
 	must(a, err)
+
 	_, script, found := strings.Cut(string(runbook), "ns=shop pvc=data\n")
 	if !found {
 		a.Fatal("the runbook has no such script")
 	}
+
 	script, _, _ = strings.Cut(script, "```")
 	for _, name := range a.claimNames() {
 		a.shell(on, fmt.Sprintf("ns=%s pvc=%s\n%s", a.namespace, name, script))

@@ -28,13 +28,17 @@ import (
 // await waits for check. It fails at once if the application has lost data or changed its scheme.
 func (a *app) await(what string, check func() error) {
 	a.Helper()
+
 	err := wait(a.Context(), func() error {
-		if a.violations() != nil {
-			return nil
+		if lost := a.violations() != nil; lost {
+			return nil // No wait mends that, and it is reported below.
 		}
+
 		return check()
 	})
-	if err = errors.Join(a.violations(), err); err != nil {
+
+	err = errors.Join(a.violations(), err)
+	if err != nil {
 		a.Fatalf("%s: waiting for %s: %v\n%s", time.Now().Format(time.TimeOnly), what, err, a.describe())
 	}
 }
@@ -49,15 +53,18 @@ func (a *app) observed() (*ramen.DRPlacementControl, error) {
 	if err := cached[sb.Hub].Get(a.Context(), a.key, drpc); err != nil {
 		return nil, err
 	}
+
 	if drpc.UID != a.edited.UID || drpc.Generation < a.edited.Generation || !isAnswered(drpc) {
 		return nil, errors.New("the hub has not answered the last edit")
 	}
+
 	return drpc, nil
 }
 
 // isAnswered looks at a condition too, because Ramen's hub moves status.observedGeneration only with the phase.
 func isAnswered(drpc *ramen.DRPlacementControl) bool {
 	available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable)
+
 	return drpc.Status.ObservedGeneration == drpc.Generation || available != nil && available.ObservedGeneration == drpc.Generation
 }
 
@@ -67,15 +74,18 @@ func (a *app) isGreen() error {
 	if err != nil {
 		return err
 	}
+
 	for _, name := range []string{ramen.ConditionAvailable, ramen.ConditionPeerReady, ramen.ConditionProtected} {
 		c := meta.FindStatusCondition(drpc.Status.Conditions, name)
 		if c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != drpc.Generation {
 			return fmt.Errorf("%s is not True", name)
 		}
 	}
+
 	if drpc.Status.Progression != ramen.ProgressionCompleted {
 		return errors.New("it is not Completed")
 	}
+
 	return nil
 }
 
@@ -83,12 +93,16 @@ func (a *app) isGreen() error {
 // all the data that it is owed, and the next scheduled sync takes its latest write to the peer.
 func (a *app) settleOn(cluster *sandbox.Cluster) {
 	a.Helper()
+
 	var data volumes.Checkpoint
+
 	a.await("the application to settle on "+cluster.Name, func() (err error) {
 		if err := a.isGreen(); err != nil {
 			return err
 		}
+
 		data, err = sb.Volumes.Checkpoint(a.namespace, cluster.Name, a.claimNames()...)
+
 		return err
 	})
 	cluster.Site.SkipToNextSync(a.namespace)
@@ -103,7 +117,9 @@ func (a *app) settleByAdvice() {
 	a.Helper()
 	// Advice that the hub withdraws within a few seconds is not a hold, and no reader would have acted on it.
 	const readingTime = 5 * time.Second
+
 	printed, since := "", time.Now()
+
 	a.await("the DRPC to be green, or to give a way out", func() error {
 		switch command := a.advice(); {
 		case command != printed:
@@ -111,13 +127,17 @@ func (a *app) settleByAdvice() {
 		case time.Since(since) < readingTime:
 		case command != "" && !lastResort.MatchString(command):
 			a.follow(command)
+
 			printed, since = "", time.Now()
 		default:
 			a.removeStrayClaims()
+
 			since = time.Now()
 		}
+
 		return a.isGreen()
 	})
+
 	spec := a.edited.Spec
 	if spec.Action == ramen.ActionFailover {
 		a.settleOn(sb.Cluster(spec.FailoverCluster))
@@ -140,8 +160,10 @@ func (a *app) removeStrayClaims() {
 		if err != nil || a.discovered || len(sb.Volumes.Running(a.namespace, cluster.Name)) > 0 {
 			continue
 		}
+
 		for name, class := range a.claims {
 			pvc := standin.Claim(a.namespace, name, class)
+
 			mustGo := vrg.Spec.RunFinalSync || vrg.Spec.ReplicationState == ramen.Secondary && class == sandbox.NativeClass
 			if mustGo && cluster.Get(a.Context(), client.ObjectKeyFromObject(pvc), pvc) == nil && pvc.DeletionTimestamp == nil {
 				a.Logf("Deleting the stray PVC %s on %s.", name, cluster.Name)
@@ -157,20 +179,26 @@ func (a *app) advice() string {
 	if err != nil {
 		return ""
 	}
+
 	if available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable); available != nil {
 		return printedCommand.FindString(available.Message)
 	}
+
 	return ""
 }
 
 // followAdvice waits for the DRPC to print a command, and runs it.
 func (a *app) followAdvice() {
 	a.Helper()
+
 	var command string
+
 	a.await("a way out", func() error {
-		if command = a.advice(); command == "" {
+		command = a.advice()
+		if command == "" {
 			return errors.New("the DRPC prints no command")
 		}
+
 		return nil
 	})
 	a.follow(command)
@@ -180,9 +208,11 @@ func (a *app) followAdvice() {
 func (a *app) follow(command string) {
 	a.Helper()
 	a.Logf("%s: %s", time.Now().Format(time.TimeOnly), command)
+
 	if strings.Contains(command, `"Failover"`) {
 		a.allow(volumes.UnsyncedWrites)
 	}
+
 	a.shell(sb.Hub, command)
 	a.edited = &ramen.DRPlacementControl{}
 	must(a, client.IgnoreNotFound(sb.Hub.Get(a.Context(), a.key, a.edited)))
@@ -193,6 +223,7 @@ func (a *app) shell(on *sandbox.Cluster, command string) {
 	shell := on.Command(a.Context(), "sh", "-ec", command)
 	shell.Dir = a.TempDir()
 	path := []string{sb.Assets, filepath.Dir(sb.Binary), os.Getenv("PATH")}
+
 	shell.Env = append(shell.Env, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 	if out, err := shell.CombinedOutput(); err != nil {
 		a.Fatalf("%s: %v\n%s", command, err, out)
@@ -206,6 +237,7 @@ func (a *app) awaitWorkload(on *sandbox.Cluster) {
 		if running := sb.Volumes.Running(a.namespace, on.Name); !slices.Equal(running, a.claimNames()) {
 			return fmt.Errorf("it writes to %q", running)
 		}
+
 		return nil
 	})
 }
@@ -217,6 +249,7 @@ func (a *app) awaitProgression(want ramen.ProgressionStatus) {
 		if err == nil && drpc.Status.Progression != want {
 			return errors.New("the DRPC is elsewhere")
 		}
+
 		return err
 	})
 }
@@ -226,6 +259,7 @@ func (a *app) letTheHubAct() {
 	a.Helper()
 	a.await("the hub's answer", func() error {
 		_, err := a.observed()
+
 		return err
 	})
 	time.Sleep(3 * time.Second)
@@ -241,17 +275,21 @@ func (a *app) desiredVRG(ctx context.Context, cluster *sandbox.Cluster) (*ramen.
 	if err := cached[sb.Hub].Get(ctx, a.workKey(cluster), &work); err != nil {
 		return nil, err
 	}
+
 	vrg := &ramen.VolumeReplicationGroup{}
+
 	return vrg, json.Unmarshal(work.Spec.Workload.Manifests[0].Raw, vrg)
 }
 
 func (a *app) liveVRG(cluster *sandbox.Cluster) (*ramen.VolumeReplicationGroup, error) {
 	vrg := &ramen.VolumeReplicationGroup{}
+
 	return vrg, cached[cluster].Get(a.Context(), a.key, vrg)
 }
 
 func isUp(ctx context.Context, cluster *sandbox.Cluster) bool {
 	var managed clusterv1.ManagedCluster
+
 	return cached[sb.Hub].Get(ctx, client.ObjectKey{Name: cluster.Name}, &managed) == nil &&
 		meta.IsStatusConditionTrue(managed.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
 }
@@ -259,6 +297,7 @@ func isUp(ctx context.Context, cluster *sandbox.Cluster) bool {
 // describe says where the DRPC, the VRGs and the PVCs stand.
 func (a *app) describe() string {
 	var text strings.Builder
+
 	conditions := func(prefix string, list []metav1.Condition) {
 		for _, c := range list {
 			if c.Status != metav1.ConditionTrue {
@@ -266,11 +305,13 @@ func (a *app) describe() string {
 			}
 		}
 	}
+
 	var drpc ramen.DRPlacementControl
 	if cached[sb.Hub].Get(a.Context(), a.key, &drpc) == nil {
 		fmt.Fprintf(&text, "DRPC %s: %s, %s\n", a.key, drpc.Status.Phase, drpc.Status.Progression)
 		conditions("", drpc.Status.Conditions)
 	}
+
 	for _, cluster := range sb.Clusters {
 		if vrg, err := a.liveVRG(cluster); err == nil {
 			spec := vrg.Spec
@@ -278,16 +319,20 @@ func (a *app) describe() string {
 				cluster.Name, spec.ReplicationState, spec.Action, spec.PrepareForFinalSync, spec.RunFinalSync, len(spec.VolSync.RDSpec),
 				vrg.DeletionTimestamp != nil, vrg.Status.State, vrg.Status.ObservedGeneration, vrg.Generation)
 			conditions("", vrg.Status.Conditions)
+
 			for _, pvc := range vrg.Status.ProtectedPVCs {
 				conditions(pvc.Name+": ", pvc.Conditions)
 			}
 		}
+
 		var claims corev1.PersistentVolumeClaimList
+
 		_ = cached[cluster].List(a.Context(), &claims, client.InNamespace(a.namespace)) // A failure lists nothing.
 		for _, pvc := range claims.Items {
 			fmt.Fprintf(&text, "PVC %s on %s: %s, deleted=%t, in use=%t\n", pvc.Name, cluster.Name, pvc.Status.Phase,
 				pvc.DeletionTimestamp != nil, slices.Contains(sb.Volumes.Running(a.namespace, cluster.Name), pvc.Name))
 		}
 	}
+
 	return text.String()
 }

@@ -19,8 +19,11 @@ import (
 // West gets a new store. Its old store and east are then lost, so that the failover has only what the new one holds.
 func testProfileChange(t *testing.T) {
 	restoreSitesAfter(t)
+
 	old := west.S3
+
 	t.Cleanup(func() { must(t, old.Restore(context.Background())) })
+
 	all := scenarios{}
 	all.forEachKind("failover from the new store alone", func(s *scenario, k kind) {
 		k.captureInterval = shortCaptureInterval
@@ -32,10 +35,12 @@ func testProfileChange(t *testing.T) {
 					return errors.Join(err, fmt.Errorf("the VRG on %s has %q", cluster.Name, vrg.Spec.S3Profiles))
 				}
 			}
+
 			return nil
 		})
 		s.together(func(ctx context.Context) error {
 			old.Kill()
+
 			return east.CutOff(ctx)
 		})
 		a.failOver(west)
@@ -51,21 +56,32 @@ func changeWestsProfile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	west.S3 = store
-	var configMap corev1.ConfigMap
-	var config ramen.RamenConfig
+
+	var (
+		configMap corev1.ConfigMap
+		config    ramen.RamenConfig
+	)
+
 	const key = "ramen_manager_config.yaml"
+
 	if err := sb.Hub.Get(ctx, client.ObjectKeyFromObject(sandbox.HubConfigMap(&config)), &configMap); err != nil {
 		return err
 	}
+
 	if err := yaml.Unmarshal([]byte(configMap.Data[key]), &config); err != nil {
 		return err
 	}
+
 	config.S3StoreProfiles = append(config.S3StoreProfiles, sandbox.RamenConfig(store).S3StoreProfiles...)
+
 	configMap.Data = sandbox.HubConfigMap(&config).Data
 	if err := errors.Join(sb.Hub.Create(ctx, store.Secret()), sb.Hub.Update(ctx, &configMap)); err != nil {
 		return err
 	}
+
 	change := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"s3ProfileName":%q}}`, store.Profile))
+
 	return sb.Hub.Patch(ctx, sandbox.DRCluster(west.Name, ""), change)
 }

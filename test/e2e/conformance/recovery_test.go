@@ -19,6 +19,7 @@ import (
 func testHubRecovery(t *testing.T) {
 	restoreSitesAfter(t)
 	t.Cleanup(func() { must(t, ensureHubRuns(context.Background())) })
+
 	all := scenarios{}
 	all.forEachKind("from a backup older than a failover", func(s *scenario, k kind) {
 		a := s.protect(k, east)
@@ -66,6 +67,7 @@ func testHubRecovery(t *testing.T) {
 			if err := sb.Hub.Get(s.Context(), a.key, &ramen.DRPlacementControl{}); !apierrors.IsNotFound(err) {
 				return errors.Join(err, errors.New("it is there"))
 			}
+
 			return nil
 		})
 		a.edited = backup
@@ -78,8 +80,10 @@ func testHubRecovery(t *testing.T) {
 // backUp returns the DRPC as Velero would restore it: without status, finalizers or owners.
 func (a *app) backUp() *ramen.DRPlacementControl {
 	a.Helper()
+
 	var drpc ramen.DRPlacementControl
 	must(a, sb.Hub.Get(a.Context(), a.key, &drpc))
+
 	return &ramen.DRPlacementControl{
 		ObjectMeta: metav1.ObjectMeta{Namespace: drpc.Namespace, Name: drpc.Name, Labels: drpc.Labels, Annotations: drpc.Annotations},
 		Spec:       drpc.Spec,
@@ -93,28 +97,38 @@ func (a *app) restoreHub(backup *ramen.DRPlacementControl, beforeStart ...func()
 	ctx := a.Context()
 	a.together(func(ctx context.Context) error {
 		west.Site.Freeze()
+
 		return errors.Join(east.CutOff(ctx), operator.Stop(ctx))
 	})
-	var works workv1.ManifestWorkList
-	var views view.ManagedClusterViewList
+
+	var (
+		works workv1.ManifestWorkList
+		views view.ManagedClusterViewList
+	)
 	must(a, errors.Join(cached[sb.Hub].List(ctx, &works), cached[sb.Hub].List(ctx, &views)))
+
 	lost := []client.Object{a.edited}
 	for i := range works.Items {
 		lost = append(lost, &works.Items[i])
 	}
+
 	for i := range views.Items {
 		lost = append(lost, &views.Items[i])
 	}
+
 	for _, obj := range lost {
 		if strings.HasPrefix(obj.GetName(), a.key.Name) {
 			must(a, vanish(ctx, obj))
 		}
 	}
+
 	a.edited = backup
 	must(a, sb.Hub.Create(ctx, backup))
+
 	for _, do := range beforeStart {
 		do()
 	}
+
 	a.together(func(ctx context.Context) error { return errors.Join(ensureHubRuns(ctx), west.Restore(ctx)) })
 }
 
@@ -122,5 +136,6 @@ func ensureHubRuns(ctx context.Context) error {
 	if len(operator.Replicas()) > 0 {
 		return nil
 	}
+
 	return operator.Restart(ctx)
 }

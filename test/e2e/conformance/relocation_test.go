@@ -35,19 +35,24 @@ var (
 // relocateUntil starts a relocation and holds the hub at a step, which the cluster has begun to carry out.
 func (a *app) relocateUntil(at step, to *sandbox.Cluster) (resume func()) {
 	a.Helper()
+
 	cluster := peerOf(to)
 	if at.onTarget {
 		cluster = to
 	}
+
 	var begun atomic.Bool
+
 	report := cluster.Site.WithholdReports(a.key, func(vrg *ramen.VolumeReplicationGroup) bool {
 		if at.asked(vrg.Spec) && vrg.Status.ObservedGeneration == vrg.Generation {
 			begun.Store(true)
 		}
+
 		return at.asked(vrg.Spec)
 	})
 	a.Cleanup(report)
 	resume = report
+
 	if at.stalled {
 		replicate := a.stall()
 		resume = func() {
@@ -56,16 +61,20 @@ func (a *app) relocateUntil(at step, to *sandbox.Cluster) (resume func()) {
 			replicate()
 		}
 	}
+
 	a.relocate(to)
 	a.await("the step "+at.name, func() error {
 		if !begun.Load() {
 			return errors.New("the cluster has not begun it")
 		}
+
 		if running := sb.Volumes.Running(a.namespace, cluster.Name); at.stalled && len(running) > 0 {
 			return fmt.Errorf("the workload still writes to %q", running)
 		}
+
 		return nil
 	})
+
 	return resume
 }
 
@@ -87,6 +96,7 @@ func (all scenarios) addCallOffs() {
 				if !soak && n != (i+j+1)%len(callOffs) {
 					continue
 				}
+
 				all["call-off/"+at.name+"/"+k.name+"/"+way.name] = func(s *scenario) {
 					a := s.protect(k, east)
 					resume := a.relocateUntil(at, west)

@@ -28,14 +28,17 @@ func canary(value string) *corev1.ConfigMap {
 // plantDrift delivers an object and then changes it on the cluster. Its repair shows that the work agent has resynced.
 func plantDrift(ctx context.Context, cluster *sandbox.Cluster) error {
 	work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Name, Name: "canary"}}
+
 	work.Spec.Workload.Manifests = []workv1.Manifest{{RawExtension: runtime.RawExtension{Object: canary("delivered")}}}
 	if err := sb.Hub.Create(ctx, work); err != nil {
 		return err
 	}
+
 	return wait(ctx, func() error {
 		if err := sb.Hub.Get(ctx, client.ObjectKeyFromObject(work), work); err != nil || len(work.Status.Conditions) == 0 {
 			return errors.Join(err, errors.New("the canary is not delivered"))
 		}
+
 		return cluster.Update(ctx, canary("drifted"))
 	})
 }
@@ -45,15 +48,18 @@ func plantDrift(ctx context.Context, cluster *sandbox.Cluster) error {
 func testAfterAResyncOfTheWorkAgent(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 7*time.Minute)
 	defer cancel()
+
 	for _, cluster := range sb.Clusters {
 		must(t, sandbox.Wait(ctx, func() error {
 			live := canary("")
 			if err := cached[cluster].Get(ctx, client.ObjectKeyFromObject(live), live); err != nil || live.Data["value"] != "delivered" {
 				return errors.Join(err, errors.New("the agent on "+cluster.Name+" has not resynced"))
 			}
+
 			return nil
 		}))
 	}
+
 	scenarios{
 		"VolSync protects a promoted PVC": func(s *scenario) {
 			a := s.protect(volSync, east)
@@ -72,6 +78,7 @@ func testAfterAResyncOfTheWorkAgent(t *testing.T) {
 						return errors.Join(err, errors.New("it is on "+cluster.Name))
 					}
 				}
+
 				return nil
 			})
 			a.settleOn(east)

@@ -17,9 +17,11 @@ const patience = 4 * time.Minute
 func wait(ctx context.Context, check func() error) error {
 	if os.Getenv("DRLATCH_SANDBOX_WAIT") == "" {
 		var cancel context.CancelFunc
+
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
+
 	return sandbox.Wait(ctx, check)
 }
 
@@ -30,13 +32,16 @@ type scenarios map[string]func(*scenario)
 // not call together.
 func (all scenarios) inTurns(limit int) scenarios {
 	turns := make(chan struct{}, limit)
+
 	for name, run := range all {
 		all[name] = func(s *scenario) {
 			turns <- struct{}{}
 			defer func() { <-turns }()
+
 			run(s)
 		}
 	}
+
 	return all
 }
 
@@ -50,14 +55,18 @@ func (all scenarios) forEachKind(name string, run func(*scenario, kind)) {
 // run runs the scenarios side by side. t.Parallel would run only as many at once as there are cores.
 func (all scenarios) run(t *testing.T) {
 	t.Helper()
+
 	shared := &stage{waitingFor: len(all), next: &event{done: make(chan struct{})}}
+
 	var running sync.WaitGroup
 	for name, run := range all {
 		running.Go(func() {
 			defer shared.leave()
+
 			t.Run(name, func(t *testing.T) { run(&scenario{T: t, stage: shared}) })
 		})
 	}
+
 	running.Wait()
 }
 
@@ -91,16 +100,19 @@ type event struct {
 func (s *stage) arrive(do func(context.Context) error) *event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	e := s.next
 	e.do = do
 	s.arrived++
 	s.advance()
+
 	return e
 }
 
 func (s *stage) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	s.waitingFor--
 	s.advance()
 }
@@ -109,6 +121,7 @@ func (s *stage) advance() {
 	if s.arrived == 0 || s.arrived < s.waitingFor {
 		return
 	}
+
 	s.next.err = s.next.do(context.Background())
 	close(s.next.done)
 	s.next, s.arrived = &event{done: make(chan struct{})}, 0

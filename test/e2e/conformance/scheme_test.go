@@ -34,6 +34,7 @@ func schemesOf(classes []ramen.PeerClass) map[string]string {
 			byClass[class.StorageClassName] = "native"
 		}
 	}
+
 	return byClass
 }
 
@@ -42,9 +43,11 @@ func watchSchemes(ctx context.Context, cluster *sandbox.Cluster) error {
 	if err != nil {
 		return err
 	}
+
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc: schemes.see, UpdateFunc: func(_, vrg any) { schemes.see(vrg) },
 	})
+
 	return err
 }
 
@@ -53,8 +56,10 @@ func (w *schemeWatch) see(obj any) {
 	if !ok || vrg.Spec.Async == nil {
 		return
 	}
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
+
 	key := client.ObjectKeyFromObject(vrg)
 	for class, scheme := range schemesOf(vrg.Spec.Async.PeerClasses) {
 		switch first := w.first[classOf{key, class}]; {
@@ -69,5 +74,6 @@ func (w *schemeWatch) see(obj any) {
 func (w *schemeWatch) violation(vrg client.ObjectKey) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+
 	return w.changed[vrg]
 }

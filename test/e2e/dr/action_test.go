@@ -101,6 +101,7 @@ func TestOldOrFailedViewFulfilsNoWait(t *testing.T) {
 	await(t, app, ramen.FailedOver)
 
 	mend := east.Site.FailViews(app.Name)
+
 	sandbox.Eventually(t, func() error {
 		out, err := sb.Hub.Kubectl(t.Context(), "get", "managedclusterview", "-n", "east", "blind-blind-vrg-mcv", "-o=jsonpath={..reason}")
 		must(t, err)

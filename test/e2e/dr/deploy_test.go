@@ -183,6 +183,7 @@ func TestLostWorkIsAdopted(t *testing.T) {
 	running, work := vrgOf(t, east, app.Key()), get[workv1.ManifestWork](t, sb.Hub, workKey(east, app))
 
 	thaw := east.Site.FreezeWorks(app.Name)
+
 	lose(t, work)
 	sandbox.Eventually(t, func() error {
 		return differ("rebuilt", get[workv1.ManifestWork](t, sb.Hub, workKey(east, app)).UID != work.UID, true)

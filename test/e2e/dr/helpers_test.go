@@ -54,6 +54,7 @@ func get[T any, P interface {
 	t.Helper()
 
 	object := P(new(T))
+
 	sandbox.Eventually(t, func() error { return c.Get(t.Context(), key, object) })
 
 	return object

@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, options, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		sb, east, west, north = s, s.Cluster("east"), s.Cluster("west"), s.Cluster("north")
 
-		if operator, err = s.Hub.Install(ctx, "hub", sandbox.LogReconciles); err != nil {
+		operator, err = s.Hub.Install(ctx, "hub", sandbox.LogReconciles)
+		if err != nil {
 			return err
 		}
 

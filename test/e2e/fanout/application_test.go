@@ -27,13 +27,16 @@ func protect(t *testing.T, app sandbox.App) {
 // objectsOf returns the keys of an application's objects in a store.
 func objectsOf(t *testing.T, store *sandbox.Store, app sandbox.App) []string {
 	t.Helper()
+
 	prefix := &gofakes3.Prefix{HasPrefix: true, Prefix: app.Key().String() + "/"}
 	list, err := store.Backend.ListBucket(store.Bucket, prefix, gofakes3.ListBucketPage{})
 	sandbox.Must(t, err)
+
 	var keys []string
 	for _, object := range list.Contents {
 		keys = append(keys, object.Key)
 	}
+
 	return keys
 }
 
@@ -42,27 +45,34 @@ func workNames(cluster *sandbox.Cluster, app sandbox.App, stores ...*sandbox.Sto
 	if err := exist(sb.Hub, work); err != nil {
 		return err
 	}
+
 	decoded, err := ocm.DecodeVRG(work)
 	if err != nil {
 		return err
 	}
+
 	return same("the profiles of the VRG for "+cluster.Name, decoded.VRG.Spec.S3Profiles, profilesOf(stores))
 }
 
 func TestChangingAProfileLosesNothing(t *testing.T) {
 	begin(t, byWork)
+
 	app := sandbox.App{Name: "shop"}
+
 	t.Cleanup(func() { awaitUsualState(t) })
 	setProfile(t, west, west.S3) // So that it changes back only once the application is gone.
 	protect(t, app)
+
 	setWestsProfile := func(store *sandbox.Store) {
 		drCluster := sandbox.DRCluster("west", "")
 		edit(t, drCluster, func() { drCluster.Spec.S3ProfileName = store.Profile })
 	}
 
 	t.Log("No VRG names a store that could not be filled.")
+
 	thaw := east.Site.FreezeWorks("vrg-mw")
 	defer thaw()
+
 	spare.Kill()
 	setWestsProfile(spare)
 	await(t, func() error {
@@ -77,18 +87,23 @@ func TestChangingAProfileLosesNothing(t *testing.T) {
 	sandbox.Must(t, same("the copied objects", objectsOf(t, spare, app), objectsOf(t, west.S3, app)))
 
 	t.Log("A volume arrives between the copy and the switch, and the hub crashes.")
+
 	late := standin.Claim(app.Name, "late", sandbox.NativeClass)
 	isLate := func(key string) bool { return strings.HasSuffix(key, "/late") }
+
 	sandbox.Must(t, east.Create(ctx, late))
 	await(t, func() error {
 		if err := exist(east, late); err != nil || len(late.Annotations) == 0 || !slices.ContainsFunc(objectsOf(t, west.S3, app), isLate) {
 			return errors.Join(err, errors.New("the new volume is not uploaded and marked so yet"))
 		}
+
 		return nil
 	})
 	old := objectsOf(t, west.S3, app)
+
 	op.Kill()
 	restart(t, transport)
+
 	if slices.ContainsFunc(objectsOf(t, spare, app), isLate) {
 		t.Fatal("the new volume is in the new store already, so this test shows nothing")
 	}
@@ -102,8 +117,10 @@ func TestChangingAProfileLosesNothing(t *testing.T) {
 		same("the old store's objects", objectsOf(t, west.S3, app), old)))
 
 	t.Log("A store that has died is left by copying from the peer's.")
+
 	spare.Kill()
 	defer func() { sandbox.Must(t, spare.Restore(ctx)) }()
+
 	setWestsProfile(north.S3)
 	await(t, func() error {
 		return errors.Join(workNames(east, app, east.S3, north.S3), holds(west, east.S3, north.S3))
@@ -116,14 +133,19 @@ func sharedKey(t *testing.T, app sandbox.App) (onEast, onWest *corev1.Secret) {
 	t.Helper()
 	await(t, func() error {
 		onHub, hubErr := secretOn(sb.Hub, app.Name, app.Name+"-vs-secret-hub")
+
 		var eastErr, westErr error
+
 		onEast, eastErr = secretOn(east, app.Name, app.Name+"-vs-secret")
+
 		onWest, westErr = secretOn(west, app.Name, app.Name+"-vs-secret")
 		if key := keyOf(onHub); key == "" || key != keyOf(onEast) || key != keyOf(onWest) {
 			return fmt.Errorf("the keys differ: %w", errors.Join(hubErr, eastErr, westErr))
 		}
+
 		return carriersAreAtRest()
 	})
+
 	return onEast, onWest
 }
 
@@ -131,10 +153,12 @@ func keyOf(secret *corev1.Secret) string { return string(secret.Data["psk.txt"])
 
 func TestAVolSyncKeyLivesAsLongAsItsDRPC(t *testing.T) {
 	begin(t, byPolicy)
+
 	app := sandbox.App{Name: "files", Class: sandbox.VolSyncClass}
 	disable := func() {
 		remove(t, app.DRPC())
 		secret := &corev1.Secret{ObjectMeta: named(app.Name, app.Name+"-vs-secret")}
+
 		await(t, func() error {
 			return errors.Join(gone(east, secret), gone(west, secret), carriersAreAtRest(),
 				gone(sb.Hub, &corev1.Secret{ObjectMeta: named(app.Name, secret.Name+"-hub")}))
@@ -147,22 +171,26 @@ func TestAVolSyncKeyLivesAsLongAsItsDRPC(t *testing.T) {
 	disable()
 
 	protect(t, app)
+
 	onEast, onWest := sharedKey(t, app)
 	if keyOf(onEast) == keyOf(first) {
 		t.Error("a later DRPC of the same name has the same key")
 	}
 
 	restart(t, byWork)
+
 	movedEast, movedWest := sharedKey(t, app)
 	if movedEast.UID != onEast.UID || movedWest.UID != onWest.UID || keyOf(movedEast) != keyOf(onEast) {
 		t.Error("moving to the other transport replaced the key")
 	}
+
 	disable()
 	checkSecretAccess(t, app.Key())
 }
 
 func TestAVolSyncKeyArrivesFromANamespaceTooLongForAPolicy(t *testing.T) {
 	begin(t, byPolicy)
+
 	for _, length := range []int{62, 63} {
 		app := sandbox.App{Name: strings.Repeat("n", length), Class: sandbox.VolSyncClass}
 		secret := &corev1.Secret{ObjectMeta: named(app.Name, app.Name+"-vs-secret")}

@@ -21,10 +21,12 @@ import (
 // hasKeys checks both forms of a secret, byte for byte.
 func hasKeys(cluster *sandbox.Cluster, name, id, key string) error {
 	own, ownErr := secretOn(cluster, sandbox.RamenNamespace, name)
+
 	velero, veleroErr := secretOn(cluster, sandbox.VeleroNamespace, "v"+name)
 	if err := errors.Join(ownErr, veleroErr); err != nil {
 		return err
 	}
+
 	want := []map[string][]byte{
 		{"AWS_ACCESS_KEY_ID": []byte(id), "AWS_SECRET_ACCESS_KEY": []byte(key)},
 		{"ramengenerated": []byte("[default]\n  aws_access_key_id = " + id + "\n  aws_secret_access_key = " + key + "\n")},
@@ -32,6 +34,7 @@ func hasKeys(cluster *sandbox.Cluster, name, id, key string) error {
 	if diff := cmp.Diff(want, []map[string][]byte{own.Data, velero.Data}); diff != "" {
 		return fmt.Errorf("secret %s on %s (-want +got):\n%s", name, cluster.Name, diff)
 	}
+
 	return nil
 }
 
@@ -65,6 +68,7 @@ func rotateNorthsKey(t *testing.T) {
 
 	writes, err := sb.Hub.Writes(since)
 	sandbox.Must(t, err)
+
 	for _, write := range writes {
 		if name := write.Object.Name; write.Object.Namespace == "west" || name == "west" || name == east.S3.Profile || name == west.S3.Profile {
 			t.Errorf("rotating a key that west does not need caused %s", write)
@@ -80,8 +84,11 @@ func TestTheNewSecretArrivesBeforeTheOldOneGoes(t *testing.T) {
 
 		thaw := east.Site.FreezeWorks(wire.ClusterWork)
 		defer thaw()
+
 		setConfig(t, func(config *ramen.RamenConfig) { config.S3StoreProfiles[1].S3SecretRef.Name = renamed.Name })
+
 		both := func() error { return holdsSecrets(east, east.S3.Profile, west.S3.Profile, renamed.Name) }
+
 		await(t, func() error {
 			return errors.Join(both(), holdsSecrets(west, east.S3.Profile, renamed.Name),
 				condition(east, wire.ConditionS3ProfilesDelivered, wire.ReasonDeliveryPending, wire.ClusterConfigMap))
@@ -97,9 +104,11 @@ func TestTheNewProfileArrivesBeforeTheOldOneGoes(t *testing.T) {
 	begin(t, byWork)
 	setConfig(t, func(config *ramen.RamenConfig) { config.S3StoreProfiles[3].S3SecretRef.Name = "late" })
 	setProfile(t, west, spare)
+
 	both := func() error {
 		return errors.Join(holdsProfiles(east, east.S3, west.S3, spare), holdsSecrets(east, east.S3.Profile, west.S3.Profile))
 	}
+
 	await(t, func() error {
 		return errors.Join(both(), condition(east, wire.ConditionS3ProfilesDelivered, wire.ReasonSecretUnusable, "ramen-system/late"))
 	})
@@ -115,6 +124,7 @@ func TestTheNewProfileArrivesBeforeTheOldOneGoes(t *testing.T) {
 
 func TestAProfileStaysWhileAVRGNamesIt(t *testing.T) {
 	begin(t, byWork)
+
 	vrg := &ramen.VolumeReplicationGroup{ObjectMeta: named("default", "by-hand")}
 	vrg.SetGroupVersionKind(ramen.GroupVersion.WithKind(wire.KindVRG))
 	vrg.Spec = ramen.VolumeReplicationGroupSpec{ReplicationState: ramen.Secondary, S3Profiles: []string{spare.Profile}}
@@ -129,16 +139,19 @@ func TestAProfileStaysWhileAVRGNamesIt(t *testing.T) {
 
 func TestChangesWhileDownAndAClusterThatIsAway(t *testing.T) {
 	begin(t, byPolicy)
+
 	policy := northPolicy()
 	create(t, policy)
 	await(t, func() error { return holds(north, east.S3, north.S3) })
 
 	sandbox.Must(t, op.Stop(ctx))
+
 	sandbox.Must(t, north.Site.Disconnect(ctx))
 	defer func() {
 		sandbox.Must(t, north.Site.Reconnect(ctx))
 		awaitUsualState(t)
 	}()
+
 	edit(t, policy, func() { policy.Finalizers = nil })
 	remove(t, policy)
 	restart(t, transport)
@@ -150,27 +163,34 @@ func TestChangesWhileDownAndAClusterThatIsAway(t *testing.T) {
 
 func secretUIDs(t *testing.T) []types.UID {
 	t.Helper()
+
 	var uids []types.UID
+
 	for _, cluster := range sb.Clusters {
 		var secrets corev1.SecretList
 		sandbox.Must(t, cluster.List(ctx, &secrets))
+
 		for _, secret := range secrets.Items {
 			uids = append(uids, secret.UID)
 		}
 	}
+
 	return uids
 }
 
 // A secret that was deleted and delivered again would have another UID.
 func TestMovingBetweenTransportsKeepsEverySecret(t *testing.T) {
 	begin(t, byPolicy)
+
 	before := secretUIDs(t)
 	for _, flag := range []string{byWork, byPolicy} {
 		restart(t, flag)
 		awaitUsualState(t)
+
 		if after := secretUIDs(t); !slices.Equal(before, after) {
 			t.Fatalf("with %s the secrets are %v, and they were %v", flag, after, before)
 		}
+
 		checkRestartWritesNothing(t)
 	}
 }
@@ -179,7 +199,9 @@ func checkRestartWritesNothing(t *testing.T) {
 	t.Helper()
 	// What the last change set off must have ended first.
 	await(t, func() error { return noWrites(time.Now().Add(-700 * time.Millisecond)) })
+
 	since := time.Now()
+
 	restart(t, transport)
 	stays(t, func() error { return noWrites(since) })
 }
@@ -193,20 +215,25 @@ func noWrites(since time.Time) error {
 	if len(writes) > 0 {
 		return fmt.Errorf("the operator wrote: %v", writes)
 	}
+
 	return err
 }
 
 func TestABrokenConfigRemovesNothingAndIsReported(t *testing.T) {
 	begin(t, byWork)
+
 	foreign := &corev1.Secret{ObjectMeta: named("default", "foreign"), Data: spare.Secret().Data}
 	create(t, foreign)
+
 	policy := northPolicy()
 	create(t, policy)
+
 	intact := func() error { return holds(east, east.S3, west.S3, north.S3) }
 	await(t, intact)
 
 	lacking, pointingAway := usualConfig(), usualConfig()
 	lacking.S3StoreProfiles = slices.Delete(lacking.S3StoreProfiles, 1, 2)
+
 	pointingAway.S3StoreProfiles[1].S3SecretRef = corev1.SecretReference{Namespace: foreign.Namespace, Name: foreign.Name}
 	for _, test := range []struct{ text, reason, phrase string }{
 		{"s3StoreProfiles: [", wire.ReasonConfigUnreadable, "line 1"},
@@ -219,6 +246,7 @@ func TestABrokenConfigRemovesNothingAndIsReported(t *testing.T) {
 		remove(t, policy) // From the first round on, north's profile is not needed.
 		stays(t, intact)
 	}
+
 	checkSecretAccess(t, client.ObjectKeyFromObject(foreign))
 
 	setConfig(t, func(*ramen.RamenConfig) {})

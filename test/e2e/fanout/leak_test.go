@@ -28,6 +28,7 @@ func holdsKey(text string) bool {
 			return true
 		}
 	}
+
 	return keyText.MatchString(text)
 }
 
@@ -36,15 +37,18 @@ func dump(t *testing.T, list client.ObjectList) string {
 	sandbox.Must(t, sb.Hub.List(ctx, list))
 	text, err := json.Marshal(list)
 	sandbox.Must(t, err)
+
 	return string(text)
 }
 
 // checkNoKeyLeaked ends every test. Works hold keys under one transport, which also shows that it can find them.
 func checkNoKeyLeaked(t *testing.T) {
 	t.Helper()
+
 	if holdsKey(op.Log()) {
 		t.Error("the log holds a key")
 	}
+
 	for _, list := range []client.ObjectList{
 		&corev1.EventList{}, &ramen.DRClusterList{}, &ramen.DRPolicyList{}, &ramen.DRPlacementControlList{}, &governance.PolicyList{},
 	} {
@@ -52,6 +56,7 @@ func checkNoKeyLeaked(t *testing.T) {
 			t.Errorf("%T holds a key", list)
 		}
 	}
+
 	if got := holdsKey(dump(t, &workv1.ManifestWorkList{})); got != (transport == byWork) {
 		t.Errorf("with %s, works hold keys: %t", transport, got)
 	}
@@ -60,8 +65,10 @@ func checkNoKeyLeaked(t *testing.T) {
 // checkSecretAccess fails if the operator has listed or watched Secrets outside Ramen's namespace, or read the one given.
 func checkSecretAccess(t *testing.T, unread client.ObjectKey) {
 	t.Helper()
+
 	requests, err := sb.Hub.Requests(time.Time{})
 	sandbox.Must(t, err)
+
 	for _, request := range requests {
 		object := request.Object
 		if object.Resource == "secrets" && object.Namespace != sandbox.RamenNamespace &&

@@ -46,40 +46,50 @@ func TestMain(m *testing.M) {
 	if err := governance.AddToScheme(sandbox.Scheme); err != nil {
 		panic(err)
 	}
+
 	os.Exit(sandbox.Main(m, sandbox.Options{Clusters: []string{"east", "west", "north"}}, setUp))
 }
 
 func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	sb, east, west, north = s, s.Cluster("east"), s.Cluster("west"), s.Cluster("north")
-	if spare, err = s.NewStore(ctx, "a-spare"); err != nil {
+
+	spare, err = s.NewStore(ctx, "a-spare")
+	if err != nil {
 		return err
 	}
+
 	for _, cluster := range s.Clusters {
 		if err := cluster.EnsureNamespace(ctx, sandbox.VeleroNamespace); err != nil {
 			return err
 		}
 	}
+
 	if err := errors.Join(s.Hub.EnsureCreated(ctx, spare.Secret(), sandbox.HubConfigMap(usualConfig())), s.SetUpDR(ctx)); err != nil {
 		return err
 	}
+
 	if err := s.Hub.InstallCRDs(ctx, "Subscription"); err != nil {
 		return err
 	}
+
 	op, err = s.Hub.Install(ctx, "hub", "--enable=dr", "--s3-probe-interval=1s", sandbox.LogReconciles)
 	if err != nil {
 		return err
 	}
 	// These tests break the config on purpose, as can happen where the guard is absent or down.
 	_, err = s.Hub.Kubectl(ctx, "delete", "validatingwebhookconfiguration,mutatingwebhookconfiguration", "drlatch")
+
 	return err
 }
 
 // begin waits for the usual state, and has every test end with the check that no key has leaked.
 func begin(t *testing.T, wantTransport string) {
 	t.Helper()
+
 	if transport != wantTransport {
 		restart(t, wantTransport)
 	}
+
 	awaitUsualState(t)
 	t.Cleanup(func() { checkNoKeyLeaked(t) })
 }
@@ -110,6 +120,7 @@ func usualConfig() *ramen.RamenConfig { return sandbox.RamenConfig(east.S3, west
 // setConfig changes the usual RamenConfig until the test ends.
 func setConfig(t *testing.T, change func(*ramen.RamenConfig)) {
 	t.Helper()
+
 	config := usualConfig()
 	change(config)
 	setConfigText(t, configText(config))
@@ -121,6 +132,7 @@ func configText(config *ramen.RamenConfig) string {
 
 func setConfigText(t *testing.T, text string) {
 	t.Helper()
+
 	set := func(text string) {
 		configMap := sandbox.HubConfigMap(usualConfig())
 		edit(t, configMap, func() { configMap.Data[wire.ConfigKey] = text })
@@ -132,6 +144,7 @@ func setConfigText(t *testing.T, text string) {
 // setProfile points a DRCluster at a store until the test ends.
 func setProfile(t *testing.T, cluster *sandbox.Cluster, store *sandbox.Store) {
 	t.Helper()
+
 	set := func(profile string) {
 		drCluster := sandbox.DRCluster(cluster.Name, "")
 		edit(t, drCluster, func() { drCluster.Spec.S3ProfileName = profile })
@@ -146,8 +159,11 @@ func edit(t *testing.T, object client.Object, change func()) {
 		if err := sb.Hub.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
+
 		before := object.DeepCopyObject().(client.Object)
+
 		change()
+
 		return sb.Hub.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}))
 }
@@ -170,6 +186,7 @@ func gone(cluster *sandbox.Cluster, object client.Object) error {
 	if err := cluster.Get(ctx, key, object.DeepCopyObject().(client.Object)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+
 	return fmt.Errorf("%T %s is still on %s", object, key, cluster.Name)
 }
 
@@ -187,12 +204,14 @@ func clusterWork(cluster *sandbox.Cluster) *workv1.ManifestWork {
 
 func secretOn(cluster *sandbox.Cluster, namespace, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
+
 	return secret, cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret)
 }
 
 func configOn(cluster *sandbox.Cluster) (string, error) {
 	configMap := &corev1.ConfigMap{}
 	err := cluster.Get(ctx, client.ObjectKey{Namespace: sandbox.RamenNamespace, Name: wire.ClusterConfigMap}, configMap)
+
 	return configMap.Data[wire.ConfigKey], client.IgnoreNotFound(err)
 }
 
@@ -201,13 +220,16 @@ func profilesOf(stores []*sandbox.Store) []string {
 	for i, store := range stores {
 		names[i] = store.Profile
 	}
+
 	return names
 }
 
 func same(what string, got, want []string) error {
-	if got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
+	got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))
+	if !slices.Equal(got, want) {
 		return fmt.Errorf("%s are %q, want %q", what, got, want)
 	}
+
 	return nil
 }
 
@@ -218,14 +240,17 @@ func holds(cluster *sandbox.Cluster, stores ...*sandbox.Store) error {
 
 func holdsProfiles(cluster *sandbox.Cluster, stores ...*sandbox.Store) error {
 	text, err := configOn(cluster)
+
 	var config ramen.RamenConfig
 	if err := errors.Join(err, yaml.Unmarshal([]byte(text), &config)); err != nil {
 		return err
 	}
+
 	var names []string
 	for _, profile := range config.S3StoreProfiles {
 		names = append(names, profile.S3ProfileName)
 	}
+
 	return same("the profiles on "+cluster.Name, names, profilesOf(stores))
 }
 
@@ -234,43 +259,56 @@ func holdsSecrets(cluster *sandbox.Cluster, names ...string) error {
 	if err := cluster.List(ctx, &secrets); err != nil {
 		return err
 	}
+
 	var got, want []string
+
 	for _, secret := range secrets.Items {
 		if secret.Namespace == sandbox.RamenNamespace || secret.Namespace == sandbox.VeleroNamespace {
 			got = append(got, secret.Namespace+"/"+secret.Name)
 		}
 	}
+
 	for _, name := range names {
 		want = append(want, sandbox.RamenNamespace+"/"+name, sandbox.VeleroNamespace+"/v"+name)
 	}
+
 	return same("the secrets on "+cluster.Name, got, want)
 }
 
 // carriersAreAtRest checks that no removal is under way, and that the other transport has left nothing.
 func carriersAreAtRest() error {
-	var works workv1.ManifestWorkList
-	var policies governance.PolicyList
-	var rules governance.PlacementRuleList
-	var bindings governance.PlacementBindingList
+	var (
+		works    workv1.ManifestWorkList
+		policies governance.PolicyList
+		rules    governance.PlacementRuleList
+		bindings governance.PlacementBindingList
+	)
+
 	in := client.InNamespace(sandbox.RamenNamespace)
+
 	err := errors.Join(sb.Hub.List(ctx, &works), sb.Hub.List(ctx, &policies), sb.Hub.List(ctx, &rules, in), sb.Hub.List(ctx, &bindings, in))
 	for _, work := range works.Items {
 		if work.Annotations[wire.AnnotationSecret] != "" && (transport == byPolicy || work.DeletionTimestamp != nil) {
 			err = errors.Join(err, fmt.Errorf("ManifestWork %s/%s is left", work.Namespace, work.Name))
 		}
 	}
+
 	roots := 0
+
 	for _, policy := range policies.Items {
 		if transport == byWork || strings.Contains(policy.Name, "drlatch-remove-") {
 			err = errors.Join(err, fmt.Errorf("policy %s/%s is left", policy.Namespace, policy.Name))
 		}
+
 		if policy.Namespace == sandbox.RamenNamespace {
 			roots++
 		}
 	}
+
 	if len(rules.Items) != roots || len(bindings.Items) != roots {
 		err = errors.Join(err, fmt.Errorf("%d policies have %d rules and %d bindings", roots, len(rules.Items), len(bindings.Items)))
 	}
+
 	return err
 }
 
@@ -280,11 +318,13 @@ func condition(cluster *sandbox.Cluster, conditionType, reason string, phrases .
 	if err := sb.Hub.Get(ctx, client.ObjectKey{Name: cluster.Name}, drCluster); err != nil {
 		return err
 	}
+
 	got := meta.FindStatusCondition(drCluster.Status.Conditions, conditionType)
 	if got == nil || got.Reason != reason || got.ObservedGeneration != drCluster.Generation ||
 		slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(got.Message, phrase) }) {
 		return fmt.Errorf("%s of %s is %+v, want reason %s with %q", conditionType, cluster.Name, got, reason, phrases)
 	}
+
 	return nil
 }
 
@@ -296,6 +336,7 @@ func await(t *testing.T, check func() error) {
 // awaitReconciles comes before each check that something has not happened to a cluster.
 func awaitReconciles(t *testing.T) {
 	t.Helper()
+
 	for _, cluster := range sb.Clusters {
 		sandbox.Must(t, op.AwaitReconcile(ctx, sandbox.FanoutController, sandbox.DRCluster(cluster.Name, "")))
 	}
@@ -313,6 +354,7 @@ func forEachTransport(t *testing.T, test func(*testing.T)) {
 	if transport == byWork {
 		slices.Reverse(flags)
 	}
+
 	for _, flag := range flags {
 		t.Run(strings.TrimPrefix(flag, "--secret-transport="), func(t *testing.T) {
 			begin(t, flag)

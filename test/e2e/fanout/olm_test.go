@@ -24,15 +24,18 @@ func subscribes(cluster *sandbox.Cluster, packageAndChannel string) error {
 	if err := exist(cluster, stored); err != nil {
 		return err
 	}
+
 	spec, _ := stored.Object["spec"].(map[string]any)
 	if got := fmt.Sprint(spec["name"], " ", spec["channel"]); got != packageAndChannel {
 		return fmt.Errorf("%s subscribes to %s, want %s", cluster.Name, got, packageAndChannel)
 	}
+
 	return nil
 }
 
 func TestTheSubscriptionFollowsTheHubsAndThenStays(t *testing.T) {
 	begin(t, transport)
+
 	onHub := subscription("hub")
 	onHub.Object["spec"] = map[string]any{
 		"name": "odr-hub-operator", "channel": "stable-4.21", "source": "vendor", "sourceNamespace": "market",
@@ -49,8 +52,10 @@ func TestTheSubscriptionFollowsTheHubsAndThenStays(t *testing.T) {
 
 func TestAClusterWithoutOLMIsValidAndIsSubscribedOnceItHasOLM(t *testing.T) {
 	begin(t, transport)
+
 	drCluster := sandbox.DRCluster("north", north.S3.Profile)
 	remove(t, drCluster)
+
 	for _, kind := range []string{"Subscription", "OperatorGroup"} {
 		crd := sb.CRD(kind)
 		sandbox.Must(t, north.Delete(ctx, crd))

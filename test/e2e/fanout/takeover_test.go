@@ -53,13 +53,16 @@ subjects: [{apiGroup: policy.open-cluster-management.io, kind: Policy, name: NAM
 
 func deliverAsUpstream(t *testing.T, secret string) {
 	t.Helper()
+
 	for document := range strings.SplitSeq(strings.ReplaceAll(upstreamRoute, "NAME", secret), "---") {
 		object := &unstructured.Unstructured{}
 		sandbox.Must(t, yaml.Unmarshal([]byte(document), object))
 		sandbox.Must(t, sb.Hub.Create(ctx, object))
 	}
+
 	await(t, func() error {
 		_, err := secretOn(east, sandbox.RamenNamespace, secret)
+
 		return err
 	})
 }
@@ -67,6 +70,7 @@ func deliverAsUpstream(t *testing.T, secret string) {
 func TestATakeoverReusesUpstreamsPoliciesAndRemovesWhatItLeaked(t *testing.T) {
 	begin(t, byPolicy)
 	sandbox.Must(t, op.Stop(ctx))
+
 	leaked := spare.Secret()
 	leaked.Name, leaked.Finalizers = "leaked", []string{wire.FinalizerSecret, wire.FinalizerVeleroSecret}
 	create(t, leaked)
@@ -82,8 +86,10 @@ func TestATakeoverReusesUpstreamsPoliciesAndRemovesWhatItLeaked(t *testing.T) {
 		return errors.Join(holds(east, east.S3, west.S3, north.S3), holds(north, east.S3, north.S3), carriersAreAtRest())
 	})
 	sandbox.Must(t, exist(sb.Hub, after))
+
 	if after.UID != before.UID || after.Generation != before.Generation {
 		t.Errorf("upstream's Policy was replaced or rewritten: %+v", after)
 	}
+
 	remove(t, leaked)
 }

@@ -24,6 +24,7 @@ func exist(cluster *sandbox.Cluster, objects ...client.Object) error {
 	for _, object := range objects {
 		errs = append(errs, cluster.Get(ctx, client.ObjectKeyFromObject(object), object))
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -47,9 +48,11 @@ func intact(cluster *sandbox.Cluster) error {
 	if err := exist(cluster, objects...); err != nil {
 		return err
 	}
+
 	if i := slices.IndexFunc(objects, func(object client.Object) bool { return object.GetDeletionTimestamp() != nil }); i >= 0 {
 		return fmt.Errorf("%s is being deleted on %s", objects[i].GetName(), cluster.Name)
 	}
+
 	return nil
 }
 
@@ -62,17 +65,21 @@ func configSays(cluster *sandbox.Cluster, phrase string) error {
 	if err == nil && !strings.Contains(text, phrase) {
 		return fmt.Errorf("the config on %s lacks %q:\n%s", cluster.Name, phrase, text)
 	}
+
 	return err
 }
 
 func TestTheOperatorIsInstalledAndWhatIsNotOursSurvives(t *testing.T) {
 	begin(t, byWork)
+
 	hubConfig := sandbox.HubConfigMap(usualConfig())
+
 	await(t, func() error {
 		return errors.Join(intact(east), exist(sb.Hub, hubConfig, &addonv1alpha1.ManagedClusterAddOn{ObjectMeta: named("east", "volsync")}),
 			exist(east, agentRole("volrepgroup"), agentRole("mmode"), agentRole("drclusterconfig"), agentRole("networkfence"),
 				agentRole("recipe"), agentRole("olm")))
 	})
+
 	if hubConfig.Labels[wire.LabelBackup] != wire.LabelBackupValue {
 		t.Errorf("the hub's config is not labelled for backup: %v", hubConfig.Labels)
 	}
@@ -80,6 +87,7 @@ func TestTheOperatorIsInstalledAndWhatIsNotOursSurvives(t *testing.T) {
 	theirs := outline("v1", "ServiceAccount", "default", "theirs")
 	manifest, err := ocm.NewManifest(theirs)
 	sandbox.Must(t, err)
+
 	work := clusterWork(east)
 	edit(t, work, func() { work.Spec.Workload.Manifests = append(work.Spec.Workload.Manifests, manifest) })
 
@@ -92,6 +100,7 @@ func TestTheOperatorIsInstalledAndWhatIsNotOursSurvives(t *testing.T) {
 
 func TestFlags(t *testing.T) {
 	begin(t, byWork)
+
 	setFlags := func(automation, distribution bool) {
 		config := usualConfig()
 		config.DrClusterOperator.DeploymentAutomationEnabled, config.DrClusterOperator.S3SecretDistributionEnabled = false, false
@@ -105,6 +114,7 @@ func TestFlags(t *testing.T) {
 	stays(t, func() error { return errors.Join(holds(east, east.S3, west.S3), intact(east)) })
 
 	setFlags(true, false)
+
 	profilesOnly := func() error {
 		return errors.Join(holdsProfiles(east, east.S3, west.S3, north.S3), holdsSecrets(east, east.S3.Profile, west.S3.Profile),
 			condition(east, wire.ConditionS3ProfilesDelivered, wire.ReasonDelivered))
@@ -132,8 +142,10 @@ func TestARetiredClusterLosesItsKeysAndKeepsItsOperator(t *testing.T) {
 		await(t, func() error { return errors.Join(holds(north, east.S3, north.S3), intact(north)) })
 
 		drCluster := sandbox.DRCluster("north", north.S3.Profile)
+
 		sandbox.Must(t, sb.Hub.Delete(ctx, drCluster))
 		defer func() { sandbox.Must(t, sb.Hub.EnsureCreated(ctx, drCluster)) }()
+
 		remove(t, policy)
 		remove(t, drCluster)
 		sandbox.Must(t, errors.Join(gone(sb.Hub, clusterWork(north)), gone(north, agentRole("volrepgroup")), holds(north), intact(north)))

@@ -37,6 +37,7 @@ func TestReadsGoOnAfterAWatchHasMissedOurWrite(t *testing.T) {
 		"never-seen": {
 			inTheGap: func(ctx context.Context, cached client.Client, known *corev1.ConfigMap) error {
 				brief := configMap(known.Namespace, "brief")
+
 				return errors.Join(cached.Create(ctx, brief), sb.Hub.Delete(ctx, brief))
 			},
 			left: 1,
@@ -56,22 +57,27 @@ func TestReadsGoOnAfterAWatchHasMissedOurWrite(t *testing.T) {
 			known.Finalizers = test.finalizers
 			sandbox.Must(t, errors.Join(sb.Hub.EnsureNamespace(ctx, namespace), sb.Hub.Create(ctx, known)))
 			cached := newGappedClient(t, namespace)
+
 			var found corev1.ConfigMapList
+
 			listWithin := func(patience time.Duration) error {
 				ctx, cancel := context.WithTimeout(ctx, patience)
 				defer cancel()
+
 				return cached.List(ctx, &found)
 			}
 			sandbox.Must(t, listWithin(time.Minute))
 
 			marker := configMap(namespace, gapMarker)
 			sandbox.Must(t, errors.Join(sb.Hub.Create(ctx, marker), test.inTheGap(ctx, cached, known)))
+
 			if err := listWithin(2 * time.Second); !errors.Is(err, context.DeadlineExceeded) {
 				t.Errorf("a read in the gap did not wait for the write: %v", err)
 			}
 
 			sandbox.Must(t, sb.Hub.Delete(ctx, marker))
 			sandbox.Must(t, listWithin(30*time.Second))
+
 			if len(found.Items) != test.left {
 				t.Errorf("found %d objects, want %d", len(found.Items), test.left)
 			}
@@ -83,11 +89,13 @@ const gapMarker = "marker"
 
 func newGappedClient(t *testing.T, namespace string) client.Client {
 	t.Helper()
+
 	informers, err := cache.New(sb.Hub.Config, cache.Options{
 		DefaultNamespaces: map[string]cache.Config{namespace: {}},
 		NewInformer:       newGappedInformer,
 	})
 	sandbox.Must(t, err)
+
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := informers.Start(t.Context()); err != nil {
@@ -95,13 +103,16 @@ func newGappedClient(t *testing.T, namespace string) client.Client {
 		}
 	})
 	t.Cleanup(running.Wait)
+
 	if !informers.WaitForCacheSync(t.Context()) {
 		t.Fatal("the cache did not start")
 	}
+
 	cached, err := client.New(sb.Hub.Config, client.Options{
 		Cache: &client.CacheOptions{Reader: informers, EnableReadYourWritesConsistency: new(true)},
 	})
 	sandbox.Must(t, err)
+
 	return cached
 }
 
@@ -115,17 +126,22 @@ func newGappedInformer(
 		if err != nil {
 			return nil, err
 		}
+
 		inGap := false
+
 		return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
 			if object, ok := event.Object.(client.Object); ok && object.GetName() == gapMarker {
 				if event.Type == watch.Deleted {
 					return watch.Event{Type: watch.Error, Object: &apierrors.NewResourceExpired("the gap").ErrStatus}, true
 				}
+
 				inGap = true
 			}
+
 			return event, !inGap
 		}), nil
 	}
+
 	return kube.NewInformer(
 		&toolscache.ListWatch{ListWithContextFunc: server.ListWithContext, WatchFuncWithContext: gapped}, kind, resync, indexers)
 }

@@ -43,8 +43,10 @@ func TestTheStandbyCarriesOnWhereTheLeaderDied(t *testing.T) {
 			// A handover takes seconds, so the short set has one in every other step.
 			if !soak && i%2 == 0 {
 				t.play(s)
+
 				continue
 			}
+
 			leader, err := operator.Leader(t.Context())
 			sandbox.Must(t, errors.Join(err, keepReplicas(t.Context(), 2)))
 			t.interrupt(s, leader.Kill)
@@ -52,8 +54,10 @@ func TestTheStandbyCarriesOnWhereTheLeaderDied(t *testing.T) {
 			if !soak || t.random.IntN(len(t.life())) > 0 {
 				sandbox.Must(t, operator.ExpireLease(t.Context()))
 			}
+
 			t.finish(s)
 		}
+
 		t.awaitQuiet()
 	})
 }
@@ -61,18 +65,22 @@ func TestTheStandbyCarriesOnWhereTheLeaderDied(t *testing.T) {
 func TestTheAPIServerRestarts(t *testing.T) {
 	trials(t, func(t *trial) {
 		t.patience += time.Minute // The longest pause of an informer that has lost its API server.
+
 		steps := []step{t.deploy(), t.move(ramen.ActionFailover), t.disable()}
 		if soak {
 			steps = t.life()
 		}
+
 		victim := t.random.IntN(len(steps))
 		t.play(steps[:victim]...)
 		s := steps[victim]
 		// The test's own writes wait for the API server, so it has to come back by itself.
 		restarted := make(chan error, 1)
+
 		t.interrupt(s, func() {
 			network.away.Store(true)
 			defer network.away.Store(false)
+
 			restarted <- sb.Hub.RestartAPIServer(t.Context())
 		})
 		sandbox.Must(t, <-restarted)
@@ -91,6 +99,7 @@ func TestWritesFailAndCachesLag(t *testing.T) {
 	if soak {
 		cases["errors"], cases["lag"] = sabotage{failing: 0.4}, sabotage{lag: 500 * time.Millisecond}
 	}
+
 	for name, faults := range cases {
 		t.Run(name, func(t *testing.T) {
 			trials(t, func(t *trial) {
@@ -98,13 +107,16 @@ func TestWritesFailAndCachesLag(t *testing.T) {
 					faults.random = rand.New(rand.NewPCG(t.random.Uint64(), 0))
 					network.set(faults)
 					t.play(s)
+
 					if network.set(sabotage{}) == 0 {
 						t.Errorf("%s met no fault", s.name)
 					}
+
 					if soak {
 						t.awaitQuiet()
 					}
 				}
+
 				t.awaitQuiet()
 			})
 		})
@@ -124,20 +136,25 @@ func TestTheViewsOutlastAFinalizerThatCannotBeRemoved(t *testing.T) {
 			if err := sb.Hub.Get(t.Context(), client.ObjectKeyFromObject(drpc), drpc); err != nil {
 				return err
 			}
+
 			applied := meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionWorksApplied)
 			if applied == nil || !strings.Contains(applied.Message, "release the DRPC") {
 				return fmt.Errorf("the release has not failed yet: %v", applied)
 			}
+
 			return nil
 		})
 		t.awaitQuiet()
+
 		writes, err := sb.Hub.Writes(began)
 		sandbox.Must(t, err)
+
 		for _, write := range writes {
 			if write.Object.Resource == "managedclusterviews" && strings.HasPrefix(write.Object.Name, t.name) {
 				t.Errorf("before the finalizers had gone: %s", write)
 			}
 		}
+
 		network.set(sabotage{})
 		t.finish(disable)
 	})

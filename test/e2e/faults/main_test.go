@@ -39,27 +39,36 @@ func TestMain(m *testing.M) {
 
 func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	sb, east, west = s, s.Cluster("east"), s.Cluster("west")
-	if spare, err = s.NewStore(ctx, "s3-spare"); err != nil {
+
+	spare, err = s.NewStore(ctx, "s3-spare")
+	if err != nil {
 		return err
 	}
+
 	config := sandbox.HubConfigMap(sandbox.RamenConfig(east.S3, west.S3, spare))
 	if err := errors.Join(s.Hub.EnsureCreated(ctx, spare.Secret(), config), s.SetUpDR(ctx)); err != nil {
 		return err
 	}
-	if operator, err = s.Hub.Deploy(ctx, "hub"); err != nil {
+
+	operator, err = s.Hub.Deploy(ctx, "hub")
+	if err != nil {
 		return err
 	}
+
 	operator.Proxy, operator.Args = network.intercept, []string{"--s3-probe-interval=2s", sandbox.LogReconciles}
+
 	if err := keepReplicas(ctx, 1); err != nil {
 		return err
 	}
 	// The faults are aimed at the applications' writes, so the fleet has to be set up first.
 	return sandbox.Wait(ctx, func() error {
 		var policy ramen.DRPolicy
+
 		err := s.Hub.Get(ctx, client.ObjectKey{Name: sandbox.Policy}, &policy)
 		if err == nil && !meta.IsStatusConditionTrue(policy.Status.Conditions, ramen.DRPolicyValidated) {
 			return fmt.Errorf("the policy is not validated: %v", policy.Status.Conditions)
 		}
+
 		return err
 	})
 }
@@ -71,21 +80,27 @@ func keepReplicas(ctx context.Context, count int) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
 // trials runs a scenario once, or in the long set once for each of several seeds.
 func trials(t *testing.T, scenario func(*trial)) {
 	t.Helper()
+
 	first, rounds := uint64(1), uint64(1)
+
 	if text := os.Getenv("DRLATCH_SEED"); text != "" {
 		var err error
+
 		first, err = strconv.ParseUint(text, 10, 64)
 		sandbox.Must(t, err)
 	}
+
 	if soak {
 		rounds = soakRounds
 	}
+
 	for seed := first; seed < first+rounds; seed++ {
 		passed := t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			scenario(newTrial(t, rand.New(rand.NewPCG(seed, seed))))

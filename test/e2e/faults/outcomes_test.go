@@ -26,10 +26,13 @@ func (t *trial) settledAs(phase ramen.DRState) func() error {
 			if err := sb.Settled(t.Context(), app, phase); err != nil {
 				return err
 			}
+
 			if !t.witness.hasSeenHome(app.Name, t.home.Name) {
 				return errors.New("its works do not make " + t.home.Name + " the one primary")
 			}
+
 			t.witness.expect(app.Name, func(h *history) { h.failingOver = false })
+
 			return errors.Join(t.peersMatch(app), t.placedOn(app, t.home.Name), t.hasData(app))
 		})
 	}
@@ -40,15 +43,19 @@ func (t *trial) peersMatch(app sandbox.App) error {
 	if err := errors.Join(t.home.Get(t.Context(), app.Key(), &primary), t.away.Get(t.Context(), app.Key(), &secondary)); err != nil {
 		return err
 	}
+
 	if primary.Status.State != ramen.PrimaryState || secondary.Status.State != ramen.SecondaryState || len(primary.Status.ProtectedPVCs) != 1 {
 		return fmt.Errorf("the VRGs are %s with %d PVCs, and %s", primary.Status.State, len(primary.Status.ProtectedPVCs), secondary.Status.State)
 	}
+
 	if destinations := len(secondary.Spec.VolSync.RDSpec); primary.Status.ProtectedPVCs[0].ProtectedByVolSync != (destinations == 1) {
 		return fmt.Errorf("the secondary has %d VolSync destinations", destinations)
 	}
+
 	if diff := cmp.Diff(primary.Spec.Async, secondary.Spec.Async) + cmp.Diff(primary.Spec.S3Profiles, secondary.Spec.S3Profiles); diff != "" {
 		return fmt.Errorf("the secondary differs from the primary:\n%s", diff)
 	}
+
 	return nil
 }
 
@@ -57,25 +64,33 @@ func (t *trial) placedOn(app sandbox.App, clusters ...string) error {
 	if err := sb.Hub.List(t.Context(), &list, client.InNamespace(app.Name)); err != nil {
 		return err
 	}
+
 	if len(list.Items) != 1 {
 		return fmt.Errorf("there are %d PlacementDecisions", len(list.Items))
 	}
+
 	var placed []string
 	for _, decision := range list.Items[0].Status.Decisions {
 		placed = append(placed, decision.ClusterName)
 	}
-	if slices.Sort(placed); !slices.Equal(placed, clusters) {
+
+	slices.Sort(placed)
+
+	if !slices.Equal(placed, clusters) {
 		return fmt.Errorf("it is placed on %v, want %v", placed, clusters)
 	}
+
 	return nil
 }
 
 func (t *trial) hasData(app sandbox.App) error {
 	var pvc corev1.PersistentVolumeClaim
+
 	err := t.home.Get(t.Context(), client.ObjectKey{Namespace: app.Name, Name: "data"}, &pvc)
 	if err == nil && pvc.DeletionTimestamp != nil {
 		return errors.New("its PVC is being deleted")
 	}
+
 	return err
 }
 
@@ -86,27 +101,33 @@ func (t *trial) switched(from, to *sandbox.Store) error {
 		if err := t.home.Get(t.Context(), app.Key(), &vrg); err != nil {
 			return err
 		}
+
 		if want := []string{to.Profile, west.S3.Profile}; !slices.Equal(vrg.Spec.S3Profiles, want) {
 			return fmt.Errorf("the VRG has the profiles %v, want %v", vrg.Spec.S3Profiles, want)
 		}
+
 		if got, want := t.storedIn(to, app), t.storedIn(west.S3, app); !slices.Equal(got, want) {
 			return fmt.Errorf("the new store holds %v, want %v", got, want)
 		}
+
 		return t.peersMatch(app)
 	})
 	for _, cluster := range sb.Clusters {
 		err = errors.Join(err, none(t.Context(), cluster, from.Profile, "v1 Secret"))
 	}
+
 	return err
 }
 
 func (t *trial) storedIn(store *sandbox.Store, app sandbox.App) []string {
 	list, err := store.Backend.ListBucket(store.Bucket, &gofakes3.Prefix{HasPrefix: true, Prefix: app.Name + "/"}, gofakes3.ListBucketPage{})
 	sandbox.Must(t, err)
+
 	var keys []string
 	for _, item := range list.Contents {
 		keys = append(keys, item.Key)
 	}
+
 	return keys
 }
 
@@ -116,6 +137,7 @@ func (t *trial) leftNothing() error {
 	if err := t.each(func(app sandbox.App) error { return absent(ctx, sb.Hub, app.DRPC()) }); err != nil {
 		return err
 	}
+
 	errs := []error{t.each(t.hasData), none(ctx, sb.Hub, t.name,
 		"work.open-cluster-management.io/v1 ManifestWork", "view.open-cluster-management.io/v1beta1 ManagedClusterView",
 		"policy.open-cluster-management.io/v1 Policy", "policy.open-cluster-management.io/v1 PlacementBinding",
@@ -123,6 +145,7 @@ func (t *trial) leftNothing() error {
 	for _, cluster := range sb.Clusters {
 		errs = append(errs, none(ctx, cluster, t.name, "ramendr.openshift.io/v1alpha1 VolumeReplicationGroup", "v1 Secret"))
 	}
+
 	return errors.Join(errs...)
 }
 
@@ -132,20 +155,25 @@ func absent(ctx context.Context, cluster *sandbox.Cluster, obj client.Object) er
 		if drpc, ok := obj.(*ramen.DRPlacementControl); ok {
 			return fmt.Errorf("the DRPC is still there: %v", drpc.Status.Conditions)
 		}
+
 		return fmt.Errorf("%s is still on %s", obj.GetName(), cluster.Name)
 	}
+
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
+
 	return err
 }
 
 // none checks that no object of the kinds, each written "apiVersion Kind", has part in its name or namespace.
 func none(ctx context.Context, cluster *sandbox.Cluster, part string, kinds ...string) error {
 	var errs []error
+
 	for _, kind := range kinds {
 		list := &metav1.PartialObjectMetadataList{}
 		list.APIVersion, list.Kind, _ = strings.Cut(kind+"List", " ")
+
 		errs = append(errs, cluster.List(ctx, list))
 		for _, item := range list.Items {
 			if name := item.Namespace + "/" + item.Name; strings.Contains(name, part) {
@@ -153,5 +181,6 @@ func none(ctx context.Context, cluster *sandbox.Cluster, part string, kinds ...s
 			}
 		}
 	}
+
 	return errors.Join(errs...)
 }

@@ -30,8 +30,10 @@ func TestBadObjectsAreReportedAndTheRestGoOn(t *testing.T) {
 	sandbox.Must(t, operator.Stop(ctx))
 	tr.createDRPC(oversized, map[string]any{"recipeParameters": map[string]any{"big": []any{strings.Repeat("x", standin.ManifestLimit)}}})
 	tr.createDRPC(inDays, map[string]any{"captureInterval": "1d"})
+
 	thaw := east.Site.FreezeViews(garbled.Name)
 	defer thaw()
+
 	vrgView := &view.ManagedClusterView{}
 	vrgView.Namespace, vrgView.Name = east.Name, wire.VRGViewName(garbled.Name, garbled.Name).Plain
 	nonsense := client.RawPatch(types.MergePatchType, []byte(`{"status":{"result":{"spec":"nonsense"}}}`))
@@ -39,24 +41,30 @@ func TestBadObjectsAreReportedAndTheRestGoOn(t *testing.T) {
 	sandbox.Must(t, keepReplicas(ctx, 1))
 
 	tr.play(tr.deploy(), tr.move(ramen.ActionFailover))
+
 	for app, cause := range map[sandbox.App]string{oversized: "exceeds", garbled: "cannot unmarshal"} {
 		sandbox.Eventually(t, func() error { return tr.reports(app, cause) })
 	}
+
 	sandbox.Eventually(t, func() error {
 		var vrg ramen.VolumeReplicationGroup
 		if err := east.Get(ctx, inDays.Key(), &vrg); err != nil {
 			return err
 		}
+
 		if got := vrg.Spec.KubeObjectProtection.CaptureInterval.Duration; got != 24*time.Hour {
 			return fmt.Errorf("a captureInterval of 1d arrived as %s", got)
 		}
+
 		return nil
 	})
 
 	thaw()
+
 	for _, app := range []sandbox.App{oversized, inDays, garbled} {
 		sandbox.Must(t, sb.Hub.Delete(ctx, rawDRPC(app)))
 	}
+
 	tr.play(tr.disable())
 }
 
@@ -65,13 +73,16 @@ func rawDRPC(app sandbox.App) *unstructured.Unstructured {
 	drpc.SetGroupVersionKind(ramen.GroupVersion.WithKind("DRPlacementControl"))
 	drpc.SetNamespace(app.Name)
 	drpc.SetName(app.Name)
+
 	return drpc
 }
 
 func (t *trial) createDRPC(app sandbox.App, kubeObjectProtection map[string]any) {
 	t.Helper()
+
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&app.DRPC().Spec)
 	sandbox.Must(t, err)
+
 	drpc := rawDRPC(app)
 	drpc.Object["spec"], spec["kubeObjectProtection"] = spec, kubeObjectProtection
 	sandbox.Must(t, sb.Hub.Create(t.Context(), drpc))
@@ -83,9 +94,11 @@ func (t *trial) reports(app sandbox.App, cause string) error {
 	if err := sb.Hub.Get(t.Context(), app.Key(), drpc); err != nil {
 		return err
 	}
+
 	conditions, _, err := unstructured.NestedSlice(drpc.Object, "status", "conditions")
 	if !strings.Contains(fmt.Sprint(conditions), cause) {
 		return fmt.Errorf("%s does not report %q: %v", app.Name, cause, conditions)
 	}
+
 	return err
 }

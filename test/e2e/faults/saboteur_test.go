@@ -54,7 +54,9 @@ var writeFaults = []writeFault{
 func (s *saboteur) set(next sabotage) (injected int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	injected, s.injected, s.sabotage = s.injected, 0, next
+
 	return injected
 }
 
@@ -77,14 +79,18 @@ func (s *saboteur) write(apiServer http.Handler, w http.ResponseWriter, r *http.
 	fault, trip := s.draw(r.URL.Path)
 	if fault == nil {
 		apiServer.ServeHTTP(w, r)
+
 		return
 	}
+
 	if fault.lands {
 		apiServer.ServeHTTP(httptest.NewRecorder(), r)
 	}
+
 	if trip != nil {
 		trip()
 	}
+
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(fault.code))
 	_ = json.NewEncoder(w).Encode(metav1.Status{ // The caller may just have been killed.
@@ -96,6 +102,7 @@ func (s *saboteur) write(apiServer http.Handler, w http.ResponseWriter, r *http.
 func (s *saboteur) draw(path string) (fault *writeFault, trip func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	s.fuse--
 	switch {
 	case s.fuse == 0:
@@ -107,17 +114,22 @@ func (s *saboteur) draw(path string) (fault *writeFault, trip func()) {
 	default:
 		return nil, nil
 	}
+
 	s.injected++
+
 	return fault, trip
 }
 
 func (s *saboteur) drawLag() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	if s.lag == 0 {
 		return 0
 	}
+
 	s.injected++
+
 	return time.Duration(s.random.Int64N(int64(s.lag)))
 }
 
@@ -129,6 +141,7 @@ type laggingWriter struct {
 
 func (w laggingWriter) Write(events []byte) (int, error) {
 	time.Sleep(w.saboteur.drawLag())
+
 	return w.ResponseWriter.Write(events)
 }
 

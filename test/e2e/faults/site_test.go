@@ -22,6 +22,7 @@ func (t *trial) drpcs(holds func(*ramen.DRPlacementControl) bool) func() error {
 			if err := sb.Hub.Get(t.Context(), app.Key(), drpc); err != nil || holds(drpc) {
 				return err
 			}
+
 			return fmt.Errorf("it is %s, %s: %v", drpc.Status.Phase, drpc.Status.Progression, drpc.Status.Conditions)
 		})
 	}
@@ -34,9 +35,11 @@ func failedOver(drpc *ramen.DRPlacementControl) bool {
 // cutOff takes a site and its store away, and returns what brings them back.
 func (t *trial) cutOff(cluster *sandbox.Cluster) (restore func()) {
 	t.Helper()
+
 	restore = func() { sandbox.Must(t, cluster.Restore(context.WithoutCancel(t.Context()))) }
 	t.Cleanup(restore)
 	sandbox.Must(t, cluster.CutOff(t.Context()))
+
 	return restore
 }
 
@@ -73,6 +76,7 @@ func TestAHungStoreIsReportedAndDelaysNoFailover(t *testing.T) {
 	trials(t, func(t *trial) {
 		t.play(t.deploy(), t.move(ramen.ActionFailover))
 		west.S3.Hang()
+
 		thaw := func() { sandbox.Must(t, west.S3.Restore(context.WithoutCancel(t.Context()))) }
 		t.Cleanup(thaw)
 
@@ -95,9 +99,11 @@ func (t *trial) storeIs(cluster *sandbox.Cluster, status metav1.ConditionStatus,
 	if err := sb.Hub.Get(t.Context(), client.ObjectKey{Name: cluster.Name}, &drcluster); err != nil {
 		return err
 	}
+
 	c := meta.FindStatusCondition(drcluster.Status.Conditions, wire.ConditionS3Reachable)
 	if c == nil || c.Status != status || c.Reason != reason {
 		return fmt.Errorf("the store of %s is reported as %v, want %s", cluster.Name, c, reason)
 	}
+
 	return nil
 }

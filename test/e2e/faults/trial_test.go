@@ -40,6 +40,7 @@ var trialCount int
 
 func newTrial(t *testing.T, random *rand.Rand) *trial {
 	t.Helper()
+
 	trialCount++
 	name := fmt.Sprintf("trial%03d", trialCount)
 	tr := &trial{
@@ -47,27 +48,33 @@ func newTrial(t *testing.T, random *rand.Rand) *trial {
 		witness: &witness{apps: map[string]*history{}},
 		apps:    []sandbox.App{{Name: name + "-native"}, {Name: name + "-volsync", Class: sandbox.VolSyncClass}},
 	}
+
 	var watching sync.WaitGroup
 	watching.Go(func() { tr.witness.run(t.Context()) })
 	t.Cleanup(func() {
 		network.set(sabotage{})
 		watching.Wait()
+
 		for _, violation := range tr.witness.violations {
 			t.Error(violation)
 		}
 	})
+
 	return tr
 }
 
 func (t *trial) await(check func() error) {
 	t.Helper()
+
 	ctx, cancel := context.WithTimeout(t.Context(), t.patience)
 	defer cancel()
+
 	sandbox.Must(t, sandbox.Wait(ctx, check))
 }
 
 func (t *trial) play(steps ...step) {
 	t.Helper()
+
 	for _, s := range steps {
 		s.begin()
 		t.finish(s)
@@ -76,11 +83,14 @@ func (t *trial) play(steps ...step) {
 
 func (t *trial) finish(s step) {
 	t.Helper()
+
 	start := time.Now()
+
 	t.await(func() error {
 		if err := s.done(); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
+
 		return nil
 	})
 	t.Logf("%s took %s", s.name, time.Since(start).Round(time.Millisecond))
@@ -93,6 +103,7 @@ func (t *trial) each(check func(sandbox.App) error) error {
 			return fmt.Errorf("%s: %w", app.Name, err)
 		}
 	}
+
 	return nil
 }
 
@@ -110,6 +121,7 @@ func (t *trial) deploy() step {
 	return step{name: "deploy", writes: 20, done: t.settledAs(ramen.Deployed), begin: func() {
 		t.ask(func(app sandbox.App) error {
 			t.witness.expect(app.Name, func(*history) {})
+
 			return errors.Join(sb.CreateApp(t.Context(), app), sb.Hub.EnsureCreated(t.Context(), app.DRPC()))
 		})
 	}}
@@ -121,11 +133,13 @@ func (t *trial) move(action ramen.DRAction) step {
 	if action == ramen.ActionRelocate {
 		target, phase = "preferredCluster", ramen.Relocated
 	}
+
 	return step{name: string(action), writes: 12, done: t.settledAs(phase), begin: func() {
 		t.home, t.away = t.away, t.home
 		for _, app := range t.apps {
 			t.witness.expect(app.Name, func(h *history) { h.actions, h.failingOver = h.actions+1, action == ramen.ActionFailover })
 		}
+
 		t.ask(func(app sandbox.App) error {
 			return t.patchSpec(app.DRPC(), fmt.Sprintf(`{"action":%q,%q:%q}`, action, target, t.home.Name))
 		})
@@ -135,12 +149,17 @@ func (t *trial) move(action ramen.DRAction) step {
 // changeProfile moves the first cluster from its own store to the spare one, or back.
 func (t *trial) changeProfile() step {
 	var from, to *sandbox.Store
+
 	return step{name: "profile change", writes: 8, done: func() error { return t.switched(from, to) }, begin: func() {
 		drcluster := &ramen.DRCluster{}
+
 		t.await(func() error { return sb.Hub.Get(t.Context(), client.ObjectKey{Name: east.Name}, drcluster) })
-		if from, to = east.S3, spare; drcluster.Spec.S3ProfileName == spare.Profile {
+
+		from, to = east.S3, spare
+		if drcluster.Spec.S3ProfileName == spare.Profile {
 			from, to = to, from
 		}
+
 		t.await(func() error { return t.patchSpec(drcluster, fmt.Sprintf(`{"s3ProfileName":%q}`, to.Profile)) })
 	}}
 }
@@ -158,16 +177,19 @@ func (t *trial) patchSpec(obj client.Object, spec string) error {
 // awaitQuiet waits until drlatch has reconciled each DRPC that is left, and has then gone a second without a write.
 func (t *trial) awaitQuiet() {
 	t.Helper()
+
 	for _, app := range t.apps {
 		// A DRPC that is being deleted may go at any point, and then there is nothing to wait for.
 		err := operator.AwaitReconcile(t.Context(), sandbox.DRPCController, app.DRPC())
 		sandbox.Must(t, client.IgnoreNotFound(err))
 	}
+
 	t.await(func() error {
 		writes, err := sb.Hub.Writes(time.Now().Add(-time.Second))
 		if len(writes) > 0 {
 			return fmt.Errorf("drlatch keeps writing: %v", writes)
 		}
+
 		return err
 	})
 }

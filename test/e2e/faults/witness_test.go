@@ -41,9 +41,11 @@ type order struct {
 func (w *witness) expect(app string, note func(*history)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+
 	if w.apps[app] == nil {
 		w.apps[app] = &history{schemes: map[string]string{}, orders: map[string]*order{}}
 	}
+
 	note(w.apps[app])
 }
 
@@ -54,11 +56,14 @@ func (w *witness) run(ctx context.Context) {
 		if sb.Hub.List(ctx, &list) != nil {
 			continue
 		}
+
 		w.see(list.Items...)
+
 		events, err := sb.Hub.Watch(ctx, &list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
 		if err != nil {
 			continue
 		}
+
 		for event := range events.ResultChan() {
 			if work, ok := event.Object.(*workv1.ManifestWork); ok {
 				w.see(*work)
@@ -70,25 +75,31 @@ func (w *witness) run(ctx context.Context) {
 func (w *witness) see(works ...workv1.ManifestWork) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+
 	touched := map[string]*history{}
+
 	for _, work := range works {
 		var vrg ramen.VolumeReplicationGroup
 		if !strings.HasSuffix(work.Name, "-vrg-mw") || json.Unmarshal(work.Spec.Workload.Manifests[0].Raw, &vrg) != nil {
 			continue
 		}
+
 		if h := w.apps[vrg.Name]; h != nil {
 			touched[vrg.Name] = h
 			w.judgeSchemes(h, &vrg)
 			w.judgeOrder(h, &work, &vrg)
 		}
 	}
+
 	for app, h := range touched {
 		primaries := 0
+
 		for _, o := range h.orders {
 			if o.role == ramen.Primary {
 				primaries++
 			}
 		}
+
 		if primaries > 1 && !h.failingOver {
 			w.violate("%s has two primaries outside a failover", app)
 		}
@@ -97,17 +108,20 @@ func (w *witness) see(works ...workv1.ManifestWork) {
 
 func (w *witness) judgeSchemes(h *history, vrg *ramen.VolumeReplicationGroup) {
 	now := map[string]string{}
+
 	if vrg.Spec.Async != nil {
 		for _, c := range vrg.Spec.Async.PeerClasses {
 			now[c.StorageClassName] = fmt.Sprintf("native=%t offloaded=%t global=%t grouping=%t",
 				c.ReplicationID != "", c.Offloaded, c.Global, c.Grouping)
 		}
 	}
+
 	for class, was := range h.schemes {
 		if now[class] != was {
 			w.violate("%s: the scheme of %s went from %q to %q", vrg.Name, class, was, now[class])
 		}
 	}
+
 	h.schemes = now
 }
 
@@ -117,14 +131,18 @@ func (w *witness) judgeOrder(h *history, work *workv1.ManifestWork, vrg *ramen.V
 		o = &order{uid: work.UID, role: vrg.Spec.ReplicationState}
 		h.orders[work.Namespace] = o
 	}
+
 	if o.uid != work.UID {
 		w.violate("%s: its work on %s was created a second time", vrg.Name, work.Namespace)
 	}
+
 	if o.role != vrg.Spec.ReplicationState {
-		if o.flips++; o.flips > h.actions {
+		o.flips++
+		if o.flips > h.actions {
 			w.violate("%s: the role on %s changed %d times in %d actions", vrg.Name, work.Namespace, o.flips, h.actions)
 		}
 	}
+
 	o.uid, o.role = work.UID, vrg.Spec.ReplicationState
 }
 
@@ -140,5 +158,6 @@ func (w *witness) hasSeenHome(app, home string) (seen bool) {
 			seen = seen && (o.role == ramen.Primary) == (cluster == home)
 		}
 	})
+
 	return seen
 }

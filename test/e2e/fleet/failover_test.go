@@ -19,6 +19,7 @@ func heldAt(app sandbox.App, progression ramen.ProgressionStatus) func() error {
 	return func() error {
 		drpc, vrg := app.DRPC(), &ramen.VolumeReplicationGroup{ObjectMeta: app.DRPC().ObjectMeta}
 		err := errors.Join(reread(hub, drpc), reread(west, vrg))
+
 		return errors.Join(err, equal(progression, drpc.Status.Progression), equal(ramen.Secondary, vrg.Spec.ReplicationState))
 	}
 }
@@ -29,6 +30,7 @@ func failedOver(app sandbox.App) func() error {
 		if err := reread(hub, drpc); err != nil || drpc.Status.Phase != ramen.FailedOver {
 			return errors.Join(err, fmt.Errorf("%s has not failed over: %+v", app.Name, drpc.Status))
 		}
+
 		return nil
 	}
 }
@@ -40,8 +42,10 @@ func TestMetroFailoverWaitsForTheFence(t *testing.T) {
 
 	patch(t, app.DRPC(), failOverToWest)
 	eventually(t, heldAt(app, ramen.ProgressionWaitForFencing))
+
 	thaw := west.Site.FreezeStorage("")
 	defer thaw()
+
 	ask(t, cluster, "Fenced")
 	eventually(t, has(cluster, "Fenced=False/Fencing"))
 	stays(t, sandbox.DRPCController, app.DRPC(), heldAt(app, ramen.ProgressionWaitForFencing))
@@ -62,8 +66,11 @@ func TestRegionalFailoverWaitsForAMaintenanceMode(t *testing.T) {
 
 	thaw := west.Site.FreezeStorage("")
 	defer thaw()
+
 	patch(t, app.DRPC(), failOverToWest)
+
 	mode := &ramen.MaintenanceMode{ObjectMeta: metav1.ObjectMeta{Name: storage.ReplicationID}}
+
 	eventually(t, func() error { return reread(west, mode) })
 	must(t, equal(ramen.MaintenanceModeSpec{
 		StorageProvisioner: storage.Provisioner(), TargetID: storage.ReplicationID, Modes: []ramen.MMode{"Failover"},
@@ -75,6 +82,7 @@ func TestRegionalFailoverWaitsForAMaintenanceMode(t *testing.T) {
 
 	t.Log("The mode ends with the failover, while the old site is still dead.")
 	eventually(t, gone(hub, workOn("west", mode.Name+"-mmode-mw")))
+
 	cluster := drCluster("west")
 	must(t, reread(hub, cluster))
 	must(t, errors.Join(gone(west, mode)(), equal(0, len(cluster.Status.MaintenanceModes))))
@@ -97,6 +105,7 @@ func TestAStuckFailoverKeepsOnlyItsOwnMaintenanceMode(t *testing.T) {
 
 	thaw := west.Site.FreezeStorage(stuckStorage.ReplicationID)
 	defer thaw()
+
 	patch(t, stuck.DRPC(), failOverToWest)
 	eventually(t, heldAt(stuck, ramen.ProgressionWaitForStorageMaintenanceActivation))
 	patch(t, quick.DRPC(), failOverToWest)

@@ -20,6 +20,7 @@ const settleTime = 500 * time.Millisecond
 func withMetro(t *testing.T, name string) *ramen.DRCluster {
 	t.Helper()
 	withPolicy(t, name, "0m", sandbox.MetroStorage(name))
+
 	cluster := drCluster("east")
 	patch(t, cluster, `{"spec": {"cidrs": ["192.0.2.0/24"]}, "metadata": {"annotations": {
 		"drcluster.ramendr.openshift.io/storage-driver": "csi.example.com",
@@ -31,6 +32,7 @@ func withMetro(t *testing.T, name string) *ramen.DRCluster {
 		eventually(t, has(cluster, "Clean=True/Clean"))
 		patch(t, cluster, `{"spec": {"cidrs": null, "clusterFence": null}}`)
 	})
+
 	return cluster
 }
 
@@ -41,12 +43,15 @@ func ask(t *testing.T, cluster *ramen.DRCluster, state string) {
 
 func networkFence(t *testing.T, name string) *unstructured.Unstructured {
 	t.Helper()
+
 	return parse(t, `{apiVersion: csiaddons.openshift.io/v1alpha1, kind: NetworkFence, metadata: {name: `+name+`}}`)
 }
 
 func fenceClass(t *testing.T, name, storageName string) *unstructured.Unstructured {
 	t.Helper()
+
 	storage := sandbox.MetroStorage(storageName)
+
 	return parse(t, `{apiVersion: csiaddons.openshift.io/v1alpha1, kind: NetworkFenceClass, spec: {provisioner: `+storage.Provisioner()+`},
 		metadata: {name: `+name+`, annotations: {ramendr.openshift.io/storageid: "other,`+storage.StorageID+`"}}}`)
 }
@@ -58,6 +63,7 @@ func fenceOnWest(t *testing.T, name, spec, message string) func() error {
 		err := west.Get(t.Context(), client.ObjectKeyFromObject(fence), fence)
 		said, _, _ := unstructured.NestedString(fence.Object, "status", "message")
 		want := parse(t, `{kind: NetworkFence, spec: `+spec+`}`)
+
 		return errors.Join(err, equal(want.Object["spec"], fence.Object["spec"]), equal(message, said))
 	}
 }
@@ -68,11 +74,14 @@ func TestADeadSiteIsFencedByItsAnnotations(t *testing.T) {
 
 	heal := west.Site.FailFences("")
 	defer heal()
+
 	ask(t, cluster, "Fenced")
 	eventually(t, has(cluster, "Fenced=False/FenceError"))
+
 	if message := messageOf(cluster.Status.Conditions, "Fenced"); !strings.Contains(message, "the storage does not answer") {
 		t.Errorf("the condition lacks the storage's words: %s", message)
 	}
+
 	heal()
 	eventually(t, has(cluster, "Fenced=True/Fenced", "Clean=False/Fenced"))
 	must(t, equal(ramen.Fenced, cluster.Status.Phase))
@@ -81,6 +90,7 @@ func TestADeadSiteIsFencedByItsAnnotations(t *testing.T) {
 
 	thaw := west.Site.FreezeStorage("")
 	defer thaw()
+
 	ask(t, cluster, "Unfenced")
 	eventually(t, has(cluster, "Fenced=Unknown/Unfencing"))
 	stays(t, sandbox.DRClusterController, cluster, has(cluster, "Fenced=Unknown/Unfencing"))
@@ -100,21 +110,27 @@ func TestAStaleViewIsNoFence(t *testing.T) {
 		create(t, west, fenceClass(t, name, "classes"))
 		eventually(t, func() error { return reread(hub, viewOn("west", name+"-nfc-mcv")) })
 	}
+
 	ask(t, cluster, "Fenced")
 	eventually(t, has(cluster, "Fenced=True/Fenced"))
 	must(t, errors.Join(reread(hub, workOn("west", "east-block-west-nf-mw")), reread(hub, workOn("west", "east-file-west-nf-mw")),
 		gone(hub, workOn("west", "east-west-nf-mw"))()))
+
 	fileFence := func(state, message string) func() error {
 		return fenceOnWest(t, "network-fence-file-east", `{fenceState: `+state+`, cidrs: [192.0.2.0/24], networkFenceClassName: file}`, message)
 	}
 
 	t.Log("One of two views stays at the first fence, while that is lifted and a second is ordered.")
+
 	thawView := west.Site.FreezeViews("network-fence-file")
 	defer thawView()
+
 	ask(t, cluster, "Unfenced")
 	eventually(t, fileFence("Unfenced", "unfencing operation successful"))
+
 	thawStorage := west.Site.FreezeStorage("file")
 	defer thawStorage()
+
 	ask(t, cluster, "Fenced")
 	eventually(t, fileFence("Fenced", "unfencing operation successful"))
 	eventually(t, has(cluster, "Fenced=False/Fencing"))
@@ -122,6 +138,7 @@ func TestAStaleViewIsNoFence(t *testing.T) {
 	thawView()
 	eventually(t, func() error {
 		fresh := viewOn("west", "network-fence-file-east-nf-mcv")
+
 		return errors.Join(reread(hub, fresh), equal(true, strings.Contains(string(fresh.Status.Result.Raw), "unfencing operation")))
 	})
 	stays(t, sandbox.DRClusterController, cluster, has(cluster, "Fenced=False/Fencing"))
@@ -130,5 +147,6 @@ func TestAStaleViewIsNoFence(t *testing.T) {
 
 	heal := west.Site.FailViews("network-fence-block")
 	defer heal()
+
 	eventually(t, has(cluster, "Fenced=Unknown/FenceUnconfirmed"))
 }

@@ -37,10 +37,12 @@ var (
 func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, sandbox.Options{Clusters: []string{"east", "west"}}, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		sb, hub, east, west = s, s.Hub, s.Cluster("east"), s.Cluster("west")
+
 		err = hub.EnsureCreated(ctx, east.S3.Secret(), west.S3.Secret(), sandbox.HubConfigMap(sandbox.RamenConfig(east.S3, west.S3)))
 		if err == nil {
 			operator, err = hub.Install(ctx, "hub", sandbox.LogReconciles)
 		}
+
 		return err
 	}))
 }
@@ -55,6 +57,7 @@ func stays(t *testing.T, controller string, object client.Object, check func() e
 // create makes objects that last as long as the test.
 func create(t *testing.T, c *sandbox.Cluster, objects ...client.Object) {
 	t.Helper()
+
 	for _, object := range objects {
 		must(t, c.Create(t.Context(), object))
 		t.Cleanup(func() { remove(t, c, object) })
@@ -71,12 +74,15 @@ func remove(t *testing.T, c *sandbox.Cluster, object client.Object) {
 func gone(c *sandbox.Cluster, object client.Object) func() error {
 	return func() error {
 		left, _ := object.DeepCopyObject().(client.Object)
+
 		err := c.Get(context.Background(), client.ObjectKeyFromObject(object), left)
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
+
 		left.SetManagedFields(nil)
 		text, _ := yaml.Marshal(left)
+
 		return errors.Join(err, fmt.Errorf("%T %s is still on %s:\n%s", object, object.GetName(), c.Name, text))
 	}
 }
@@ -88,19 +94,23 @@ func patch(t *testing.T, object client.Object, mergePatch string) {
 
 func parse(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
+
 	object := &unstructured.Unstructured{}
 	must(t, yaml.Unmarshal([]byte(manifest), object))
+
 	return object
 }
 
 // withStorage gives both clusters the storage, and makes sure that their DRClusters exist.
 func withStorage(t *testing.T, storage standin.Storage) {
 	t.Helper()
+
 	for _, c := range sb.Clusters {
 		local := storage
 		if local.StorageID == "" {
 			local.StorageID = storage.Name + "-" + c.Name
 		}
+
 		create(t, c, local.Objects()...)
 		must(t, hub.EnsureCreated(t.Context(), sandbox.DRCluster(c.Name, c.S3.Profile)))
 	}
@@ -110,12 +120,14 @@ func withStorage(t *testing.T, storage standin.Storage) {
 func withPolicy(t *testing.T, name, interval string, storage standin.Storage) *ramen.DRPolicy {
 	t.Helper()
 	withStorage(t, storage)
+
 	policy := sandbox.DRPolicy(name, interval, "east", "west")
 	create(t, hub, policy)
 	eventually(t, has(drCluster("west"), "Validated=True/Succeeded"))
 	eventually(t, func() error {
 		return errors.Join(has(policy, "Validated=True/Succeeded", "PeerClassesDiscovered=True/Succeeded")(), offers(policy, storage.Name)())
 	})
+
 	return policy
 }
 
@@ -138,7 +150,9 @@ func reread[T any, P interface {
 	if err := c.Get(context.Background(), client.ObjectKeyFromObject(object), fresh); err != nil {
 		return err
 	}
+
 	*object = *fresh
+
 	return nil
 }
 
@@ -146,6 +160,7 @@ func reread[T any, P interface {
 func has(object client.Object, want ...string) func() error {
 	return func() (err error) {
 		var conditions []metav1.Condition
+
 		switch object := object.(type) {
 		case *ramen.DRCluster:
 			err = reread(hub, object)
@@ -154,6 +169,7 @@ func has(object client.Object, want ...string) func() error {
 			err = reread(hub, object)
 			conditions = object.Status.Conditions
 		}
+
 		for _, text := range want {
 			if !slices.ContainsFunc(conditions, func(c metav1.Condition) bool {
 				return c.ObservedGeneration == object.GetGeneration() && fmt.Sprint(c.Type, "=", c.Status, "/", c.Reason) == text
@@ -161,6 +177,7 @@ func has(object client.Object, want ...string) func() error {
 				return errors.Join(err, fmt.Errorf("%s at generation %d lacks %s: %+v", object.GetName(), object.GetGeneration(), text, conditions))
 			}
 		}
+
 		return err
 	}
 }
@@ -172,10 +189,12 @@ func messageOf(conditions []metav1.Condition, conditionType string) string {
 func offers(policy *ramen.DRPolicy, classes ...string) func() error {
 	return func() error {
 		err := reread(hub, policy)
+
 		var got []string
 		for _, entry := range slices.Concat(policy.Status.Sync.PeerClasses, policy.Status.Async.PeerClasses) {
 			got = append(got, entry.StorageClassName)
 		}
+
 		return errors.Join(err, equal(classes, got))
 	}
 }
@@ -184,6 +203,7 @@ func equal[T any](want, got T) error {
 	if diff := cmp.Diff(want, got); diff != "" {
 		return fmt.Errorf("(-want +got):\n%s", diff)
 	}
+
 	return nil
 }
 
@@ -192,6 +212,7 @@ func protect(t *testing.T, app sandbox.App) sandbox.App {
 	t.Helper()
 	t.Cleanup(func() { remove(t, hub, app.DRPC()) })
 	must(t, sb.Protect(t.Context(), app))
+
 	return app
 }
 
@@ -199,13 +220,16 @@ func protect(t *testing.T, app sandbox.App) sandbox.App {
 func cutOff(t *testing.T, c *sandbox.Cluster) (restore func()) {
 	t.Helper()
 	must(t, c.CutOff(t.Context()))
+
 	down := true
 	restore = func() {
 		if down {
 			down = false
+
 			must(t, c.Restore(context.Background()))
 		}
 	}
 	t.Cleanup(restore)
+
 	return restore
 }

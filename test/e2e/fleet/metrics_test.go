@@ -19,33 +19,40 @@ import (
 
 func tokenOf(t *testing.T, serviceAccount string) string {
 	t.Helper()
+
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "drlatch-system", Name: serviceAccount}}
 	request := &authenticationv1.TokenRequest{}
 	must(t, hub.SubResource("token").Create(t.Context(), account, request))
+
 	return request.Status.Token
 }
 
 func scrapeStatus(t *testing.T, token string) int {
 	t.Helper()
+
 	httpClient, err := rest.HTTPClientFor(&rest.Config{BearerToken: token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
 	must(t, err)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+operator.Replicas()[0].MetricsAddress+"/metrics", nil)
 	must(t, err)
 	response, err := httpClient.Do(request)
 	must(t, err)
+
 	defer response.Body.Close()
+
 	return response.StatusCode
 }
 
 func TestOnlyTheShippedScraperReadsMetrics(t *testing.T) {
 	monitor, err := os.ReadFile(filepath.Join(sb.Root, "config/prometheus/monitor.yaml"))
 	must(t, err)
+
 	for manifest := range strings.SplitSeq(string(monitor), "---\n") {
 		// The sandbox has no Prometheus Operator.
 		if object := parse(t, manifest); object.GetKind() != "ServiceMonitor" {
 			create(t, hub, object)
 		}
 	}
+
 	create(t, hub, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "drlatch-system", Name: "bystander"}})
 
 	must(t, equal(http.StatusUnauthorized, scrapeStatus(t, "")))
@@ -56,6 +63,7 @@ func TestOnlyTheShippedScraperReadsMetrics(t *testing.T) {
 func metricIs(t *testing.T, want float64, name string, labels ...string) func() error {
 	return func() error {
 		got, err := operator.Metric(t.Context(), name, labels...)
+
 		return errors.Join(err, equal(want, got))
 	}
 }
@@ -86,6 +94,7 @@ func TestSeriesGoWithTheirObject(t *testing.T) {
 				return fmt.Errorf("a series outlives its object: %s", line)
 			}
 		}
+
 		return err
 	})
 }

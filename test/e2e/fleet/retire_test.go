@@ -21,13 +21,16 @@ func leftOn(t *testing.T, cluster string, want ...string) func() error {
 			views view.ManagedClusterViewList
 			names []string
 		)
+
 		err := errors.Join(hub.List(t.Context(), &works, client.InNamespace(cluster)), hub.List(t.Context(), &views, client.InNamespace(cluster)))
 		for _, work := range works.Items {
 			names = append(names, work.Name)
 		}
+
 		for _, v := range views.Items {
 			names = append(names, v.Name)
 		}
+
 		return errors.Join(err, equal(want, names))
 	}
 }

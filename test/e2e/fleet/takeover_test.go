@@ -30,10 +30,12 @@ const (
 // awaitReconciles waits until the leader has looked at both clusters and at each policy.
 func awaitReconciles(t *testing.T, policies ...string) {
 	t.Helper()
+
 	for _, name := range []string{"east", "west"} {
 		must(t, operator.AwaitReconcile(t.Context(), sandbox.DRClusterController, drCluster(name)))
 		must(t, operator.AwaitReconcile(t.Context(), sandbox.FanoutController, drCluster(name)))
 	}
+
 	for _, name := range policies {
 		must(t, operator.AwaitReconcile(t.Context(), sandbox.DRPolicyController, sandbox.DRPolicy(name, "", "", "")))
 	}
@@ -42,9 +44,12 @@ func awaitReconciles(t *testing.T, policies ...string) {
 func noWrites(since time.Time, matter func(sandbox.Request) bool) func() error {
 	return func() error {
 		writes, err := hub.Writes(since)
-		if writes = slices.DeleteFunc(writes, func(r sandbox.Request) bool { return !matter(r) }); len(writes) > 0 {
+
+		writes = slices.DeleteFunc(writes, func(r sandbox.Request) bool { return !matter(r) })
+		if len(writes) > 0 {
 			return fmt.Errorf("needless writes: %v", writes)
 		}
+
 		return err
 	}
 }
@@ -73,6 +78,7 @@ func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 	patch(t, viewOn("east", "east-drcconfig-mcv"), `{"metadata": {"annotations": {"drpolicy.ramendr.openshift.io": null}}}`)
 
 	start := time.Now()
+
 	must(t, operator.Restart(t.Context()))
 	eventually(t, has(cluster, "Fenced=True/Fenced", "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
 	eventually(t, has(drCluster("west"), "Validated=True/Succeeded", "S3Reachable=True/Reachable"))
@@ -83,7 +89,9 @@ func TestTakeoverAndRestartWriteNothing(t *testing.T) {
 	}))
 
 	stopWhenSettled(t)
+
 	start = time.Now()
+
 	must(t, operator.Restart(t.Context()))
 	awaitReconciles(t, "takeover", second.Name)
 	// Taking the lease leaves an event.

@@ -33,7 +33,8 @@ func failedOver() writes.Object {
 func refusalWith(t *testing.T, text string, args ...string) (output string) {
 	t.Helper()
 	sandbox.Eventually(t, func() (err error) {
-		if output, err = sb.Hub.Kubectl(t.Context(), args...); err == nil {
+		output, err = sb.Hub.Kubectl(t.Context(), args...)
+		if err == nil {
 			t.Fatalf("kubectl %s was admitted", args)
 		} else if strings.Contains(output, text) {
 			return nil

@@ -28,7 +28,9 @@ var (
 func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, sandbox.Options{}, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		sb = s
-		if operator, err = s.Hub.Install(ctx, "guard"); err != nil {
+
+		operator, err = s.Hub.Install(ctx, "guard")
+		if err != nil {
 			return err
 		}
 

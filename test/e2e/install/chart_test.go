@@ -18,6 +18,7 @@ func TestChartEqualsOverlays(t *testing.T) {
 		t.Run(overlay, func(t *testing.T) {
 			want := kustomize(t, "config/"+overlay)
 			delete(want, namespaceKey) // Helm makes it, outside the release.
+
 			if diff := cmp.Diff(want, chart(t, "--include-crds", "--set=components={"+enabled+"}")); diff != "" {
 				t.Errorf("run make generate, or bring templates/deployment.yaml into step (-overlay +chart):\n%s", diff)
 			}
@@ -28,6 +29,7 @@ func TestChartEqualsOverlays(t *testing.T) {
 func TestChartAddsMonitoring(t *testing.T) {
 	want := kustomize(t, "config/prometheus")
 	maps.Copy(want, chart(t))
+
 	if diff := cmp.Diff(want, chart(t, "--set=monitoring.enabled=true")); diff != "" {
 		t.Errorf("run make generate (-config +chart):\n%s", diff)
 	}
@@ -40,6 +42,7 @@ func TestChartFollowsRamensNamespaceAndOrchestrators(t *testing.T) {
 	if objects["Role 1234/drlatch-webhooks"] == nil {
 		t.Error("the webhooks' Role is not in Ramen's namespace")
 	}
+
 	for key, object := range objects {
 		if object.GetNamespace() == "ramen-system" {
 			t.Errorf("%s stayed behind", key)
@@ -49,6 +52,7 @@ func TestChartFollowsRamensNamespaceAndOrchestrators(t *testing.T) {
 	var deployment appsv1.Deployment
 	objects.decode(t, deploymentKey, &deployment)
 	args := deployment.Spec.Template.Spec.Containers[0].Args
+
 	_, users, _ := strings.Cut(args[len(args)-1], "--orchestrators=")
 	if !slices.Contains(args, "--ramen-namespace=1234") ||
 		!strings.HasSuffix(users, ",system:serviceaccount:1234:ramen-hub-operator,gitops@example.com") {
@@ -57,6 +61,7 @@ func TestChartFollowsRamensNamespaceAndOrchestrators(t *testing.T) {
 
 	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
 	objects.decode(t, "ValidatingWebhookConfiguration /drlatch", &configuration)
+
 	for _, webhook := range configuration.Webhooks {
 		if *webhook.FailurePolicy == admissionregistrationv1.Fail && !strings.Contains(webhook.MatchConditions[0].Expression, `"`+users+`"`) {
 			t.Errorf("%s fails closed and does not name the server's orchestrators", webhook.Name)

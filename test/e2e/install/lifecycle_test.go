@@ -41,8 +41,10 @@ func TestLifecycle(t *testing.T) {
 		if t.Failed() {
 			sandbox.Must(t, s.KeepLogs(t.Output()))
 		}
+
 		sandbox.Must(t, s.Stop())
 	})
+
 	c := cluster{Cluster: s.Hub, sandbox: s, vrg: &ramen.VolumeReplicationGroup{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "shop"},
 		Spec: ramen.VolumeReplicationGroupSpec{
@@ -108,22 +110,28 @@ func (c cluster) testMissingPermission(t *testing.T) {
 
 	ctx, denied := context.WithCancel(t.Context())
 	defer denied()
+
 	started := make(chan error, 1)
+
 	go func() {
 		_, err := operator.AddReplica(ctx)
 		started <- err
 	}()
+
 	sandbox.Eventually(t, func() error {
 		if err := c.sandbox.Check(); err == nil || !strings.Contains(err.Error(), "RBAC forbids: list /apis/cns.vmware.com/") {
 			return fmt.Errorf("the sandbox does not report the denial: %w", err)
 		}
+
 		return nil
 	})
+
 	select {
 	case err := <-started:
 		t.Fatalf("a replica whose caches cannot sync must stay unready, but its start ended with: %v", err)
 	case <-time.After(time.Second):
 	}
+
 	denied()
 	<-started
 }
@@ -134,19 +142,23 @@ func (c cluster) start(t *testing.T) *sandbox.Operator {
 	sandbox.Must(t, err)
 	_, err = operator.AddReplica(t.Context())
 	sandbox.Must(t, err)
+
 	return operator
 }
 
 func (c cluster) program(t *testing.T, name string) string {
 	t.Helper()
+
 	if name == "helm" {
 		return helm(t)
 	}
+
 	return filepath.Join(c.sandbox.Assets, name)
 }
 
 func (c cluster) run(t *testing.T, program string, args ...string) {
 	t.Helper()
+
 	out, err := c.Command(t.Context(), program, args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
@@ -158,9 +170,11 @@ func (c cluster) runDocumented(t *testing.T, command string, more ...string) {
 	t.Helper()
 	page, err := os.ReadFile(filepath.Join(root(t), "docs", "install.md"))
 	sandbox.Must(t, err)
+
 	if !strings.Contains(string(page), "\n"+command+"\n") {
 		t.Errorf("docs/install.md does not give: %s", command)
 	}
+
 	words := strings.Fields(command)
 	c.run(t, c.program(t, words[0]), append(words[1:], more...)...)
 }
@@ -171,6 +185,7 @@ func (c cluster) expectSchemeChange(t *testing.T, failure string) {
 	sandbox.Eventually(t, func() error {
 		changed := c.vrg.DeepCopy()
 		changed.Spec.Async.PeerClasses[0].ReplicationID = "mirror"
+
 		err := c.Patch(t.Context(), changed, client.MergeFrom(c.vrg), client.DryRunAll)
 		switch {
 		case failure == "":
@@ -180,6 +195,7 @@ func (c cluster) expectSchemeChange(t *testing.T, failure string) {
 		case !strings.Contains(err.Error(), failure):
 			return fmt.Errorf("want %q, got: %w", failure, err)
 		}
+
 		return nil
 	})
 }
@@ -187,6 +203,7 @@ func (c cluster) expectSchemeChange(t *testing.T, failure string) {
 func (c cluster) expectUninstalled(t *testing.T) {
 	t.Helper()
 	sandbox.Must(t, c.sandbox.Check())
+
 	for _, overlay := range []string{"hub", "quota"} {
 		for key, object := range kustomize(t, "config/"+overlay) {
 			if err := c.Get(t.Context(), client.ObjectKeyFromObject(object), object); key != namespaceKey && !apierrors.IsNotFound(err) {
@@ -194,5 +211,6 @@ func (c cluster) expectUninstalled(t *testing.T) {
 			}
 		}
 	}
+
 	c.expectSchemeChange(t, "") // The user's VRG is still there, and nothing stands in its way.
 }

@@ -21,6 +21,7 @@ func TestOverlays(t *testing.T) {
 		t.Run(overlay, func(t *testing.T) {
 			objects := kustomize(t, "config/"+overlay)
 			checkDeployment(t, objects, enabled)
+
 			for key, object := range objects {
 				switch object.GetKind() {
 				case "CustomResourceDefinition":
@@ -39,10 +40,15 @@ func TestOverlays(t *testing.T) {
 
 func checkDeployment(t *testing.T, objects manifests, enabled string) {
 	t.Helper()
-	var deployment appsv1.Deployment
-	var budget policyv1.PodDisruptionBudget
+
+	var (
+		deployment appsv1.Deployment
+		budget     policyv1.PodDisruptionBudget
+	)
+
 	objects.decode(t, deploymentKey, &deployment)
 	objects.decode(t, "PodDisruptionBudget drlatch-system/drlatch", &budget)
+
 	pod := deployment.Spec.Template.Spec
 	container := pod.Containers[0]
 
@@ -62,12 +68,15 @@ func checkDeployment(t *testing.T, objects manifests, enabled string) {
 
 func checkRole(t *testing.T, objects manifests, key string) {
 	t.Helper()
+
 	var role rbacv1.ClusterRole
 	objects.decode(t, key, &role)
+
 	for _, rule := range role.Rules {
 		if slices.Contains(slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs), "*") {
 			t.Errorf("%s has a wildcard: %v", key, rule)
 		}
+
 		browses := slices.Contains(rule.Verbs, "list") || slices.Contains(rule.Verbs, "watch")
 		if browses && slices.Contains(rule.Resources, "secrets") && role.Namespace != "ramen-system" {
 			t.Errorf("%s can list Secrets outside Ramen's namespace", key)
@@ -83,12 +92,15 @@ func TestDefaultIsGuard(t *testing.T) {
 
 func TestCAOutlivesManyServingCertificates(t *testing.T) {
 	objects := kustomize(t, "config/certmanager")
+
 	var ca, serving certmanagerv1.Certificate
 	objects.decode(t, "Certificate drlatch-system/drlatch-ca", &ca)
 	objects.decode(t, "Certificate drlatch-system/drlatch-serving", &serving)
+
 	if ca.Spec.RenewBefore.Duration < 2*serving.Spec.Duration.Duration {
 		t.Errorf("a serving certificate of %s could outlive a CA that is renewed %s early", serving.Spec.Duration, ca.Spec.RenewBefore)
 	}
+
 	if ca.Spec.PrivateKey.RotationPolicy != certmanagerv1.RotationPolicyNever {
 		t.Error("a CA renewed with a new key would not verify the serving certificate in use")
 	}

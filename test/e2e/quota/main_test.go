@@ -33,10 +33,14 @@ var (
 func TestMain(m *testing.M) {
 	os.Exit(sandbox.Main(m, sandbox.Options{HubKinds: sandbox.SupervisorKinds}, func(ctx context.Context, s *sandbox.Sandbox) (err error) {
 		box = s
-		if operator, err = s.Hub.Deploy(ctx, "quota"); err != nil {
+
+		operator, err = s.Hub.Deploy(ctx, "quota")
+		if err != nil {
 			return err
 		}
+
 		operator.Args = []string{sandbox.LogReconciles}
+
 		return s.Hub.EnsureNamespace(ctx, syncer.DriverNamespace)
 	}))
 }
@@ -44,10 +48,12 @@ func TestMain(m *testing.M) {
 // serveUsages makes newest the last served version of StoragePolicyUsage.
 func serveUsages(t *testing.T, newest string) {
 	t.Helper()
+
 	published := box.CRD("StoragePolicyUsage")
 	third := published.Spec.Versions[1].DeepCopy()
 	third.Name = "v1alpha3"
 	third.Schema.OpenAPIV3Schema.Properties["spec"].Properties["volumeAttributesClassName"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+
 	versions := slices.Concat(published.Spec.Versions, []apiextensionsv1.CustomResourceDefinitionVersion{*third})
 	for i := range versions {
 		versions[i].Served, versions[i].Storage = versions[i].Name <= newest, versions[i].Name == newest
@@ -58,7 +64,9 @@ func serveUsages(t *testing.T, newest string) {
 		if err := box.Hub.Get(t.Context(), client.ObjectKeyFromObject(published), &crd); err != nil {
 			return err
 		}
+
 		crd.Spec.Versions = versions
+
 		return box.Hub.Update(t.Context(), &crd)
 	})
 	sandbox.Eventually(t, func() error {
@@ -67,6 +75,7 @@ func serveUsages(t *testing.T, newest string) {
 		if cmp.Or(found.Usage, "v1alpha1") != newest {
 			return errors.Join(err, fmt.Errorf("discovery still gives %+v", found))
 		}
+
 		return nil
 	})
 }
@@ -75,12 +84,14 @@ func serveUsages(t *testing.T, newest string) {
 func start(t *testing.T, version string, args ...string) client.WithWatch {
 	t.Helper()
 	serveUsages(t, version)
+
 	scheme := kube.NewScheme()
 	cns.Versions{Usage: version, Quota: "v1alpha2"}.AddToScheme(scheme)
 	c, err := client.NewWithWatch(box.Hub.Config, client.Options{Scheme: scheme})
 	sandbox.Must(t, err)
 	sandbox.Must(t, operator.Restart(t.Context(), args...))
 	t.Cleanup(func() { sandbox.Must(t, operator.Stop(context.WithoutCancel(t.Context()))) })
+
 	return c
 }
 
@@ -95,24 +106,29 @@ var tenants atomic.Int32
 
 func newTenant(t *testing.T, c client.WithWatch) tenant {
 	t.Helper()
+
 	namespace := fmt.Sprintf("tenant-%d", tenants.Add(1))
 	sandbox.Must(t, box.Hub.EnsureNamespace(t.Context(), namespace))
+
 	return tenant{t, c, namespace}
 }
 
 func create[T client.Object](t tenant, object T) T {
 	t.Helper()
 	sandbox.Must(t, t.client.Create(t.Context(), object))
+
 	return object
 }
 
 func (t tenant) usage(class string) *cns.StoragePolicyUsage {
 	t.Helper()
+
 	return create(t, syncer.Usage(t.namespace, class))
 }
 
 func (t tenant) volume(name, class string, size cns.Quantity) *cns.VolumeInfo {
 	t.Helper()
+
 	return create(t, syncer.Volume(t.namespace, name, class, size))
 }
 
@@ -134,6 +150,7 @@ func (t tenant) invalidate(volume *cns.VolumeInfo) {
 // record writes a usage's quantities as another writer would.
 func (t tenant) record(usage *cns.StoragePolicyUsage, json string) {
 	t.Helper()
+
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"quotaUsage":`+json+`}}`))
 	sandbox.Must(t, t.client.Status().Patch(t.Context(), usage, patch))
 }
@@ -152,11 +169,14 @@ func (t tenant) shows(usage *cns.StoragePolicyUsage, want state) error {
 	if err := t.client.Get(t.Context(), client.ObjectKeyFromObject(usage), &stored); err != nil {
 		return err
 	}
+
 	*usage = stored
+
 	recorded := stored.Status.QuotaUsage
 	if got := (state{recorded.Used, recorded.Reserved, stored.Annotations[cns.AnnotationMissingSnapshotCapacity]}); got != want {
 		return fmt.Errorf("%s/%s shows %+v, want %+v", usage.Namespace, usage.Name, got, want)
 	}
+
 	return nil
 }
 
@@ -171,8 +191,10 @@ func (t tenant) awaitReconcile(volume *cns.VolumeInfo) {
 	// The sandbox's own client does not know the CNS types, whose versions each test chooses.
 	kind, err := t.client.GroupVersionKindFor(volume)
 	sandbox.Must(t, err)
+
 	trigger := &metav1.PartialObjectMetadata{ObjectMeta: volume.ObjectMeta}
 	trigger.SetGroupVersionKind(kind)
+
 	usage := syncer.Usage(t.namespace, volume.Spec.StorageClassName)
 	sandbox.Must(t, operator.AwaitReconcile(t.Context(), sandbox.QuotaController, usage, trigger))
 }
@@ -180,8 +202,10 @@ func (t tenant) awaitReconcile(volume *cns.VolumeInfo) {
 // writes returns the operator's requests to change this tenant's usages.
 func (t tenant) writes(since time.Time) []sandbox.Request {
 	t.Helper()
+
 	writes, err := box.Hub.Writes(since)
 	sandbox.Must(t, err)
+
 	return slices.DeleteFunc(writes, func(r sandbox.Request) bool {
 		return r.Object.Namespace != t.namespace || r.Object.Resource != "storagepolicyusages"
 	})
@@ -198,6 +222,7 @@ func (t tenant) expectMetric(name string, want float64) {
 		if err == nil && got != want {
 			return fmt.Errorf("%s is %v, want %v", name, got, want)
 		}
+
 		return err
 	})
 }
@@ -210,12 +235,14 @@ func (t tenant) expectOneEvent(reason, words string) {
 		if err := t.client.List(t.Context(), &events); err != nil {
 			return err
 		}
+
 		found := slices.DeleteFunc(events.Items, func(e eventsv1.Event) bool {
 			return e.Reason != reason || e.Namespace != t.namespace && !strings.HasPrefix(e.Regarding.Name, t.namespace+"-")
 		})
 		if len(found) != 1 || found[0].Series != nil || !strings.Contains(found[0].Note, words) {
 			return fmt.Errorf("want one %s event that says %q, got %+v", reason, words, found)
 		}
+
 		return nil
 	})
 }

@@ -25,8 +25,10 @@ type history struct {
 
 func TestAnyHistoryEndsAtTheSums(t *testing.T) {
 	const rounds, steps = 4, 30
+
 	t.Logf("-seed=%d", *seed)
 	c := start(t, "v1alpha3")
+
 	h := &history{
 		Rand:    rand.New(rand.NewPCG(*seed, 0)),
 		tenants: []tenant{newTenant(t, c), newTenant(t, c)},
@@ -39,16 +41,20 @@ func TestAnyHistoryEndsAtTheSums(t *testing.T) {
 
 	for range rounds {
 		killAt := h.IntN(steps)
+
 		restartAt := killAt + h.IntN(steps-killAt)
 		for step := range steps {
 			h.step()
+
 			if step == killAt {
 				operator.Kill()
 			}
+
 			if step == restartAt {
 				sandbox.Must(t, operator.Restart(t.Context()))
 			}
 		}
+
 		for _, usage := range h.usages {
 			h.tenants[0].expect(usage, h.truth(usage))
 		}
@@ -60,11 +66,14 @@ func pick[T any](h *history, from ...T) T { return from[h.IntN(len(from))] }
 func (h *history) step() {
 	t, slot := pick(h, h.tenants...), h.IntN(14)
 	volume, class := h.volumes[slot], pick(h, "gold", "silver")
+
 	size := pick(h, cns.QuantityOf(h.Int64N(100)*mi), cns.Quantity(fmt.Sprint(h.Int64N(1<<40))), "0", "-1")
 	if volume == nil {
 		h.volumes[slot] = t.volume(fmt.Sprint(slot), class, pick(h, size, size, ""))
+
 		return
 	}
+
 	pick(h,
 		func() { t.resize(volume, size) },
 		func() { t.resize(volume, size) },
@@ -84,7 +93,9 @@ func (h *history) step() {
 
 func (h *history) truth(usage *cns.StoragePolicyUsage) state {
 	var sum int64
+
 	want := known
+
 	for _, volume := range h.volumes {
 		v := volume.Spec
 		if v.Namespace != usage.Namespace || v.StoragePolicyID != usage.Spec.StoragePolicyID ||
@@ -92,13 +103,16 @@ func (h *history) truth(usage *cns.StoragePolicyUsage) state {
 			v.VolumeAttributeClassName == "" && v.StorageClassName != usage.Spec.StorageClassName {
 			continue
 		}
+
 		if v.SnapshotSize == "-1" || !v.ValidSnapshotSize && (v.SnapshotSize != "" || v.SnapshotTime != "") {
 			want = flagged
 		}
+
 		if v.SnapshotSize != "" && v.SnapshotSize != "-1" {
 			size := resource.MustParse(string(v.SnapshotSize))
 			sum += size.Value()
 		}
 	}
+
 	return want(cns.QuantityOf(sum))
 }

@@ -28,6 +28,7 @@ func TestReportModeWritesNoUsage(test *testing.T) {
 
 	t.record(usage, `{"used":"10Mi"}`)
 	t.expectMetric("drift_bytes", 0)
+
 	if writes := t.writes(time.Time{}); len(writes) > 0 {
 		t.Errorf("report mode wrote: %v", writes)
 	}
@@ -42,18 +43,22 @@ func TestNothingIsSummedBeforeTheVolumesAreListed(test *testing.T) {
 	t.resize(volume, "11Mi")
 
 	asked, answer := make(chan struct{}), make(chan struct{})
+
 	onAsked, release := sync.OnceFunc(func() { close(asked) }), sync.OnceFunc(func() { close(answer) })
 	defer release()
+
 	operator.Proxy = func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/cnsvolumeinfoes") {
 				onAsked()
 				<-answer
 			}
+
 			next.ServeHTTP(w, r)
 		})
 	}
 	defer func() { operator.Proxy = nil }()
+
 	ready := make(chan error, 1)
 	go func() { ready <- operator.Restart(t.Context()) }()
 
@@ -71,6 +76,7 @@ func TestNothingIsSummedBeforeTheVolumesAreListed(test *testing.T) {
 
 func TestAReservationMadeMeanwhileSurvives(test *testing.T) {
 	var reserve atomic.Pointer[func()]
+
 	operator.Proxy = func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/raced-snapshot-usage/status") {
@@ -78,10 +84,12 @@ func TestAReservationMadeMeanwhileSurvives(test *testing.T) {
 					(*first)()
 				}
 			}
+
 			next.ServeHTTP(w, r)
 		})
 	}
 	defer func() { operator.Proxy = nil }()
+
 	t := newTenant(test, start(test, "v1alpha3"))
 	standIn, err := syncer.Start(t.Context(), t.client, t.namespace)
 	sandbox.Must(t, err)
@@ -98,6 +106,7 @@ func TestAReservationMadeMeanwhileSurvives(test *testing.T) {
 
 func TestAUsageWithoutAStatusSubresourceIsNamed(t *testing.T) {
 	serveUsages(t, "v1alpha1")
+
 	err := operator.Restart(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "no version of the CRD storagepolicyusages.cns.vmware.com with a status subresource") {
 		t.Errorf("got %v", err)

@@ -108,6 +108,7 @@ func correctsAnotherWriter(t tenant) {
 	t.expect(usage, known("10Mi"))
 	t.patch(usage, fmt.Sprintf(`{"metadata":{"annotations":{%q:"true","theirs":"kept"}}}`, cns.AnnotationMissingSnapshotCapacity))
 	t.expect(usage, known("10Mi"))
+
 	if usage.Annotations["theirs"] != "kept" {
 		t.Errorf("another writer's annotation is gone: %v", usage.Annotations)
 	}
@@ -122,6 +123,7 @@ func leavesTheRestAlone(t tenant) {
 	claims.Name, claims.Spec.ResourceKind = "gold-pvc-usage", "PersistentVolumeClaim"
 	claims.Spec.ResourceExtensionName = "volume.cns.vsphere.vmware.com"
 	machines.Name, machines.Spec.ResourceExtensionName = "gold-vm-usage", "snapshot-vmware-system-vmop-webhook-service"
+
 	t.record(create(t, claims), `{"used":"7Gi"}`)
 	t.record(create(t, machines), `{"used":"7Gi"}`)
 
@@ -143,6 +145,7 @@ func reportsAMissingUsageOnce(t tenant) {
 	// Events are sent in the background.
 	sandbox.Consistently(t, 500*time.Millisecond, func() error {
 		t.expectOneEvent(wire.ReasonUsageMissing, `StorageClass "gold"`)
+
 		return nil
 	})
 
@@ -158,24 +161,30 @@ func worksBesideTheSyncer(t tenant) {
 	sandbox.Must(t, err)
 
 	const changes = 20
+
 	since := time.Now()
+
 	for i := range int64(changes) {
 		t.resize(volume, cns.QuantityOf((i*7%13+2)*mi))
 		sandbox.Must(t, standIn.Reserve(t.Context(), "gold", mi))
 	}
+
 	t.resize(volume, "50Mi")
 	sandbox.Eventually(t, func() error {
 		if handled, err := standIn.Handled(volume); handled || err != nil {
 			return err
 		}
+
 		return errors.New("the syncer is behind")
 	})
 
 	want := state{used: "50Mi", reserved: cns.QuantityOf(changes * mi)}
 	t.expect(usage, want)
 	settled := usage.ResourceVersion
+
 	t.awaitReconcile(volume)
 	sandbox.Must(t, t.shows(usage, want))
+
 	if usage.ResourceVersion != settled {
 		t.Error("the usage is still being written")
 	}
@@ -190,6 +199,7 @@ func exportsUseAgainstALimit(t tenant) {
 	volume := t.volume("a", "gold", "10Mi")
 	t.invalidate(volume)
 	t.record(usage, `{"reserved":"2Mi"}`)
+
 	for name, want := range map[string]float64{
 		"limit_bytes": 1024 * mi, "used_bytes": 10 * mi, "reserved_bytes": 2 * mi,
 		"snapshot_bytes": 10 * mi, "unknown_size_volumes": 1, "drift_bytes": 0, "annotation_drift": 0,

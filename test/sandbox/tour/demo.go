@@ -104,10 +104,14 @@ func (t *tour) failover(ctx context.Context) {
 
 func (t *tour) newScheme(ctx context.Context) {
 	t.chapter("Taking the new scheme safely: disable DR, keep the PVC, and enable it where the workload runs now")
+
 	claim := kubectl("--context=west -n shop get pvc data", jsonPath("{.metadata.uid}"))
+
 	var uid string
+
 	t.do(func() (err error) {
 		uid, err = t.execute(ctx, claim)
+
 		return err
 	})
 	t.await(ctx, claim, uid)
@@ -121,10 +125,12 @@ func (t *tour) newScheme(ctx context.Context) {
 
 func (t *tour) quota(ctx context.Context) {
 	t.chapter("On a Supervisor, snapshot usage follows the volumes, and a size that is unknown is flagged")
+
 	usage := kubectl("--context=west -n tenant get storagepolicyusage gold-snapshot-usage",
 		jsonPath(`{.status.quotaUsage.used} {.metadata.annotations.csi\.vsphere\.missing-snapshot-aggregated-capacity}`))
 	t.run(ctx, kubectl("--context=west apply -f config/samples/quota.yaml"))
 	t.await(ctx, usage, "10Mi")
+
 	for _, change := range []struct{ field, want string }{
 		{`"aggregatedsnapshotsize":"30Mi"`, "30Mi"},
 		{`"aggregatedsnapshotsize":"25Mi"`, "25Mi"},

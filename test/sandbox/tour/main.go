@@ -24,12 +24,16 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: tour demo|sandbox")
 		os.Exit(2)
 	}
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+
 	err := play(ctx, os.Stdout, modes[os.Args[1]])
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
+
 	stop()
+
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "\nFAILED:", err)
 		os.Exit(1)
@@ -47,13 +51,19 @@ OCM's agents, Ramen's dr-cluster operator and S3 are stand-ins. No volume data m
 	if err != nil {
 		return err
 	}
+
 	t.Sandbox = s
-	if t.err = t.install(ctx); t.err == nil {
+
+	t.err = t.install(ctx)
+	if t.err == nil {
 		script(t, ctx)
 	}
-	if err = errors.Join(t.err, s.Check()); err != nil && ctx.Err() == nil {
+
+	err = errors.Join(t.err, s.Check())
+	if err != nil && ctx.Err() == nil {
 		err = errors.Join(err, s.KeepLogs(out))
 	}
+
 	return errors.Join(err, s.Stop())
 }
 
@@ -61,13 +71,16 @@ func (t *tour) install(ctx context.Context) error {
 	if err := t.Cluster("west").InstallCRDs(ctx, sandbox.SupervisorKinds...); err != nil {
 		return err
 	}
+
 	group, ctx := errgroup.WithContext(ctx)
 	for overlay, cluster := range map[string]*sandbox.Cluster{"hub": t.Hub, "guard": t.Cluster("east"), "quota": t.Cluster("west")} {
 		group.Go(func() error {
 			_, err := cluster.Install(ctx, overlay)
+
 			return err
 		})
 	}
+
 	return group.Wait()
 }
 
@@ -80,9 +93,11 @@ func (t *tour) kubeconfigs() string {
 func (t *tour) stay(ctx context.Context) {
 	t.do(func() error { return t.SetUpDR(ctx) })
 	t.do(func() error { return t.Protect(ctx, shop) })
+
 	if t.err != nil {
 		return
 	}
+
 	t.say(fmt.Sprintf(`
 Ready, with the application "shop" protected on east. The contexts are hub, east and west, and logs are in
 %s. In another terminal:

@@ -53,9 +53,11 @@ func (t *tour) run(ctx context.Context, cmd command, want ...string) {
 	t.do(func() error {
 		out, err := t.execute(ctx, cmd)
 		t.show(cmd, out)
+
 		if err != nil {
 			return err
 		}
+
 		return holds(out, want)
 	})
 }
@@ -65,9 +67,11 @@ func (t *tour) refused(ctx context.Context, cmd command, want ...string) {
 	t.do(func() error {
 		out, err := t.execute(ctx, cmd)
 		t.show(cmd, out)
+
 		if err == nil {
 			return fmt.Errorf("%s was admitted", commandLine(cmd))
 		}
+
 		return holds(out, want)
 	})
 }
@@ -76,13 +80,18 @@ func (t *tour) refused(ctx context.Context, cmd command, want ...string) {
 func (t *tour) await(ctx context.Context, cmd command, want string) {
 	t.do(func() error {
 		var out string
+
 		err := sandbox.Wait(ctx, func() (err error) {
-			if out, err = t.execute(ctx, cmd); err == nil && strings.TrimSpace(out) != want {
+			out, err = t.execute(ctx, cmd)
+			if err == nil && strings.TrimSpace(out) != want {
 				err = fmt.Errorf("expected %q", want)
 			}
+
 			return err
 		})
+
 		t.show(cmd, out)
+
 		return err
 	})
 }
@@ -91,15 +100,18 @@ func (t *tour) execute(ctx context.Context, cmd command) (string, error) {
 	program := map[string]string{"kubectl": filepath.Join(t.Assets, "kubectl"), "drlatch": t.Binary}[cmd[0]]
 	process := t.Hub.Command(ctx, program, cmd[1:]...)
 	process.Env = append(process.Env, "KUBECONFIG="+t.kubeconfigs())
+
 	out, err := process.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s: %w", commandLine(cmd), err)
 	}
+
 	return string(out), err
 }
 
 func (t *tour) show(cmd command, out string) {
 	fmt.Fprintln(t.out, "  $", commandLine(cmd))
+
 	for line := range strings.Lines(strings.TrimSpace(out)) {
 		fmt.Fprintln(t.out, "   ", strings.TrimRight(line, "\n"))
 	}
@@ -113,13 +125,16 @@ func (t *tour) edited(sample string, pairs ...string) string {
 		if err != nil {
 			return err
 		}
+
 		for pair := range slices.Chunk(pairs, 2) {
 			if err := holds(string(text), pair[:1]); err != nil {
 				return fmt.Errorf("%s: %w", sample, err)
 			}
 		}
+
 		return os.WriteFile(path, []byte(strings.NewReplacer(pairs...).Replace(string(text))), 0o600)
 	})
+
 	return path
 }
 
@@ -129,6 +144,7 @@ func holds(text string, want []string) error {
 			return fmt.Errorf("expected to see %q", part)
 		}
 	}
+
 	return nil
 }
 
@@ -138,6 +154,7 @@ func quote(word string) string {
 	if shellSafe.MatchString(word) {
 		return word
 	}
+
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
@@ -147,5 +164,6 @@ func commandLine(cmd command) string {
 	for i, word := range cmd {
 		words[i] = quote(word)
 	}
+
 	return strings.Join(words, " ")
 }

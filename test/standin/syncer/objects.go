@@ -15,6 +15,7 @@ func Policy(class string) string { return "policy-" + class }
 // Volume returns the record of a volume whose snapshots measure size, or of a new volume if size is empty.
 func Volume(namespace, name, storageClass string, size cns.Quantity) *cns.VolumeInfo {
 	id := namespace + "-" + name
+
 	volume := &cns.VolumeInfo{
 		ObjectMeta: metav1.ObjectMeta{Namespace: DriverNamespace, Name: id},
 		Spec: cns.VolumeInfoSpec{
@@ -29,6 +30,7 @@ func Volume(namespace, name, storageClass string, size cns.Quantity) *cns.Volume
 		volume.Spec.ValidSnapshotSize, volume.Spec.SnapshotSize = true, size
 		volume.Spec.SnapshotTime = "2025-01-02T03:04:05Z"
 	}
+
 	return volume
 }
 
@@ -50,6 +52,7 @@ func AttributesClassUsage(namespace, class string) *cns.StoragePolicyUsage {
 	usage := Usage(namespace, class)
 	usage.Name = "vac-" + usage.Name
 	usage.Spec.StorageClassName, usage.Spec.VolumeAttributesClassName = "", class
+
 	return usage
 }
 

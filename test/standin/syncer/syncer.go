@@ -34,15 +34,19 @@ func Start(ctx context.Context, c client.WithWatch, namespace string) (*Syncer, 
 	if err != nil {
 		return nil, fmt.Errorf("watching volumes: %w", err)
 	}
+
 	s := &Syncer{client: c, namespace: namespace, seen: map[string]cns.VolumeInfo{}}
+
 	go func() {
 		defer watch.Stop()
+
 		for event := range watch.ResultChan() {
 			if volume, ok := event.Object.(*cns.VolumeInfo); ok && volume.Spec.Namespace == namespace {
 				s.observe(ctx, volume)
 			}
 		}
 	}()
+
 	return s, nil
 }
 
@@ -50,22 +54,27 @@ func Start(ctx context.Context, c client.WithWatch, namespace string) (*Syncer, 
 func (s *Syncer) Handled(volume *cns.VolumeInfo) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	return s.seen[volume.Name].ResourceVersion == volume.ResourceVersion, s.err
 }
 
 func (s *Syncer) observe(ctx context.Context, volume *cns.VolumeInfo) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	old, updated := s.seen[volume.Name]
 	s.seen[volume.Name] = *volume
+
 	delta := bytesOf(volume.Spec.SnapshotSize) - bytesOf(old.Spec.SnapshotSize)
 	if !updated || !volume.Spec.ValidSnapshotSize || delta == 0 || s.err != nil {
 		return
 	}
+
 	s.err = s.patch(ctx, volume.Spec.StorageClassName, func(recorded cns.QuotaUsage) map[string]any {
 		if recorded.Used == "" {
 			return map[string]any{"used": cns.QuantityOf(delta), "reserved": nil}
 		}
+
 		return map[string]any{"used": cns.QuantityOf(bytesOf(recorded.Used) + delta)}
 	})
 }
@@ -76,20 +85,24 @@ func (s *Syncer) Reserve(ctx context.Context, storageClass string, bytes int64) 
 		if recorded.Reserved == "" {
 			return map[string]any{"used": "0", "reserved": cns.QuantityOf(bytes)}
 		}
+
 		return map[string]any{"reserved": cns.QuantityOf(bytesOf(recorded.Reserved) + bytes)}
 	})
 }
 
 func (s *Syncer) patch(ctx context.Context, storageClass string, change func(cns.QuotaUsage) map[string]any) error {
 	var usage cns.StoragePolicyUsage
+
 	key := client.ObjectKey{Namespace: s.namespace, Name: storageClass + "-snapshot-usage"}
 	if err := s.client.Get(ctx, key, &usage); err != nil {
 		return err
 	}
+
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{"quotaUsage": change(usage.Status.QuotaUsage)}})
 	if err != nil {
 		return err
 	}
+
 	return s.client.Status().Patch(ctx, &usage, client.RawPatch(types.MergePatchType, patch))
 }
 
@@ -99,5 +112,6 @@ func bytesOf(q cns.Quantity) int64 {
 	if err != nil {
 		return 0
 	}
+
 	return parsed.Value()
 }

@@ -26,6 +26,7 @@ func Store(ctx context.Context, c client.Client, hub *readiness.Hub) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelWrites)
+
 	made := map[string]bool{"": true}
 	for _, object := range objects {
 		if name := object.GetNamespace(); !made[name] {
@@ -34,22 +35,27 @@ func Store(ctx context.Context, c client.Client, hub *readiness.Hub) error {
 				return errors.Join(err, group.Wait())
 			}
 		}
+
 		group.Go(func() error { return store(ctx, c, object) })
 	}
+
 	return group.Wait()
 }
 
 func store(ctx context.Context, c client.Client, object client.Object) error {
 	created, _ := object.DeepCopyObject().(client.Object)
+
 	err := c.Create(ctx, created)
 	if err == nil {
 		object.SetUID(created.GetUID())
 		object.SetResourceVersion(created.GetResourceVersion())
 		err = c.Status().Update(ctx, object)
 	}
+
 	if err != nil {
 		return fmt.Errorf("storing %T %s: %w", object, object.GetName(), err)
 	}
+
 	return nil
 }
 
@@ -61,5 +67,6 @@ func objectsOf[T any, P interface {
 	for i := range items {
 		objects[i] = P(&items[i])
 	}
+
 	return objects
 }

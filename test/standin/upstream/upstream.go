@@ -54,9 +54,11 @@ func Hub(names ...string) *readiness.Hub {
 			Status:     clusterv1.ManagedClusterStatus{Conditions: met(hub, clusterv1.ManagedClusterConditionAvailable)},
 		})
 	}
+
 	for _, name := range names {
 		addApplication(hub, name)
 	}
+
 	return hub
 }
 
@@ -73,6 +75,7 @@ func met(hub *readiness.Hub, types ...string) []metav1.Condition {
 			Type: name, Status: metav1.ConditionTrue, Reason: "Success", ObservedGeneration: 1, LastTransitionTime: metav1.NewTime(hub.Time),
 		}
 	}
+
 	return conditions
 }
 
@@ -97,6 +100,7 @@ func addApplication(hub *readiness.Hub, name string) {
 	addWork := func(cluster string, name wire.Name, object any) {
 		work, err := ocm.NewWork(cluster, name.Plain, ocm.DRPCAnnotations(&drpc), object)
 		utilruntime.Must(err)
+
 		work.Generation, work.Status.Conditions = 1, met(hub, workv1.WorkApplied, workv1.WorkAvailable)
 		hub.Works = append(hub.Works, *work)
 	}
@@ -110,6 +114,7 @@ func addApplication(hub *readiness.Hub, name string) {
 		viewed.Status.Conditions, viewed.Status.Result = met(hub, view.ConditionProcessing), encode(vrg)
 		hub.Views = append(hub.Views, *viewed)
 	}
+
 	for _, cluster := range clusters {
 		addWork(cluster, wire.WorkName("ns", name, name), &corev1.Namespace{
 			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -140,6 +145,7 @@ func newVRG(hub *readiness.Hub, drpc *ramen.DRPlacementControl, site int) *ramen
 			Conditions: met(hub, wire.ConditionDataReady, wire.ConditionDataProtected, wire.ConditionClusterDataProtected),
 		}}
 	}
+
 	return vrg
 }
 
@@ -162,10 +168,12 @@ func Lose(hub *readiness.Hub, site int) {
 func MakeMetro(hub *readiness.Hub) {
 	classes := []ramen.PeerClass{{StorageClassName: "block", StorageID: []string{"shared"}}}
 	policy := &hub.Policies[0]
+
 	policy.Spec.SchedulingInterval, policy.Status.Async.PeerClasses, policy.Status.Sync.PeerClasses = "0m", nil, classes
 	for site := range clusters {
 		status := &hub.DRClusters[site].Status
 		status.Conditions = append(status.Conditions, metav1.Condition{Type: ramen.DRClusterConditionTypeFenced, Status: metav1.ConditionFalse})
+
 		EditOrdered(hub, site, func(vrg *ramen.VolumeReplicationGroup) {
 			vrg.Spec.Async, vrg.Spec.Sync = nil, &ramen.VRGSyncSpec{PeerClasses: classes}
 		})
@@ -182,5 +190,6 @@ func editRaw(raw *runtime.RawExtension, edit func(*ramen.VolumeReplicationGroup)
 func encode(vrg *ramen.VolumeReplicationGroup) runtime.RawExtension {
 	raw, err := json.Marshal(vrg)
 	utilruntime.Must(err)
+
 	return runtime.RawExtension{Raw: raw}
 }

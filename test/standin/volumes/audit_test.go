@@ -28,18 +28,22 @@ func newWorld(t *testing.T, mirrored bool) world {
 	w.Create(east)
 	w.Create(fresh)
 	w.must(w.Mount(east, claim))
+
 	if mirrored {
 		w.must(w.Promote(east))
 		w.must(w.Mirror(east))
 	} else {
 		w.must(w.Copy(east, west))
 	}
+
 	w.Write()
+
 	return w
 }
 
 func (w world) must(err error) {
 	w.t.Helper()
+
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -48,6 +52,7 @@ func (w world) must(err error) {
 func (w world) demote(id volumes.ID, resync bool, want volumes.Health) {
 	w.t.Helper()
 	w.Unmount(id)
+
 	if got, err := w.Demote(id, resync); err != nil || got != want {
 		w.t.Fatalf("demoting %s: got %v and %v, want %v", id, got, err, want)
 	}
@@ -104,6 +109,7 @@ func TestAudit(t *testing.T) {
 			w := newWorld(t, tc.mirrored)
 			w.Allow(claim.Namespace, tc.allow)
 			tc.do(w)
+
 			if err := w.Violations(claim.Namespace); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("got %v, want %q", err, tc.want)
 			}
@@ -116,11 +122,14 @@ func TestCheckpoint(t *testing.T) {
 	if _, err := w.Checkpoint(claim.Namespace, "west", claim.Name); err == nil {
 		t.Error("a workload on the wrong cluster passed")
 	}
+
 	if _, err := w.Checkpoint(claim.Namespace, "east", claim.Name, "logs"); err == nil {
 		t.Error("a missing PVC passed")
 	}
+
 	data, err := w.Checkpoint(claim.Namespace, "east", claim.Name)
 	w.must(err)
+
 	if w.Reached(data, "west") == nil {
 		t.Error("a write that was never synced passed")
 	}

@@ -18,6 +18,7 @@ type Writes []int
 // Holds reports whether w has every one of other's writes.
 func (w Writes) Holds(other Writes) bool {
 	n := len(other)
+
 	return n == 0 || len(w) >= n && w[n-1] == other[n-1]
 }
 
@@ -25,6 +26,7 @@ func (w Writes) String() string {
 	if len(w) == 0 {
 		return "no writes"
 	}
+
 	return fmt.Sprintf("%d writes (#%d to #%d)", len(w), w[0], w[len(w)-1])
 }
 
@@ -66,6 +68,7 @@ func (s *Storage) Peer(cluster string) string { return s.peers[cluster] }
 
 func (s *Storage) lock() (unlock func()) {
 	s.mu.Lock()
+
 	return s.mu.Unlock
 }
 
@@ -73,12 +76,14 @@ func (s *Storage) find(id ID) (*volume, error) {
 	if v := s.volumes[id]; v != nil {
 		return v, nil
 	}
+
 	return nil, fmt.Errorf("there is no volume %s", id)
 }
 
 // SetDown says whether a cluster is dead. A dead cluster's workloads write nothing, and no sync reaches it.
 func (s *Storage) SetDown(cluster string, down bool) {
 	defer s.lock()()
+
 	s.down[cluster] = down
 }
 
@@ -86,15 +91,18 @@ func (s *Storage) SetDown(cluster string, down bool) {
 func (s *Storage) Stall(namespace string) (undo func()) {
 	set := func(stalled bool) {
 		defer s.lock()()
+
 		s.stalled[namespace] = stalled
 	}
 	set(true)
+
 	return func() { set(false) }
 }
 
 // Create makes an empty volume, unless it exists.
 func (s *Storage) Create(id ID) {
 	defer s.lock()()
+
 	if s.volumes[id] == nil {
 		s.volumes[id] = &volume{}
 	}
@@ -104,6 +112,7 @@ func (s *Storage) Create(id ID) {
 // Between clusters that is a sync.
 func (s *Storage) Copy(from, to ID) error {
 	defer s.lock()()
+
 	return s.transfer(from, to)
 }
 
@@ -112,28 +121,36 @@ func (s *Storage) transfer(from, to ID) error {
 	if err != nil {
 		return err
 	}
+
 	if from.Cluster != to.Cluster && (s.down[from.Cluster] || s.down[to.Cluster] || s.stalled[source.claim.Namespace]) {
 		return errors.New("the peer cluster cannot be reached")
 	}
+
 	if s.volumes[to] == nil {
 		s.volumes[to] = &volume{}
 	}
+
 	target := s.volumes[to]
 	before := *target
+
 	target.writes = slices.Clip(source.writes)
 	if len(source.writes) > 0 {
 		target.claim = source.claim
 	}
+
 	s.auditReplacement(to, before, "overwritten from "+from.String())
+
 	if from.Cluster != to.Cluster {
 		s.auditSync(from, to)
 	}
+
 	return nil
 }
 
 // Delete destroys a volume or a snapshot. As in Ceph, a secondary image outlives its PV, and goes with its primary.
 func (s *Storage) Delete(id ID) {
 	defer s.lock()()
+
 	if v := s.volumes[id]; v != nil && !v.isSecondary() {
 		s.unmirror(id)
 		s.destroy(id)
@@ -149,6 +166,7 @@ func (s *Storage) destroy(id ID) {
 // Mount starts a workload on a volume. It writes at once, at every Write, and once more as it stops.
 func (s *Storage) Mount(id ID, claim types.NamespacedName) error {
 	defer s.lock()()
+
 	v, err := s.find(id)
 	switch {
 	case err != nil:
@@ -157,17 +175,21 @@ func (s *Storage) Mount(id ID, claim types.NamespacedName) error {
 		return fmt.Errorf("volume %s is not primary", id)
 	case !v.mounted:
 		v.claim, v.mounted = claim, true
+
 		s.auditStart(id)
 		s.write(id)
 	}
+
 	return nil
 }
 
 // Unmount stops the workload on a volume.
 func (s *Storage) Unmount(id ID) {
 	defer s.lock()()
+
 	if v := s.volumes[id]; v != nil && v.mounted {
 		s.write(id)
+
 		v.mounted = false
 	}
 }
@@ -175,6 +197,7 @@ func (s *Storage) Unmount(id ID) {
 // Write has every running workload make one write.
 func (s *Storage) Write() {
 	defer s.lock()()
+
 	for id, v := range s.volumes {
 		if v.mounted && !s.down[id.Cluster] {
 			s.write(id)
@@ -187,7 +210,9 @@ func (s *Storage) write(id ID) {
 	if v.isSecondary() {
 		return
 	}
+
 	s.lastWrite++
+
 	v.writes = append(v.writes, s.lastWrite)
 	if h := s.historyOf(v.claim); h.current == id {
 		h.written = v.writes

@@ -214,6 +214,7 @@ func TestGitDoesNotMoveProductionBack(t *testing.T) {
 
 			// An order through Git works, and so does an explicit edit, after which that order is stale in its turn.
 			manifest = manifest.With("spec: {preferredCluster: east}")
+
 			app.kubectl(sb.Hub, apply()...)
 			app.awaitOn("east")
 			app.kubectl(sb.Hub, "patch", "drpc", name, "--type=merge", "-p", `{"spec":{"preferredCluster":"west"}}`)
@@ -231,6 +232,7 @@ func TestGitDoesNotMoveProductionBack(t *testing.T) {
 			app.await(ramen.FailedOver)
 
 			manifest = manifest.With("spec: {action: Relocate}")
+
 			app.kubectl(sb.Hub, apply()...)
 			app.awaitOn("east")
 		})
