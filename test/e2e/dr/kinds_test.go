@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin"
 )
@@ -122,6 +123,8 @@ func TestDiscoveredApplicationOutsideTheOpsNamespace(t *testing.T) {
 	app := sandbox.App{Name: "astray"}
 	drpc := app.DRPC()
 	drpc.Spec.ProtectedNamespaces = &[]string{"astray-data"}
+	// The guard would refuse it, but may have been down.
+	drpc.Annotations = map[string]string{wire.AnnotationOverride: "to test the hub"}
 
 	must(t, sb.CreateApp(t.Context(), app))
 	must(t, sb.Hub.Create(t.Context(), drpc))

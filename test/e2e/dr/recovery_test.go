@@ -66,7 +66,7 @@ func TestHubRecovery(t *testing.T) {
 
 	awaitStatus(t, moved.Key(), ramen.WaitForUser, ramen.ProgressionActionPaused)
 	message := awaitCondition(t, moved.Key(), "Available", isTrue, "Success",
-		`says Deploy to "east", but the clusters last did Failover to "west"`)
+		`asks for a first deployment on "east", but the clusters show a failover to "west"`)
 	expect(t, "rebuilt works",
 		[]ramen.ReplicationState{orderOf(t, east, moved).Spec.ReplicationState, orderOf(t, west, moved).Spec.ReplicationState},
 		[]ramen.ReplicationState{ramen.Secondary, ramen.Primary})
@@ -81,7 +81,7 @@ func TestHubRecoveryWithThePrimarySiteDead(t *testing.T) {
 	must(t, east.CutOff(t.Context()))
 	restoreHub(t, app)
 
-	follow(t, awaitCondition(t, app.Key(), "Available", isTrue, "Success", `the copy in S3 last did Deploy to "east"`))
+	follow(t, awaitCondition(t, app.Key(), "Available", isTrue, "Success", `saved in S3 shows a first deployment on "east"`))
 	awaitStatus(t, app.Key(), ramen.FailedOver, ramen.ProgressionCleaningUp)
 
 	must(t, east.Restore(t.Context()))
