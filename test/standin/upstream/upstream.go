@@ -172,7 +172,10 @@ func MakeMetro(hub *readiness.Hub) {
 	policy.Spec.SchedulingInterval, policy.Status.Async.PeerClasses, policy.Status.Sync.PeerClasses = "0m", nil, classes
 	for site := range clusters {
 		status := &hub.DRClusters[site].Status
-		status.Conditions = append(status.Conditions, metav1.Condition{Type: ramen.DRClusterConditionTypeFenced, Status: metav1.ConditionFalse})
+		status.Conditions = append(status.Conditions, metav1.Condition{
+			Type: ramen.DRClusterConditionTypeFenced, Status: metav1.ConditionFalse, Reason: "Clean",
+			ObservedGeneration: 1, LastTransitionTime: metav1.NewTime(hub.Time),
+		})
 
 		EditOrdered(hub, site, func(vrg *ramen.VolumeReplicationGroup) {
 			vrg.Spec.Async, vrg.Spec.Sync = nil, &ramen.VRGSyncSpec{PeerClasses: classes}
