@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 )
@@ -51,6 +53,8 @@ type Assessment struct {
 	Primary string
 	// Unconfirmed means that the DRPC may be a restored one, which an action alone would only pause.
 	Unconfirmed bool
+	// Protection is the condition Protected, as the hub would write it now.
+	Protection metav1.Condition
 }
 
 // Assess reads an observation as Next does.
@@ -65,7 +69,14 @@ func Assess(observation Observation) Assessment {
 		assessment.Primary = cluster.Name
 	}
 
+	assessment.Protection = p.protection(p.primaryCluster())
+
 	return assessment
+}
+
+// WithoutDestination returns the VolSync PVCs in the peer's last report that this cluster does not receive.
+func (s *ClusterState) WithoutDestination(peer *ClusterState) []string {
+	return withoutDestination(cmp.Or(peer.ObservedVRG, peer.StaleVRG), s.ObservedVRG)
 }
 
 // workloadCluster is where a failover would move the workload from.
