@@ -1,6 +1,8 @@
 package readiness
 
 import (
+	"slices"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,4 +60,37 @@ func WaitingFor(drpc *ramen.DRPlacementControl) string {
 	}
 
 	return wait
+}
+
+// findCauseOfWait looks behind the DRPC's message, which names the step that is late and not what keeps it from being done.
+func (a *Application) findCauseOfWait() {
+	if a.WaitingFor == "" {
+		return
+	}
+
+	if a.HubStopped() {
+		a.WaitingFor = "a hub operator, as none is running: " + a.operator.Stopped
+
+		return
+	}
+
+	if waitsForUser(a.DRPC) {
+		return
+	}
+
+	for i := range a.Sites {
+		// A failover needs nothing from the cluster that it leaves.
+		site := &a.Sites[i]
+		if site.unapplied() != "" && (!a.UnderWay(ramen.ActionFailover) || site.Cluster == plan.Destination(a.DRPC)) {
+			a.WaitingFor = "the work agent: " + site.unapplied()
+		}
+	}
+}
+
+func waitsForUser(drpc *ramen.DRPlacementControl) bool {
+	available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable)
+
+	return available != nil && available.Reason == wire.ReasonError || slices.Contains([]ramen.ProgressionStatus{
+		ramen.ProgressionActionPaused, ramen.ProgressionWaitForFencing, ramen.ProgressionWaitOnUserToCleanUp, ramen.ProgressionTestingFailover,
+	}, drpc.Status.Progression)
 }

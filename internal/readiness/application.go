@@ -1,9 +1,7 @@
 package readiness
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +35,12 @@ type Application struct {
 
 	CanFailOver bool       `json:"canFailOver"`
 	Obstacles   []Obstacle `json:"obstacles,omitempty"`
+	// Risks stop no failover, but could delay it or cost data.
+	Risks          []Obstacle             `json:"risks,omitempty"`
+	Protected      metav1.ConditionStatus `json:"protected"`
+	NeedsReprotect bool                   `json:"needsReprotect,omitempty"`
+	// LeftOut says what the user may not read, and so what the answer does not cover.
+	LeftOut string `json:"leftOut,omitempty"`
 
 	Sites   []ClusterStatus `json:"clusters,omitempty"`
 	Classes []Class         `json:"classes,omitempty"`
@@ -53,7 +57,9 @@ type Application struct {
 	Assessment plan.Assessment `json:"-"`
 
 	// pvcsKnown tells an application that has no PVCs from one whose PVCs cannot be seen.
-	pvcsKnown bool
+	pvcsKnown  bool
+	protection metav1.Condition
+	operator   Operator
 }
 
 // Store is an S3 profile that an application's objects are kept in.
@@ -66,29 +72,26 @@ type Store struct {
 
 // Applications returns every application, by namespace and name.
 func (h *Hub) Applications() []*Application {
-	observer := h.observer()
-
-	apps := make([]*Application, len(h.DRPCs))
-	for i := range h.DRPCs {
-		apps[i] = h.application(observer, &h.DRPCs[i])
-	}
-
-	slices.SortFunc(apps, func(a, b *Application) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-
-	return apps
+	return h.Select(Selection{})
 }
 
-// Application returns one application, or an error that says it is not there.
-func (h *Hub) Application(key client.ObjectKey) (*Application, error) {
-	for i := range h.DRPCs {
-		if client.ObjectKeyFromObject(&h.DRPCs[i]) == key {
-			return h.application(h.observer(), &h.DRPCs[i]), nil
-		}
-	}
+// Select returns the selected applications, by namespace and name.
+func (h *Hub) Select(selection Selection) []*Application {
+	observer := h.observer()
 
-	return nil, fmt.Errorf("there is no DRPlacementControl %q in namespace %q", key.Name, key.Namespace)
+	return selection.applications(h.DRPCs, func(drpc *ramen.DRPlacementControl) *Application { return h.application(observer, drpc) })
+}
+
+func newApplication(drpc *ramen.DRPlacementControl) *Application {
+	return &Application{
+		Namespace:   drpc.Namespace,
+		Name:        drpc.Name,
+		Policy:      drpc.Spec.DRPolicyRef.Name,
+		Phase:       drpc.Status.Phase,
+		Progression: drpc.Status.Progression,
+		WaitingFor:  WaitingFor(drpc),
+		DRPC:        drpc,
+	}
 }
 
 func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl) *Application {
@@ -98,17 +101,8 @@ func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl)
 		observed = &hub.Application{Observation: plan.Observation{DRPC: drpc, BlockedReason: err.Error()}}
 	}
 
-	app := &Application{
-		Namespace:   drpc.Namespace,
-		Name:        drpc.Name,
-		Policy:      drpc.Spec.DRPolicyRef.Name,
-		Phase:       drpc.Status.Phase,
-		Progression: drpc.Status.Progression,
-		WaitingFor:  WaitingFor(drpc),
-		DRPC:        drpc,
-		DRPolicy:    observed.Policy,
-		Assessment:  plan.Assess(observed.Observation),
-	}
+	app := newApplication(drpc)
+	app.DRPolicy, app.Assessment, app.operator = observed.Policy, plan.Assess(observed.Observation), h.operator()
 
 	if app.DRPolicy != nil {
 		app.Metro, app.Interval = peerclass.Metro(app.DRPolicy), app.DRPolicy.Spec.SchedulingInterval
@@ -129,10 +123,37 @@ func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl)
 	app.findPVCs()
 	app.findClasses()
 	app.findLastSync(h.Time)
-	app.Obstacles = app.ObstaclesTo(app.Peer)
+	app.findProtection()
+	app.findCauseOfWait()
+	app.Obstacles, app.Risks = app.ObstaclesTo(app.Peer), app.RisksTo(app.Peer)
 	app.CanFailOver = len(app.Obstacles) == 0
+	app.NeedsReprotect = slices.ContainsFunc(app.Classes, func(class Class) bool { return class.needsReprotect(app.Site(app.Peer)) })
 
 	return app
+}
+
+// findProtection believes the DRPC too where it reports a fault: Ramen's own hub looks at things that the plan does not.
+func (a *Application) findProtection() {
+	a.protection = a.Assessment.Protection
+
+	stored := meta.FindStatusCondition(a.DRPC.Status.Conditions, ramen.ConditionProtected)
+	if a.protection.Status != metav1.ConditionFalse && stored != nil && stored.Status == metav1.ConditionFalse {
+		a.protection = *stored
+	}
+
+	a.Protected = a.protection.Status
+}
+
+// Fault says why a pipeline must not pass the application, or returns "".
+func (a *Application) Fault() string {
+	switch {
+	case !a.CanFailOver:
+		return "cannot fail over: " + a.Obstacles[0].Message
+	case a.Protected == metav1.ConditionFalse:
+		return "is not protected: " + clause(a.protection.Message)
+	default:
+		return ""
+	}
 }
 
 // UnderWay reports whether the hub is carrying out the action. A restored DRPC's may be one from long ago.
@@ -197,7 +218,7 @@ func (a *Application) findLastSync(now time.Time) {
 	}
 }
 
-// Empty reports whether the application is known to have no PVCs, and so nothing to sync.
+// Empty reports whether the application is known to protect no PVC, and so to have nothing to sync.
 func (a *Application) Empty() bool {
 	return a.pvcsKnown && len(a.PVCs) == 0
 }

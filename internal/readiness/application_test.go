@@ -2,10 +2,12 @@ package readiness_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
@@ -28,8 +30,39 @@ func neverSynced(h *readiness.Hub) {
 	upstream.EditViewed(h, east, func(v *vrg) { v.Status.LastGroupSyncTime = nil })
 }
 
-func failView(h *readiness.Hub, message string) {
-	h.Views[west].Status.Conditions[0] = metav1.Condition{
+func noPVCs(h *readiness.Hub) {
+	neverSynced(h)
+	upstream.EditViewed(h, east, func(v *vrg) { v.Status.ProtectedPVCs = nil })
+}
+
+func onlyObjects(h *readiness.Hub) {
+	noPVCs(h)
+	upstream.EditOrdered(h, east, func(v *vrg) { v.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{} })
+	upstream.EditViewed(h, east, func(v *vrg) { v.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{} })
+}
+
+const missingClass = "failed to get the storageclass with name block"
+
+func stall(h *readiness.Hub) {
+	upstream.EditViewed(h, east, func(v *vrg) {
+		ready := meta.FindStatusCondition(v.Status.Conditions, wire.ConditionDataReady)
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, wire.ReasonError, missingClass
+	})
+}
+
+func neverApplied(h *readiness.Hub, site int) {
+	h.Works[site].Status.Conditions = nil
+	failView(h, site, `"shop" not found`)
+}
+
+func lease(h *readiness.Hub, holder string, age time.Duration) {
+	h.LeasesRead, h.Leases = true, []coordinationv1.Lease{{Spec: coordinationv1.LeaseSpec{
+		HolderIdentity: &holder, LeaseDurationSeconds: new(int32(15)), RenewTime: new(metav1.NewMicroTime(h.Time.Add(-age))),
+	}}}
+}
+
+func failView(h *readiness.Hub, site int, message string) {
+	h.Views[site].Status.Conditions[0] = metav1.Condition{
 		Type: view.ConditionProcessing, Status: metav1.ConditionFalse, Reason: view.ReasonReadFailed, Message: message,
 	}
 }
@@ -54,11 +87,7 @@ func TestWhatDoesNotStopAFailover(t *testing.T) {
 			h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.PreferredCluster = ramen.ActionRelocate, "west"
 			upstream.EditOrdered(h, east, func(v *vrg) { v.Spec.ReplicationState = ramen.Secondary })
 		},
-		"no PVCs, so no sync and no class in use": func(h *readiness.Hub) {
-			neverSynced(h)
-			offer(h).ReplicationID = "another"
-			upstream.EditViewed(h, east, func(v *vrg) { v.Status.ProtectedPVCs = nil })
-		},
+		"a lease that is held": func(h *readiness.Hub) { lease(h, "a-pod", time.Second) },
 	} {
 		hub := upstream.Hub("shop")
 		change(hub)
@@ -101,9 +130,9 @@ func TestWhatStopsAFailover(t *testing.T) {
 			h.Works[west].Spec.Workload.Manifests[0].Raw = []byte(
 				`{"apiVersion":"ramendr.openshift.io/v1alpha1","kind":"VolumeReplicationGroup","spec":7}`)
 		}},
-		{plan.TargetUnknown, func(h *readiness.Hub) { failView(h, "timed out") }},
+		{plan.TargetUnknown, func(h *readiness.Hub) { failView(h, west, "timed out") }},
 		{plan.TargetUnknown, func(h *readiness.Hub) { h.Views = h.Views[:west] }},
-		{plan.TargetNotReady, func(h *readiness.Hub) { failView(h, `"shop" not found`) }},
+		{plan.TargetNotReady, func(h *readiness.Hub) { failView(h, west, `"shop" not found`) }},
 		{plan.TargetNotReady, func(h *readiness.Hub) { upstream.EditViewed(h, west, func(v *vrg) { v.Generation++ }) }},
 		{readiness.StaleIdentifiers, func(h *readiness.Hub) { offer(h).ReplicationID = "another" }},
 		{readiness.StaleIdentifiers, func(h *readiness.Hub) { offer(h).ReplicationID = "" }},
@@ -116,6 +145,32 @@ func TestWhatStopsAFailover(t *testing.T) {
 			upstream.EditViewed(h, east, func(v *vrg) { v.Status.ProtectedPVCs[0].Conditions[0].Reason = wire.ReasonPeerClassNotFound })
 		}},
 		{readiness.NeverSynced, neverSynced},
+		{readiness.NoPVCs, noPVCs},
+		{readiness.NoPVCs, func(h *readiness.Hub) { noPVCs(h); upstream.Lose(h, east) }},
+		{readiness.NoPVCs, func(h *readiness.Hub) { noPVCs(h); upstream.MakeMetro(h) }},
+		{readiness.NoPVCs, func(h *readiness.Hub) {
+			onlyObjects(h)
+			h.DRPCs[0].Spec.PVCSelector.MatchLabels = map[string]string{"app": "shpo"}
+		}},
+		{readiness.PrimaryMissing, func(h *readiness.Hub) { failView(h, east, `"shop" not found`) }},
+		{readiness.PrimaryMissing, func(h *readiness.Hub) {
+			upstream.EditViewed(h, east, func(v *vrg) { v.DeletionTimestamp = new(metav1.Now()) })
+		}},
+		{readiness.WorkNotApplied, func(h *readiness.Hub) { neverApplied(h, east) }},
+		{readiness.WorkNotApplied, func(h *readiness.Hub) { neverApplied(h, west) }},
+		{readiness.NotProtected, func(h *readiness.Hub) { noPVCs(h); stall(h) }},
+		{readiness.NotProtected, func(h *readiness.Hub) { neverSynced(h); stall(h) }},
+		{readiness.NotProtected, func(h *readiness.Hub) {
+			upstream.MakeMetro(h)
+			upstream.EditViewed(h, east, func(v *vrg) { v.Status = ramen.VolumeReplicationGroupStatus{} })
+		}},
+		{readiness.NoDestination, func(h *readiness.Hub) {
+			upstream.EditViewed(h, east, func(v *vrg) { v.Status.ProtectedPVCs[0].ProtectedByVolSync = true })
+			upstream.Lose(h, east)
+			h.DRPCs[0].Annotations[wire.AnnotationVolumes] = `{"native":["shop/older"]}`
+		}},
+		{readiness.NoHubOperator, func(h *readiness.Hub) { lease(h, "", time.Second) }},
+		{readiness.NoHubOperator, func(h *readiness.Hub) { lease(h, "a-pod", time.Minute) }},
 		{readiness.NoStoreReachable, func(h *readiness.Hub) { loseStore(h, east); loseStore(h, west) }},
 	} {
 		hub := upstream.Hub("shop")
@@ -123,6 +178,77 @@ func TestWhatStopsAFailover(t *testing.T) {
 
 		if app := hub.Applications()[0]; app.CanFailOver || len(app.Obstacles) != 1 || app.Obstacles[0].Reason != tc.want {
 			t.Errorf("want only %s, got %v", tc.want, app.Obstacles)
+		}
+	}
+}
+
+func TestAYesComesWithItsRisk(t *testing.T) {
+	for want, tc := range map[string]struct {
+		change func(*readiness.Hub)
+		faulty bool
+	}{
+		missingClass:               {stall, true},
+		"only its Kubernetes":      {onlyObjects, false},
+		"west has not applied":     {func(h *readiness.Hub) { h.Works[west].Generation++ }, false},
+		"none may be running":      {func(h *readiness.Hub) { h.LeasesRead = true }, false},
+		"its view failed: timeout": {func(h *readiness.Hub) { failView(h, east, "timeout") }, false},
+		"a test failover runs":     {func(h *readiness.Hub) { h.DRPCs[0].Status.Progression = ramen.ProgressionTestingFailover }, false},
+		"as Ramen's hub says": {func(h *readiness.Hub) {
+			protected := meta.FindStatusCondition(h.DRPCs[0].Status.Conditions, ramen.ConditionProtected)
+			protected.Status, protected.Message = metav1.ConditionFalse, "as Ramen's hub says"
+		}, true},
+	} {
+		hub := upstream.Hub("shop")
+		tc.change(hub)
+
+		app := hub.Applications()[0]
+		if !app.CanFailOver || len(app.Risks) != 1 || !strings.Contains(app.Risks[0].Message, want) || (app.Fault() != "") != tc.faulty {
+			t.Errorf("%s: obstacles %v, risks %v, fault %q", want, app.Obstacles, app.Risks, app.Fault())
+		}
+	}
+
+	if app := upstream.Hub("shop").Applications()[0]; len(app.Risks) > 0 || app.Fault() != "" || app.NeedsReprotect {
+		t.Errorf("a sound application is %+v", app)
+	}
+}
+
+func TestAWaitIsPutDownToItsCause(t *testing.T) {
+	for want, change := range map[string]func(*readiness.Hub){
+		"the target to restore its volumes":                    func(h *readiness.Hub) { h.Works[east].Generation++ },
+		"the work agent: west has not applied work shop-shop-": func(h *readiness.Hub) { h.Works[west].Generation++ },
+		"a hub operator, as none is running":                   func(h *readiness.Hub) { lease(h, "", 0) },
+	} {
+		hub := upstream.Hub("shop")
+		drpc := &hub.DRPCs[0]
+		drpc.Spec.Action, drpc.Spec.FailoverCluster = ramen.ActionFailover, "west"
+		drpc.Status.Phase, drpc.Status.Progression = ramen.FailingOver, ramen.ProgressionWaitingForResourceRestore
+
+		change(hub)
+
+		if got := hub.Applications()[0].WaitingFor; !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestADRPCAloneGivesAYesOnlyWithoutDoubt(t *testing.T) {
+	for condition, want := range map[metav1.Condition]bool{
+		{Type: "Another", Status: metav1.ConditionFalse}:                                                             true,
+		{Type: ramen.ConditionProtected, Status: metav1.ConditionUnknown}:                                            false,
+		{Type: ramen.ConditionProtected, Status: metav1.ConditionTrue, Reason: wire.ReasonNoPVCs}:                    false,
+		{Type: ramen.ConditionPeerReady, Status: metav1.ConditionFalse}:                                              false,
+		{Type: ramen.ConditionAvailable, Status: metav1.ConditionFalse}:                                              false,
+		{Type: wire.ConditionWorksApplied, Status: metav1.ConditionFalse}:                                            false,
+		{Type: wire.ConditionPeerClassesCurrent, Status: metav1.ConditionFalse, Reason: wire.ReasonSchemeLatched}:    true,
+		{Type: wire.ConditionPeerClassesCurrent, Status: metav1.ConditionFalse, Reason: wire.ReasonStaleIdentifiers}: false,
+	} {
+		hub := upstream.Hub("shop")
+		status := &hub.DRPCs[0].Status
+		status.ResourceConditions.ResourceMeta.ProtectedPVCs = []string{"data"}
+		meta.SetStatusCondition(&status.Conditions, condition)
+
+		if app := readiness.Reported(&hub.DRPCs[0], hub.Time); app.CanFailOver != want || app.Home != "east" {
+			t.Errorf("%+v: home %q, obstacles %v", condition, app.Home, app.Obstacles)
 		}
 	}
 }

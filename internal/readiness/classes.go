@@ -99,3 +99,21 @@ func (a *Application) findClasses() {
 		a.Classes = append(a.Classes, class)
 	}
 }
+
+// needsReprotect reports whether only a new DRPC gives the class what the policy offers. The peer may be nil.
+func (c Class) needsReprotect(peer *ClusterStatus) bool {
+	return c.InUse && (c.Standing == peerclass.Latched || c.Standing == peerclass.Stale ||
+		c.Standing == peerclass.Current && peer != nil && !c.keptBy(peer))
+}
+
+// keptBy reports whether a cluster's VRG, if it has one, would recover the class's volumes the way that they were replicated.
+func (c Class) keptBy(site *ClusterStatus) bool {
+	if site.vrg() == nil {
+		return true
+	}
+
+	list := peerclass.OfVRG(&site.vrg().Spec)
+	entry, listed := list.Find(c.Name)
+
+	return listed && list.Scheme(entry) == c.scheme
+}

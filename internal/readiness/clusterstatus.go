@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"cmp"
+	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -117,4 +118,23 @@ func (s *ClusterStatus) lastReport() *ramen.VolumeReplicationGroup {
 // vrg is the best account of the cluster's VRG: what its work asks for, or failing that what was last seen.
 func (s *ClusterStatus) vrg() *ramen.VolumeReplicationGroup {
 	return cmp.Or(s.observed.DesiredVRG, s.lastReport())
+}
+
+// unapplied says that a cluster which the hub hears from has not taken the VRG's work, or returns "".
+func (s *ClusterStatus) unapplied() string {
+	switch {
+	case !s.Available:
+		return ""
+	case s.WorkProblem != "":
+		return fmt.Sprintf("the work for %s is refused: %s", s.Cluster, s.WorkProblem)
+	case s.Work == Pending:
+		return fmt.Sprintf("%s has not applied work %s", s.Cluster, s.WorkName)
+	default:
+		return ""
+	}
+}
+
+// lacksVRG reports whether the cluster is seen to have no VRG, or one that is being deleted.
+func (s *ClusterStatus) lacksVRG() bool {
+	return s.observed.Presence == view.Absent || s.observed.ObservedVRG != nil && kube.Deleting(s.observed.ObservedVRG)
 }

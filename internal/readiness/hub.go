@@ -1,7 +1,7 @@
 // Package readiness tells, from one reading of a hub, where each application runs and whether it can fail over.
 //
 // It observes each DRPC as the reconciler does, asks package plan, and adds its own advice about the data. It relies on
-// no condition that only drlatch writes, so it works beside Ramen's own hub operator too. Only Read does I/O.
+// no condition that only drlatch writes, so it works beside Ramen's own hub operator too.
 package readiness
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +42,10 @@ type Hub struct {
 	Placements     []clusterv1beta1.Placement
 	Decisions      []clusterv1beta1.PlacementDecision
 	PlacementRules []governance.PlacementRule
+
+	// LeasesRead is false for a user who may not list them.
+	LeasesRead bool
+	Leases     []coordinationv1.Lease
 }
 
 func (h *Hub) observer() hub.Observer {
@@ -84,8 +89,13 @@ func (h *Hub) readPlacements(ctx context.Context, c client.Reader, namespace str
 	return nil
 }
 
-// Read takes nine list calls, however much the hub holds. It reads the DRPCs of one namespace, or of all if that is empty.
+// Read takes ten list calls, however much the hub holds. It reads the DRPCs of one namespace, or of all if that is empty.
 func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) {
+	return ReadFor(ctx, c, Selection{Namespace: namespace})
+}
+
+// ReadFor is Read for a selection. For one application it reads only that one's works and views.
+func ReadFor(ctx context.Context, c client.Reader, selection Selection) (*Hub, error) {
 	// Alone and first, so that the wrong cluster, or a user with no access, always gets the same error.
 	var policies ramen.DRPolicyList
 	if err := c.List(ctx, &policies); err != nil {
@@ -100,25 +110,40 @@ func Read(ctx context.Context, c client.Reader, namespace string) (*Hub, error) 
 	)
 
 	h := &Hub{Policies: policies.Items}
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 
+	// All the namespace's DRPCs, since another may hold the selected one's placement.
 	group.Go(func() (err error) {
-		h.DRPCs, err = ListDRPCs(ctx, c, client.InNamespace(namespace))
+		h.DRPCs, err = ListDRPCs(groupCtx, c, client.InNamespace(selection.Namespace))
 
 		return err
 	})
-	group.Go(func() error { return c.List(ctx, &drClusters) })
-	group.Go(func() error { return c.List(ctx, &clusters) })
-	group.Go(func() error { return c.List(ctx, &works, fromServerCache()) })
-	group.Go(func() error { return c.List(ctx, &views, fromServerCache()) })
-	group.Go(func() error { return h.readPlacements(ctx, c, namespace) })
+	group.Go(func() error { return c.List(groupCtx, &drClusters) })
+	group.Go(func() error { return c.List(groupCtx, &clusters) })
+	group.Go(func() error { return h.readPlacements(groupCtx, c, selection.Namespace) })
+
+	if selection.Name == "" {
+		group.Go(func() error { return c.List(groupCtx, &works, fromServerCache()) })
+		group.Go(func() error { return c.List(groupCtx, &views, fromServerCache()) })
+	}
 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 
+	// Last, or a slow list could outlast the lease that was read beside it.
+	if err := h.readLeases(ctx, c); err != nil {
+		return nil, err
+	}
+
 	h.Time, h.DRClusters, h.ManagedClusters = time.Now(), drClusters.Items, clusters.Items
 	h.Works, h.Views = works.Items, views.Items
+
+	for i := range h.DRPCs {
+		if selection.Name != "" && selection.Matches(&h.DRPCs[i]) {
+			return h, h.fetchWorksAndViews(ctx, c, &h.DRPCs[i])
+		}
+	}
 
 	return h, nil
 }
@@ -143,7 +168,6 @@ func ListDRPCs(ctx context.Context, c client.Reader, options ...client.ListOptio
 
 	for i, item := range list.Items {
 		unstructured.RemoveNestedField(item.Object, "spec", "kubeObjectProtection")
-		unstructured.RemoveNestedField(item.Object, "metadata", "managedFields")
 
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &drpcs[i]); err != nil {
 			return nil, fmt.Errorf("reading DRPlacementControl %s/%s: %w", item.GetNamespace(), item.GetName(), err)
@@ -166,16 +190,6 @@ func FindDRPC(ctx context.Context, c client.Reader, key client.ObjectKey) (*rame
 	}
 
 	return &drpcs[0], nil
-}
-
-// ReadApplication reads the hub for one application.
-func ReadApplication(ctx context.Context, c client.Reader, key client.ObjectKey) (*Application, error) {
-	h, err := Read(ctx, c, key.Namespace)
-	if err != nil {
-		return nil, err
-	}
-
-	return h.Application(key)
 }
 
 // UnstructuredDRPC returns an empty DRPC of that name, to read or write one with all the fields that our types lack or refuse.

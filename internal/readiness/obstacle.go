@@ -3,10 +3,12 @@ package readiness
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 )
@@ -21,6 +23,13 @@ const (
 	PVCUnprotected   plan.Reason = "PVCUnprotected"
 	NeverSynced      plan.Reason = "NeverSynced"
 	NoStoreReachable plan.Reason = "NoStoreReachable"
+	NoHubOperator    plan.Reason = "NoHubOperator"
+	WorkNotApplied   plan.Reason = "WorkNotApplied"
+	PrimaryMissing   plan.Reason = "PrimaryMissing"
+	NoPVCs           plan.Reason = "NoPVCs"
+	NoDestination    plan.Reason = "NoDestination"
+	NotProtected     plan.Reason = "NotProtected"
+	TestingFailover  plan.Reason = "TestingFailover"
 )
 
 // Obstacle is one reason why an application cannot fail over now.
@@ -30,30 +39,78 @@ func obstacle(reason plan.Reason, format string, args ...any) Obstacle {
 	return Obstacle{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// clause makes a condition's message read as a part of a sentence.
+func clause(message string) string {
+	first, rest, _ := strings.Cut(message, " ")
+	if slices.Contains([]string{"The", "No", "Only", "Waiting", "Scheduled"}, first) {
+		return strings.ToLower(first) + " " + rest
+	}
+
+	return message
+}
+
 // ObstaclesTo returns what stands in the way of a failover to a cluster, the most basic first.
 // A dead home is no obstacle, and neither is a sync that lags, or a Metro home that is still to be fenced.
 func (a *Application) ObstaclesTo(cluster string) []Obstacle {
-	blocker := a.Assessment.FailoverBlocker(cluster)
-
-	for i := range a.Sites {
-		// The hub plans nothing for an application while one of its works is of no use.
-		if broken := &a.Sites[i]; broken.Work == Malformed {
-			blocker = &Obstacle{Reason: plan.WorkRefused, Cluster: broken.Cluster, Message: "the work for " + broken.Cluster + " is malformed"}
-		}
-	}
-
 	var found []Obstacle
 
-	switch {
+	if a.HubStopped() {
+		found = append(found, obstacle(NoHubOperator, "no hub operator is running: %s", a.operator.Stopped))
+	}
+
+	switch blocker := a.blocker(cluster); {
 	case blocker != nil && (blocker.Cluster == "" || a.Site(cluster) == nil):
-		return []Obstacle{*blocker}
+		return append(found, *blocker)
 	case a.UnderWay(ramen.ActionFailover):
-		return []Obstacle{obstacle(FailoverUnderWay, "a failover is under way")}
-	case blocker != nil:
+		return append(found, obstacle(FailoverUnderWay, "a failover is under way"))
+	case blocker == nil:
+		found = append(found, a.destinationObstacles(a.Site(cluster))...)
+	case blocker.Reason == plan.NoCopy:
+		found = slices.Concat(found, a.destinationObstacles(a.Site(cluster)), []Obstacle{*blocker})
+	default:
 		found = append(found, *blocker)
 	}
 
-	return slices.Concat(found, a.classObstacles(a.Site(cluster)), a.dataObstacles())
+	return slices.Concat(found, a.classObstacles(a.Site(cluster)), a.dataObstacles(), a.storeObstacles())
+}
+
+// blocker is the plan's answer, with the work as its cause where the cluster has not taken that.
+func (a *Application) blocker(cluster string) *Obstacle {
+	for i := range a.Sites {
+		// The hub plans nothing for an application while one of its works is of no use.
+		if broken := &a.Sites[i]; broken.Work == Malformed {
+			return &Obstacle{Reason: plan.WorkRefused, Cluster: broken.Cluster, Message: "the work for " + broken.Cluster + " is malformed"}
+		}
+	}
+
+	blocker, target := a.Assessment.FailoverBlocker(cluster), a.Site(cluster)
+	if blocker != nil && blocker.Reason == plan.TargetNotReady && target.unapplied() != "" {
+		return &Obstacle{Reason: WorkNotApplied, Cluster: cluster, Message: target.unapplied()}
+	}
+
+	return blocker
+}
+
+func (a *Application) destinationObstacles(target *ClusterStatus) []Obstacle {
+	if target.Cluster == a.Home || target.Role != ramen.Secondary {
+		return nil
+	}
+
+	pvcs := target.observed.WithoutDestination(a.Site(a.Home).observed)
+	if len(pvcs) == 0 {
+		return nil
+	}
+
+	found := obstacle(NoDestination, "PVC %s has no destination on %s", pvcs[0], target.Cluster)
+	if len(pvcs) > 1 {
+		found = obstacle(NoDestination, "%s and %d more PVCs have no destination on %s", pvcs[0], len(pvcs)-1, target.Cluster)
+	}
+
+	if cause := target.unapplied(); cause != "" {
+		found.Message += ": " + cause
+	}
+
+	return []Obstacle{found}
 }
 
 func (a *Application) classObstacles(target *ClusterStatus) []Obstacle {
@@ -66,7 +123,7 @@ func (a *Application) classObstacles(target *ClusterStatus) []Obstacle {
 			found = append(found, obstacle(StaleIdentifiers, "class %s has stale identifiers", class.Name))
 		case class.Standing == peerclass.Withdrawn:
 			found = append(found, obstacle(ClassNotOffered, "the policy no longer offers class %s", class.Name))
-		case class.Standing != peerclass.Unlisted && target.vrg() != nil && !class.keptBy(target.vrg()):
+		case class.Standing != peerclass.Unlisted && !class.keptBy(target):
 			found = append(found, obstacle(SchemeMismatch, "the VRG on %s does not have the scheme of class %s", target.Cluster, class.Name))
 		}
 	}
@@ -74,33 +131,103 @@ func (a *Application) classObstacles(target *ClusterStatus) []Obstacle {
 	return found
 }
 
-// keptBy reports whether a VRG would recover the class's volumes the way that they were replicated.
-func (c Class) keptBy(vrg *ramen.VolumeReplicationGroup) bool {
-	list := peerclass.OfVRG(&vrg.Spec)
-	entry, listed := list.Find(c.Name)
+// dataObstacles gives one cause, the deepest: a VRG that is missing or stalled also lists no PVC, and completes no sync.
+func (a *Application) dataObstacles() []Obstacle {
+	home := a.Site(a.Home)
+	if home == nil {
+		return nil
+	}
 
-	return listed && list.Scheme(entry) == c.scheme
+	unlisted := slices.IndexFunc(a.PVCs, func(pvc PVC) bool { return pvc.Unprotected })
+
+	switch {
+	case home.lacksVRG() && home.unapplied() != "":
+		return []Obstacle{{Reason: WorkNotApplied, Cluster: a.Home, Message: home.unapplied()}}
+	case home.lacksVRG():
+		return []Obstacle{obstacle(PrimaryMissing, "its primary VRG on %s is missing or being deleted", a.Home)}
+	case unlisted >= 0:
+		return []Obstacle{obstacle(PVCUnprotected, "the class of PVC %s has no peerClass", a.PVCs[unlisted].Name)}
+	case a.hasCopy() || a.onlyObjects():
+		return nil
+	case a.Protected == metav1.ConditionFalse && a.protection.Reason == ramen.ReasonProtectedError:
+		return []Obstacle{obstacle(NotProtected, "%s", clause(a.protection.Message))}
+	case a.Empty():
+		return []Obstacle{a.noPVCs()}
+	case a.Metro:
+		return []Obstacle{obstacle(NotProtected, "%s", clause(a.protection.Message))}
+	default:
+		return []Obstacle{obstacle(NeverSynced, "no sync has completed")}
+	}
 }
 
-func (a *Application) dataObstacles() []Obstacle {
-	var found []Obstacle
+func (a *Application) noPVCs() Obstacle {
+	return obstacle(NoPVCs, "no PVC matches its selector %q", SelectorText(&a.DRPC.Spec.PVCSelector))
+}
 
-	if i := slices.IndexFunc(a.PVCs, func(pvc PVC) bool { return pvc.Unprotected }); i >= 0 {
-		found = append(found, obstacle(PVCUnprotected, "the class of PVC %s has no peerClass", a.PVCs[i].Name))
-	}
-
+// hasCopy reports whether the peer has been given the application's volumes at some time.
+func (a *Application) hasCopy() bool {
 	// The dr-cluster operator need not report a sync time for a global group.
 	global := slices.ContainsFunc(a.Classes, func(class Class) bool { return class.InUse && class.scheme.Global })
-	if !a.Metro && !global && !a.Empty() && a.LastSync == nil {
-		found = append(found, obstacle(NeverSynced, "no sync has completed"))
+
+	switch {
+	case a.Empty():
+		return false
+	case a.Metro || global:
+		return a.pvcsKnown || !a.Site(a.Home).Available
+	default:
+		return a.LastSync != nil
+	}
+}
+
+// onlyObjects reports whether the application protects Kubernetes objects and has no PVC that a mistyped selector could miss.
+func (a *Application) onlyObjects() bool {
+	return a.Empty() && a.vrg().Spec.KubeObjectProtection != nil && SelectorText(&a.DRPC.Spec.PVCSelector) == ""
+}
+
+func (a *Application) storeObstacles() []Obstacle {
+	mayAnswer := func(store Store) bool { return store.Reachable != metav1.ConditionFalse }
+	if len(a.Stores) == 0 || slices.ContainsFunc(a.Stores, mayAnswer) {
+		return nil
 	}
 
-	mayAnswer := func(store Store) bool { return store.Reachable != metav1.ConditionFalse }
-	if len(a.Stores) > 0 && !slices.ContainsFunc(a.Stores, mayAnswer) {
-		found = append(found, obstacle(NoStoreReachable, "none of its S3 stores is reachable"))
+	return []Obstacle{obstacle(NoStoreReachable, "none of its S3 stores is reachable")}
+}
+
+// RisksTo returns what would not stop a failover to a cluster, but could delay it or cost data.
+func (a *Application) RisksTo(cluster string) []Obstacle {
+	home, target := a.Site(a.Home), a.Site(cluster)
+	if home == nil || target == nil || a.UnderWay(ramen.ActionFailover) {
+		return nil
+	}
+
+	var found []Obstacle
+
+	switch {
+	case len(a.dataObstacles()) > 0:
+	case a.Progression == ramen.ProgressionTestingFailover:
+		found = append(found, obstacle(TestingFailover, "a test failover runs on %s, and a real one would keep that copy", a.Peer))
+	case a.onlyObjects():
+		found = append(found, obstacle(NoPVCs, "it has no PVC: only its Kubernetes objects are protected"))
+	case a.protection.Reason == wire.ReasonSyncOverdue:
+	case a.Protected == metav1.ConditionFalse, a.Protected == metav1.ConditionUnknown && home.Available && target.Available:
+		found = append(found, obstacle(NotProtected, "%s", clause(a.protection.Message)))
+	}
+
+	if target.Work == Pending && target.Available && a.blocker(cluster) == nil {
+		found = append(found, Obstacle{Reason: WorkNotApplied, Cluster: cluster, Message: target.unapplied()})
+	}
+
+	if a.operator.NeverSeen {
+		found = append(found, obstacle(NoHubOperator, "no hub operator holds a lease, so none may be running"))
 	}
 
 	return found
+}
+
+// MayLackData reports whether a failover to a cluster could start the workload without one of its volumes.
+func (a *Application) MayLackData(cluster string) bool {
+	return a.Empty() || len(a.dataObstacles()) > 0 ||
+		slices.ContainsFunc(a.ObstaclesTo(cluster), func(o Obstacle) bool { return o.Reason == NoDestination })
 }
 
 // NeedsFence reports whether a failover would wait for the home to be fenced, which nobody has ordered.
@@ -108,4 +235,13 @@ func (a *Application) NeedsFence() bool {
 	home := a.Site(a.Home)
 
 	return a.Metro && home != nil && !home.Fenced
+}
+
+// SelectorText spells a selector as kubectl takes it. The empty one, which matches everything, is the empty string.
+func SelectorText(selector *metav1.LabelSelector) string {
+	if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+		return ""
+	}
+
+	return metav1.FormatLabelSelector(selector)
 }

@@ -26,15 +26,29 @@ func table(p *Printer) {
 	})
 }
 
+var longName = strings.Repeat("a", 50) + strings.Repeat("z", 50)
+
+func longNames(p *Printer) {
+	p.Table([]string{"NAME", "HOME", "OK"}, []Row{{Cells: Cells(longName, "east", "yes"), Note: Plain.Text("for now")}}, "HOME")
+}
+
 func TestLayout(t *testing.T) {
 	for name, tc := range map[string]struct{ got, want string }{
-		"a pipe gets one line a row": {
+		"a note that fits stays on its row": {
 			printed(0, false, table),
 			"NAME       HOME  OK\nshop       -     yes\nwarehouse  east  no (west is not available)\n",
 		},
 		"a narrow terminal gets notes below": {
 			printed(22, false, table),
 			"NAME       HOME  OK\nshop       -     yes\nwarehouse  east  no\n  └ west is not\n    available\n",
+		},
+		"a pipe gets 80 columns": {
+			printed(0, false, longNames),
+			"NAME" + strings.Repeat(" ", 73) + "OK\n" + strings.Repeat("a", 37) + "…" + strings.Repeat("z", 37) + "  yes\n  └ for now\n",
+		},
+		"a wide table is whole": {
+			printed(20, false, func(p *Printer) { p.wide = true; longNames(p) }),
+			"NAME" + strings.Repeat(" ", 98) + "HOME  OK\n" + longName + "  east  yes (for now)\n",
 		},
 		"a tree wraps inside its branches": {
 			printed(14, false, func(p *Printer) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -15,22 +16,29 @@ type Format string
 // The formats.
 const (
 	FormatText Format = "text"
+	FormatWide Format = "wide"
 	FormatJSON Format = "json"
 	FormatYAML Format = "yaml"
 )
 
+var formats = []string{string(FormatText), string(FormatWide), string(FormatJSON), string(FormatYAML)}
+
 // AddFlag gives the command --output.
 func (f *Format) AddFlag(command *cobra.Command) {
 	*f = FormatText
-	command.Flags().VarP(f, "output", "o", "text, json or yaml")
-	CompleteFlag(command, "output", cobra.FixedCompletions(
-		[]string{string(FormatText), string(FormatJSON), string(FormatYAML)}, cobra.ShellCompDirectiveNoFileComp))
+	command.Flags().VarP(f, "output", "o", "text, wide, json or yaml")
+	CompleteFlag(command, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// ForPeople reports whether the format is one of the two kinds of text.
+func (f *Format) ForPeople() bool {
+	return *f == FormatText || *f == FormatWide
 }
 
 // Set parses the flag.
 func (f *Format) Set(value string) error {
-	if format := Format(value); format != FormatText && format != FormatJSON && format != FormatYAML {
-		return errors.New("must be text, json or yaml")
+	if !slices.Contains(formats, value) {
+		return errors.New("must be text, json or yaml, or wide for whole tables")
 	}
 
 	*f = Format(value)
@@ -45,7 +53,9 @@ func (*Format) Type() string { return "format" }
 
 // Print encodes the value, or calls text to print it for people.
 func (p *Printer) Print(format Format, value any, text func()) error {
-	if format == FormatText {
+	if format.ForPeople() {
+		p.wide = format == FormatWide
+
 		text()
 
 		return p.err

@@ -47,6 +47,8 @@ type Printer struct {
 	// width is 0 unless out is a terminal.
 	width  int
 	colour bool
+	// wide means that tables are printed whole, one line to a row.
+	wide bool
 	// live means that the last line is a progress line, which the next output replaces.
 	live bool
 	err  error
@@ -114,8 +116,12 @@ func (p *Printer) Terminal() bool {
 }
 
 func (p *Printer) paragraph(first, rest string, text Text) {
+	p.wrapped(p.width, first, rest, text)
+}
+
+func (p *Printer) wrapped(width int, first, rest string, text Text) {
 	prefix := first
-	for _, line := range wrap(Escape(text.Words), p.width-columns(rest)) {
+	for _, line := range wrap(Escape(text.Words), width-columns(rest)) {
 		p.write(prefix + p.paint(text.Style, line) + "\n")
 		prefix = rest
 	}

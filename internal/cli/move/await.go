@@ -17,29 +17,56 @@ import (
 const barWidth = 30
 
 // await shows progress until no move is left in the stage ordered.
-func (p *batch) await(ctx context.Context, s *console.Session) error {
+func (p *batch) await(ctx context.Context, s *console.Session, change *console.Change) error {
 	if p.count(ordered) == 0 {
 		return nil
 	}
 
-	var scope []client.ListOption
-	if p.Site == "" {
-		scope = readiness.Only(p.Moves[0].app.Key())
-	}
-
 	steps := s.Steps()
 
-	return console.Poll(ctx, func() (bool, error) {
-		drpcs, err := readiness.ListDRPCs(ctx, s.Client, scope...)
+	err := change.Await(ctx, func(ctx context.Context) (bool, error) {
+		drpcs, err := readiness.ListDRPCs(ctx, s.Client, p.selection.ListOptions()...)
 		if err != nil {
 			return false, err
 		}
 
 		p.observe(drpcs)
-		p.showProgress(s, steps)
+
+		// For many applications that takes a list of every work, which the hub has no time for now.
+		if p.single() {
+			p.findCauses(ctx, s.Client)
+		}
+
+		if ctx.Err() == nil {
+			p.showProgress(s, steps)
+		}
 
 		return p.count(ordered) == 0, nil
 	})
+
+	p.findCauses(ctx, s.Client)
+
+	return err
+}
+
+// findCauses says what the unfinished moves really wait for. If the hub cannot be read, the DRPCs' own words stand.
+func (p *batch) findCauses(ctx context.Context, c client.Reader) {
+	if p.count(ordered) == 0 {
+		return
+	}
+
+	apps, _ := readiness.ReadApplications(ctx, c, p.selection)
+
+	byKey := make(map[client.ObjectKey]*readiness.Application, len(apps))
+	for _, app := range apps {
+		byKey[app.Key()] = app
+	}
+
+	for _, m := range p.Moves {
+		if app := byKey[m.app.Key()]; m.Stage == ordered && app != nil && app.WaitingFor != "" {
+			m.Note, p.hubStopped = "waiting for "+app.WaitingFor, app.HubStopped()
+		}
+	}
 }
 
 func (p *batch) observe(drpcs []ramen.DRPlacementControl) {
@@ -70,7 +97,7 @@ func (m *move) progress(action ramen.DRAction, drpc *ramen.DRPlacementControl) (
 }
 
 func (p *batch) showProgress(s *console.Session, steps *console.Steps) {
-	if p.Site == "" {
+	if p.single() {
 		if m := p.Moves[0]; m.Stage == ordered {
 			steps.Show(m.Note)
 		}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/cli/gitops"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
@@ -19,11 +20,25 @@ import (
 // batch is all that one command will do.
 type batch struct {
 	Action ramen.DRAction `json:"action"`
-	// Site is the cluster being emptied, or empty for a plan of one application.
+	// Site is the cluster being emptied, if the applications were chosen by that.
 	Site string `json:"site,omitempty"`
 	// Fence means that Site is fenced first.
 	Fence bool    `json:"fence,omitempty"`
 	Moves []*move `json:"moves"`
+
+	selection readiness.Selection
+	// hubStopped means that no operator was running at the end of the wait.
+	hubStopped bool
+}
+
+// single reports whether the user has named one application.
+func (p *batch) single() bool {
+	return p.selection.Name != ""
+}
+
+// emptiesSite reports whether nothing that is protected is meant to stay on Site.
+func (p *batch) emptiesSite() bool {
+	return p.Site != "" && (p.selection.Labels == nil || p.selection.Labels.Empty())
 }
 
 // stage is how far a move has got.
@@ -48,7 +63,9 @@ type move struct {
 	Risks     []string     `json:"risks,omitempty"`
 	// CallsOff is what the hub will do about the relocation that this move calls off, if there is one.
 	CallsOff string `json:"callsOff,omitempty"`
-	Stage    stage  `json:"stage"`
+	// GitOps names the tool that would undo the order, unless it is committed too.
+	GitOps string `json:"gitOps,omitempty"`
+	Stage  stage  `json:"stage"`
 	// Note says why the move is stuck, or what it is waiting for.
 	Note string `json:"note,omitempty"`
 
@@ -56,17 +73,32 @@ type move struct {
 }
 
 func planOne(action ramen.DRAction, app *readiness.Application, to string) (*batch, error) {
-	if to != "" && len(app.Sites) > 0 && app.Site(to) == nil {
-		return nil, fmt.Errorf("cluster %q is not in DRPolicy %s: choose from %s",
-			to, app.Policy, strings.Join(app.DRPolicy.Spec.DRClusters, ", "))
-	}
-
-	m := planMove(action, app, cmp.Or(to, defaultTarget(action, app)), to != "")
+	m := planTo(action, app, to)
 	if m.Stage == stuck {
 		return nil, fmt.Errorf("%s cannot %s: %s", app.Key(), infinitive[action], m.Note)
 	}
 
-	return &batch{Action: action, Moves: []*move{m}}, nil
+	return &batch{Action: action, Moves: []*move{m}, selection: readiness.One(app.Key())}, nil
+}
+
+func planEach(action ramen.DRAction, hub *readiness.Hub, selection readiness.Selection, to string) *batch {
+	p := &batch{Action: action, selection: selection}
+	for _, app := range hub.Select(selection) {
+		p.Moves = append(p.Moves, planTo(action, app, to))
+	}
+
+	return p
+}
+
+// planTo decides a move to the cluster that the user has named, if any.
+func planTo(action ramen.DRAction, app *readiness.Application, to string) *move {
+	if to != "" && len(app.Sites) > 0 && app.Site(to) == nil {
+		note := fmt.Sprintf("cluster %q is not in DRPolicy %s: choose from %s", to, app.Policy, strings.Join(app.DRPolicy.Spec.DRClusters, ", "))
+
+		return &move{Namespace: app.Namespace, Name: app.Name, From: app.Home, To: to, Stage: stuck, Note: note, app: app}
+	}
+
+	return planMove(action, app, cmp.Or(to, defaultTarget(action, app)), to != "")
 }
 
 // defaultTarget keeps to the action that is under way, so that repeating a command never turns it round.
@@ -78,15 +110,15 @@ func defaultTarget(action ramen.DRAction, app *readiness.Application) string {
 	return app.Peer
 }
 
-func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*batch, error) {
+func planSite(action ramen.DRAction, hub *readiness.Hub, selection readiness.Selection, site string) (*batch, error) {
 	var known []string
 	for i := range hub.DRClusters {
 		known = append(known, hub.DRClusters[i].Name)
 	}
 
-	p := &batch{Action: action, Site: site, Moves: []*move{}}
+	p := &batch{Action: action, Site: site, Moves: []*move{}, selection: selection}
 
-	for _, app := range hub.Applications() {
+	for _, app := range hub.Select(selection) {
 		// An application in the middle of an action depends on both its clusters, and one with no known home may too.
 		if app.Home != site && (app.Site(site) == nil || app.Home != "" && !inAction(app)) {
 			continue
@@ -94,7 +126,9 @@ func planSite(action ramen.DRAction, hub *readiness.Hub, site string) (*batch, e
 
 		m := planMove(action, app, app.Other(site), false)
 		p.Moves = append(p.Moves, m)
-		p.Fence = p.Fence || action == ramen.ActionFailover && m.Stage != stuck && app.Metro && !app.Site(site).Fenced
+
+		// A fence would also cut off the applications that -l leaves on the site.
+		p.Fence = p.Fence || p.emptiesSite() && action == ramen.ActionFailover && m.Stage != stuck && app.Metro && !app.Site(site).Fenced
 	}
 
 	if len(p.Moves) == 0 && !slices.Contains(known, site) {
@@ -112,7 +146,7 @@ func inAction(app *readiness.Application) bool {
 func planMove(action ramen.DRAction, app *readiness.Application, to string, named bool) *move {
 	m := &move{
 		Namespace: app.Namespace, Name: app.Name, From: cmp.Or(app.Other(to), app.Home), To: to,
-		Loses: loss(action, app, to), LastSync: app.LastSync, Stage: planned, app: app,
+		Loses: loss(action, app, to), LastSync: app.LastSync, GitOps: gitops.Tool(app.DRPC), Stage: planned, app: app,
 	}
 
 	switch {
@@ -125,11 +159,19 @@ func planMove(action ramen.DRAction, app *readiness.Application, to string, name
 	case action == ramen.ActionFailover:
 		m.weighFailover(named)
 	default:
-		m.weighRelocation()
+		m.weighRelocation(named)
+	}
+
+	if m.Stage == planned {
+		for _, risk := range app.RisksTo(to) {
+			m.Risks = append(m.Risks, risk.Message)
+		}
 	}
 
 	return m
 }
+
+const allTheSame = " (name a cluster with --to to order it all the same)"
 
 // weighFailover lets no ill health veto a failover. But an order to a cluster that cannot take it would lie in wait
 // until that cluster came back, so it is given only if the user names the cluster.
@@ -140,8 +182,10 @@ func (m *move) weighFailover(named bool) {
 			m.Stage, m.Note = stuck, obstacle.Message
 		case reason == plan.NoCopy:
 			m.Risks = append(m.Risks, obstacle.Message+", so the hub will wait for a sync")
+		case reason == readiness.NoHubOperator:
+			m.Risks = append(m.Risks, obstacle.Message)
 		case !named && m.Stage != stuck && (reason == plan.PlacementUnusable || !m.app.Site(m.To).CanHost()):
-			m.Stage, m.Note = stuck, obstacle.Message+" (name a cluster with --to to order it all the same)"
+			m.Stage, m.Note = stuck, obstacle.Message+allTheSame
 		default:
 			m.Risks = append(m.Risks, obstacle.Message)
 		}
@@ -179,11 +223,23 @@ func (m *move) weighCallOff(action ramen.DRAction, named bool) {
 	}
 }
 
-// weighRelocation refuses at any obstacle: a relocation stops the workload first, and would leave it down.
-func (m *move) weighRelocation() {
-	if obstacles := m.app.ObstaclesTo(m.To); len(obstacles) > 0 {
-		m.Stage, m.Note = stuck, obstacles[0].Message
-	} else if source := m.app.Site(m.From); source != nil && !source.CanHost() {
+// weighRelocation refuses at any obstacle that would leave the workload down: a relocation stops it first. An
+// application may really have no PVC, and an order can wait for the operator, so the user may insist on those two.
+func (m *move) weighRelocation(named bool) {
+	for _, obstacle := range m.app.ObstaclesTo(m.To) {
+		switch {
+		case obstacle.Reason != readiness.NoPVCs && obstacle.Reason != readiness.NoHubOperator:
+			m.Stage, m.Note = stuck, obstacle.Message
+
+			return
+		case named:
+			m.Risks = append(m.Risks, obstacle.Message)
+		default:
+			m.Stage, m.Note = stuck, obstacle.Message+allTheSame
+		}
+	}
+
+	if source := m.app.Site(m.From); source != nil && !source.CanHost() {
 		m.Stage, m.Note = stuck, m.From+" is down, fenced or retired, so there can be no final sync; a failover needs none"
 	}
 }
@@ -192,7 +248,11 @@ const nothing, everything = "nothing", "possibly everything"
 
 func loss(action ramen.DRAction, app *readiness.Application, to string) string {
 	switch {
-	case action == ramen.ActionRelocate || app.Metro || app.Empty() || to == app.Home && !app.UnderWay(ramen.ActionFailover):
+	case to == app.Home && !app.UnderWay(ramen.ActionFailover):
+		return nothing
+	case app.Empty() || action == ramen.ActionFailover && app.MayLackData(to):
+		return everything
+	case action == ramen.ActionRelocate || app.Metro:
 		return nothing
 	case app.LastSync == nil:
 		return everything

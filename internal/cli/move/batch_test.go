@@ -7,6 +7,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -24,6 +25,10 @@ func failingOver(h *readiness.Hub) {
 }
 func relocating(h *readiness.Hub) {
 	h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.PreferredCluster = relocate, "west"
+}
+
+func noPVCs(h *readiness.Hub) {
+	upstream.EditViewed(h, upstream.East, func(v *ramen.VolumeReplicationGroup) { v.Status.ProtectedPVCs = nil })
 }
 
 func (m *move) String() string {
@@ -64,6 +69,9 @@ func TestPlanOne(t *testing.T) {
 		"relocation":                 {relocate, healthy, "", "planned to west, loses nothing"},
 		"relocation from a dead one": {relocate, deadHome, "", "there can be no final sync"},
 		"relocation that would hang": {relocate, staleIDs, "west", "cannot relocate: class block has stale identifiers"},
+		"no PVCs":                    {failover, noPVCs, "", "planned to west, loses possibly everything, risks [no PVC matches"},
+		"relocation of no PVCs":      {relocate, noPVCs, "", "cannot relocate: no PVC matches"},
+		"the same, named":            {relocate, noPVCs, "west", "planned to west, loses possibly everything"},
 		"relocation in a failover":   {relocate, failingOver, "", "a failover is under way"},
 	} {
 		hub := upstream.Hub("shop")
@@ -109,14 +117,26 @@ func TestPlanSite(t *testing.T) {
 		hub := upstream.Hub("shop", "blog")
 		tc.change(hub)
 
-		p, err := planSite(tc.action, hub, tc.site)
+		p, err := planSite(tc.action, hub, readiness.Selection{}, tc.site)
 		if err != nil || p.count(planned) != tc.planned || p.Fence != tc.fence {
 			t.Errorf("%s: got %+v, %v", name, p, err)
 		}
 	}
 
-	if _, err := planSite(failover, upstream.Hub("shop"), "eats"); err == nil || !strings.Contains(err.Error(), "east, west") {
+	_, err := planSite(failover, upstream.Hub("shop"), readiness.Selection{}, "eats")
+	if err == nil || !strings.Contains(err.Error(), "east, west") {
 		t.Errorf("a misspelt site gave %v", err)
+	}
+}
+
+func TestPartOfASiteIsNotFenced(t *testing.T) {
+	hub := upstream.Hub("shop", "blog")
+	upstream.MakeMetro(hub)
+	hub.DRPCs[0].Labels = labels.Set{"tier": "gold"}
+
+	p, err := planSite(failover, hub, readiness.Selection{Labels: labels.SelectorFromSet(hub.DRPCs[0].Labels)}, "east")
+	if err != nil || len(p.Moves) != 1 || p.Fence {
+		t.Errorf("got %+v, %v", p, err)
 	}
 }
 

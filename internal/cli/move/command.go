@@ -8,12 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -22,10 +22,11 @@ import (
 type options struct {
 	action ramen.DRAction
 
-	to, allFrom       string
-	yes, wait, dryRun bool
-	timeout           time.Duration
-	format            console.Format
+	selector    console.Selector
+	change      console.Change
+	to, allFrom string
+	wait        bool
+	format      console.Format
 }
 
 // NewFailoverCommand returns `drlatch failover`.
@@ -47,20 +48,21 @@ This needs both clusters, and loses nothing.`)
 func newCommand(action ramen.DRAction, short, long string) *cobra.Command {
 	o := &options{action: action}
 	command := &cobra.Command{
-		Use:     o.verb() + " (APP | --all-from CLUSTER)",
-		Short:   short,
-		Long:    long,
-		Example: fmt.Sprintf("  drlatch %[1]s shop -n shop --wait\n  drlatch %[1]s --all-from east --dry-run", o.verb()),
-		Args:    o.validate,
+		Use:   o.verb() + " (APP | -l SELECTOR | --all-from CLUSTER)",
+		Short: short,
+		Long:  long,
+		Example: fmt.Sprintf(`  drlatch %[1]s shop -n shop --wait
+  drlatch %[1]s -A -l tier=gold --to west
+  drlatch %[1]s --all-from east --dry-run`, o.verb()),
+		Args: o.validate,
 	}
 
 	flags := command.Flags()
 	flags.StringVar(&o.to, "to", "", "cluster to move to (default: the peer)")
 	flags.StringVar(&o.allFrom, "all-from", "", "move all that runs on this cluster, and wait")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.wait, "wait", false, "show progress until it is done")
-	flags.DurationVar(&o.timeout, "timeout", 30*time.Minute, "how long to wait; 0 is for ever")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan and change nothing")
+	o.selector.AddFlags(command)
+	o.change.AddFlags(command, 30*time.Minute)
 	o.format.AddFlag(command)
 
 	connection := console.Connect(command, o.run)
@@ -78,19 +80,21 @@ func (o *options) verb() string {
 func (o *options) validate(command *cobra.Command, args []string) error {
 	flags := command.Flags()
 
-	switch site := o.allFrom != ""; {
-	case len(args) > 1 || site == (len(args) == 1):
-		return errors.New("name one application, or a cluster with --all-from")
+	site, labelled := o.allFrom != "", o.selector.Labels != ""
+
+	switch {
+	case len(args) > 1 || (site || labelled) == (len(args) == 1):
+		return errors.New("name one application, or a cluster with --all-from, or choose by label with -l")
 	case site && (flags.Changed("namespace") || o.to != ""):
 		return errors.New("--all-from moves the applications of every namespace, each to its own peer: leave out -n and --to")
-	case o.format != console.FormatText && !o.dryRun:
+	case !o.format.ForPeople() && !o.change.DryRun:
 		return errors.New("--output prints the plan, so it needs --dry-run")
-	case o.timeout < 0:
-		return errors.New("--timeout cannot be negative")
 	}
 
+	o.selector.AllNamespaces = o.selector.AllNamespaces || site
+
 	if !flags.Changed("wait") {
-		o.wait = o.allFrom != "" || flags.Changed("timeout")
+		o.wait = site || labelled || flags.Changed("timeout")
 	}
 
 	return nil
@@ -102,12 +106,12 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	}
 
-	if err := s.Print(o.format, p, func() { p.print(s) }); err != nil || o.dryRun {
+	if err := s.Print(o.format, p, func() { p.print(s) }); err != nil || o.change.DryRun {
 		return err
 	}
 
-	if !o.yes && p.changesAnything() {
-		if err := s.Confirm(ctx, "Go on?"); err != nil {
+	if p.changesAnything() {
+		if err := o.change.Confirm(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -117,29 +121,38 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 	}
 
 	if o.wait {
-		waitCtx, cancel := console.WithTimeout(ctx, o.timeout)
-		defer cancel()
-
-		err = p.await(waitCtx, s)
+		err = p.await(ctx, s, &o.change)
 	}
 
 	return p.summarize(s, o.wait, err)
 }
 
 func (o *options) plan(ctx context.Context, s *console.Session, args []string) (*batch, error) {
-	if o.allFrom != "" {
-		hub, err := readiness.Read(ctx, s.Client, "")
-		if err != nil {
-			return nil, err
-		}
-
-		return planSite(o.action, hub, o.allFrom)
-	}
-
-	app, err := readiness.ReadApplication(ctx, s.Client, client.ObjectKey{Namespace: s.Namespace, Name: args[0]})
+	selection, err := o.selector.Select(s, args)
 	if err != nil {
 		return nil, err
 	}
 
-	return planOne(o.action, app, o.to)
+	if selection.Name != "" {
+		apps, err := readiness.ReadApplications(ctx, s.Client, selection)
+		if err != nil {
+			return nil, err
+		}
+
+		return planOne(o.action, apps[0], o.to)
+	}
+
+	matches := func(drpc ramen.DRPlacementControl) bool { return selection.Matches(&drpc) }
+	hub, err := readiness.ReadFor(ctx, s.Client, selection)
+
+	switch {
+	case err != nil:
+		return nil, err
+	case o.selector.Labels != "" && !slices.ContainsFunc(hub.DRPCs, matches):
+		return nil, errors.New(o.selector.NoneSelected(s))
+	case o.allFrom != "":
+		return planSite(o.action, hub, selection, o.allFrom)
+	default:
+		return planEach(o.action, hub, selection, o.to), nil
+	}
 }

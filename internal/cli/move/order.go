@@ -21,6 +21,8 @@ import (
 
 const parallelOrders = 16
 
+var targetField = map[ramen.DRAction]string{ramen.ActionFailover: "failoverCluster", ramen.ActionRelocate: "preferredCluster"}
+
 // carryOut fences, then gives every order. An order that fails leaves its move stuck, and the others go on.
 func (p *batch) carryOut(ctx context.Context, s *console.Session) error {
 	if p.Fence {
@@ -58,16 +60,11 @@ func (p *batch) carryOut(ctx context.Context, s *console.Session) error {
 func (m *move) order(ctx context.Context, c client.Client, action ramen.DRAction) error {
 	drpc := m.app.DRPC
 
-	target := "/spec/preferredCluster"
-	if action == ramen.ActionFailover {
-		target = "/spec/failoverCluster"
-	}
-
 	operations := []jsonpatch.Operation{
 		{Operation: "test", Path: "/metadata/uid", Value: drpc.UID},
 		{Operation: "test", Path: "/metadata/generation", Value: drpc.Generation},
 		{Operation: "add", Path: "/spec/action", Value: action},
-		{Operation: "add", Path: target, Value: m.To},
+		{Operation: "add", Path: "/spec/" + targetField[action], Value: m.To},
 	}
 	if drpc.Spec.DryRun {
 		operations = append(operations, jsonpatch.Operation{Operation: "remove", Path: "/spec/dryRun"})

@@ -1,7 +1,9 @@
 package move
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,12 +18,26 @@ var (
 )
 
 func (p *batch) print(s *console.Session) {
-	if p.Site != "" {
-		p.printSite(s)
-
-		return
+	if p.single() {
+		p.printOne(s)
+	} else {
+		p.printTable(s)
 	}
 
+	for _, m := range p.Moves {
+		if m.GitOps != "" && (m.Stage == planned || m.Stage == ordered) {
+			s.Line(console.Caution.Sprintf("%s is applied by %s, which could undo this. Commit to its DRPC's spec:", m.app.Key(), m.GitOps))
+			s.Command("  ", "action: "+string(p.Action))
+			s.Command("  ", targetField[p.Action]+": "+m.To)
+
+			if m.app.DRPC.Spec.DryRun {
+				s.Command("  ", "dryRun: false")
+			}
+		}
+	}
+}
+
+func (p *batch) printOne(s *console.Session) {
 	m := p.Moves[0]
 	if m.Stage == done {
 		return
@@ -48,11 +64,13 @@ func (m *move) describeLoss(action ramen.DRAction) console.Text {
 	switch {
 	case m.CallsOff != "":
 		return console.Caution.Sprintf("%s. It loses %s.", m.CallsOff, m.Loses)
+	case m.Loses == everything && m.app.Empty():
+		return console.Bad.Text("It loses the data of any PVC that it has: none is protected.")
 	case action == ramen.ActionRelocate:
 		return console.Plain.Sprintf("It loses nothing, and is down from its final sync until it starts on %s.", m.To)
 	case m.Loses == nothing:
 		return console.Plain.Text("It loses nothing.")
-	case m.Loses == everything && m.LastSync != nil:
+	case m.Loses == everything && (m.LastSync != nil || m.app.Metro):
 		return console.Bad.Sprintf("It loses %s.", m.Loses)
 	case m.LastSync == nil:
 		return console.Bad.Sprintf("It loses %s: no sync is on record.", m.Loses)
@@ -61,7 +79,7 @@ func (m *move) describeLoss(action ramen.DRAction) console.Text {
 	}
 }
 
-func (p *batch) printSite(s *console.Session) {
+func (p *batch) printTable(s *console.Session) {
 	if len(p.Moves) == 0 {
 		return
 	}
@@ -69,15 +87,19 @@ func (p *batch) printSite(s *console.Session) {
 	rows := make([]console.Row, len(p.Moves))
 
 	for i, m := range p.Moves {
-		loses, note := m.Loses, console.Bad.Text(strings.Join(m.Risks, "; "))
+		risks := m.Risks
+		if p.Action == ramen.ActionFailover && !p.Fence && m.app.NeedsFence() {
+			risks = append(slices.Clone(risks), "it will wait until "+m.From+" is fenced")
+		}
+
+		loses, note := m.Loses, console.Bad.Text(strings.Join(risks, "; "))
 		if m.Stage == stuck {
 			loses, note = "", console.Bad.Sprintf("skipped: %s", m.Note)
 		} else if m.Stage != planned {
 			note = console.Plain.Sprintf("already %s", m.Stage)
 		}
 
-		cells := []console.Text{console.Plain.Text(m.Namespace), console.Plain.Text(m.Name), console.Plain.Text(m.To), console.Plain.Text(loses)}
-		rows[i] = console.Row{Cells: cells, Note: note}
+		rows[i] = console.Row{Cells: console.Cells(m.Namespace, m.Name, m.To, loses), Note: note}
 	}
 
 	s.Table([]string{"NAMESPACE", "NAME", "TO", "LOSES"}, rows)
@@ -88,8 +110,21 @@ func (p *batch) printSite(s *console.Session) {
 	}
 
 	if n := p.count(planned); n > 0 {
-		s.Line(console.Strong.Sprintf("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.Site))
+		s.Line(console.Strong.Sprintf("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.source()))
 	}
+}
+
+func (p *batch) source() string {
+	return cmp.Or(p.Site, "the current cluster")
+}
+
+// afterwards says what becomes of the orders once the command has stopped waiting.
+func (p *batch) afterwards() string {
+	if p.hubStopped {
+		return "nothing will happen until a hub operator runs"
+	}
+
+	return "the hub carries on"
 }
 
 // summarize says how the plan ended, and returns an error if any move fell short. waitErr is why the wait was cut off.
@@ -103,15 +138,18 @@ func (p *batch) summarize(s *console.Session, waited bool, waitErr error) error 
 		}
 	}
 
-	if p.Site == "" {
+	if p.single() {
 		return p.summarizeOne(s, waitErr)
 	}
 
 	if len(stragglers) == 0 {
-		if n := p.count(ordered); n > 0 {
+		switch n := p.count(ordered); {
+		case n > 0:
 			s.Linef("Ordered %s to %s.", console.Count(n, "application"), infinitive[p.Action])
-		} else {
+		case p.emptiesSite():
 			s.Line(console.Good.Sprintf("No protected application is left on %s.", p.Site))
+		default:
+			s.Line(console.Good.Sprintf("%s arrived.", console.Count(len(p.Moves), "application")))
 		}
 
 		return s.Err()
@@ -120,9 +158,9 @@ func (p *batch) summarize(s *console.Session, waited bool, waitErr error) error 
 	s.Blank()
 	s.Table([]string{"NAMESPACE", "STRAGGLER", "STATE"}, stragglers)
 
-	err := fmt.Errorf("%d of %s did not leave %s", len(stragglers), console.Count(len(p.Moves), "application"), p.Site)
+	err := fmt.Errorf("%d of %s did not leave %s", len(stragglers), console.Count(len(p.Moves), "application"), p.source())
 	if waitErr != nil {
-		return fmt.Errorf("%w: %w; the hub carries on with those ordered", waitErr, err)
+		return fmt.Errorf("%w: %w; %s", waitErr, err, p.afterwards())
 	}
 
 	return err
@@ -133,7 +171,7 @@ func (p *batch) summarizeOne(s *console.Session, waitErr error) error {
 	case m.Stage == stuck:
 		return fmt.Errorf("%s: %s", m.app.Key(), m.Note)
 	case waitErr != nil:
-		return fmt.Errorf("%w: %s is %s; the hub carries on", waitErr, m.app.Key(), m.Note)
+		return fmt.Errorf("%w: %s is %s; %s", waitErr, m.app.Key(), m.Note, p.afterwards())
 	case m.Stage == done:
 		s.Line(console.Good.Sprintf("%s runs on %s.", m.app.Key(), m.To))
 	default:

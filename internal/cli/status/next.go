@@ -2,12 +2,10 @@ package status
 
 import (
 	"cmp"
-	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
-	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
@@ -22,17 +20,18 @@ func nextStep(s *console.Session, app *readiness.Application) step {
 	drlatch := func(why, verb string, flags ...string) step {
 		return step{why, s.Drlatch(append([]string{verb, app.Name, "-n", app.Namespace}, flags...)...)}
 	}
-	latched := func(class readiness.Class) bool { return class.InUse && class.Standing == peerclass.Latched }
 	homeDown := app.Site(app.Home) != nil && !app.Site(app.Home).Available
 
 	switch {
+	case app.LeftOut != "", app.CanFailOver && !homeDown && app.Fault() != "":
+		return describe(s, app)
 	case app.NeedsFence() && app.Progression == ramen.ProgressionWaitForFencing:
 		return step{"To fence " + app.Home + ", which cuts all its workloads off from storage", s.Fence(app.Home, ramen.ClusterFenceStateFenced)}
 	case app.CanFailOver && homeDown && app.NeedsFence():
 		return step{"If " + app.Home + " is lost, fence it and move everything", s.Drlatch("failover", "--all-from", app.Home)}
 	case app.CanFailOver && homeDown:
 		return drlatch("If "+app.Home+" is lost", "failover")
-	case app.CanFailOver && slices.ContainsFunc(app.Classes, latched):
+	case app.CanFailOver && app.NeedsReprotect:
 		return drlatch("To take the scheme that the policy now offers", "reprotect")
 	case app.CanFailOver:
 		return drlatch("To see what a failover would lose", "failover", "--dry-run")
@@ -55,6 +54,12 @@ func investigate(s *console.Session, app *readiness.Application) step {
 	peer := app.Site(app.Peer)
 
 	switch reason := app.Obstacles[0].Reason; {
+	case reason == readiness.NoHubOperator:
+		return step{"To see why no operator runs", s.Drlatch("doctor")}
+	case reason == readiness.WorkNotApplied:
+		site := app.Site(app.Obstacles[0].Cluster)
+
+		return step{"To see what the work agent reports", s.Kubectl("describe", "manifestwork", site.WorkName, "-n", site.Cluster)}
 	case reason == plan.TargetUnavailable:
 		return step{"To see why the hub does not hear from " + app.Peer, s.Kubectl("describe", "managedcluster", app.Peer)}
 	case reason == plan.TargetFenced:
@@ -73,6 +78,10 @@ func investigate(s *console.Session, app *readiness.Application) step {
 	case reason == readiness.NoStoreReachable:
 		return step{"To see each cluster's stores", s.Drlatch("status", clustersWord)}
 	default:
-		return step{"To read the hub's conditions and events", s.Kubectl("describe", "drpc", app.Name, "-n", app.Namespace)}
+		return describe(s, app)
 	}
+}
+
+func describe(s *console.Session, app *readiness.Application) step {
+	return step{"To read the hub's conditions and events", s.Kubectl("describe", "drpc", app.Name, "-n", app.Namespace)}
 }

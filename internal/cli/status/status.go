@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -19,7 +19,7 @@ import (
 const clustersWord = "clusters"
 
 type options struct {
-	allNamespaces  bool
+	selector       console.Selector
 	check          bool
 	ramenNamespace string
 	format         console.Format
@@ -41,13 +41,16 @@ func NewCommand() *cobra.Command {
 With APP, the name of a DRPlacementControl, show all that is known of it and
 what to do next. With "clusters", show the S3 profiles and secrets on each
 cluster. (An application of that name is drpc/clusters.) Nothing is written.`,
-		Example: "  drlatch status -A --check\n  drlatch status shop -n shop\n  drlatch status clusters",
-		Args:    cobra.MaximumNArgs(1),
+		Example: `  drlatch status -A --check
+  drlatch status -A -l tier=gold -o wide
+  drlatch status shop -n shop
+  drlatch status clusters`,
+		Args: cobra.MaximumNArgs(1),
 	}
 
 	flags := command.Flags()
-	flags.BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "list the applications of every namespace")
-	flags.BoolVar(&o.check, "check", false, "exit 1 if anything listed cannot fail over")
+	o.selector.AddFlags(command)
+	flags.BoolVar(&o.check, "check", false, "exit 1 if any cannot fail over, or is not protected")
 	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace, "namespace of Ramen's ConfigMap")
 	o.format.AddFlag(command)
 	command.ValidArgsFunction = console.Connect(command, o.run).Applications(clustersWord)
@@ -56,70 +59,116 @@ cluster. (An application of that name is drpc/clusters.) Nothing is written.`,
 }
 
 func (o *options) run(ctx context.Context, s *console.Session, args []string) error {
-	switch {
-	case len(args) == 0:
-		return o.applications(ctx, s)
-	case args[0] == clustersWord:
+	if len(args) > 0 && args[0] == clustersWord {
 		return o.clusters(ctx, s)
-	case o.allNamespaces:
-		return errors.New("an application is named within one namespace: use -n, not -A")
-	default:
-		return o.application(ctx, s, client.ObjectKey{Namespace: s.Namespace, Name: strings.TrimPrefix(args[0], "drpc/")})
-	}
-}
-
-func (o *options) applications(ctx context.Context, s *console.Session) error {
-	namespace := s.Namespace
-	if o.allNamespaces {
-		namespace = ""
 	}
 
-	hub, err := readiness.Read(ctx, s.Client, namespace)
+	selection, err := o.selector.Select(s, args)
 	if err != nil {
 		return err
 	}
 
-	apps := hub.Applications()
+	apps, err := read(ctx, s.Client, selection)
 
-	err = s.Print(o.format, list[*readiness.Application]{apps}, func() {
-		switch {
-		case len(apps) > 0:
-			printTable(s.Printer, apps, o.allNamespaces)
-		case o.allNamespaces:
-			s.Linef("No application is protected on this hub.")
-		default:
-			s.Linef("No application is protected in namespace %s. -A lists every namespace.", namespace)
+	switch {
+	case err != nil:
+		return err
+	case selection.Name != "":
+		return o.application(s, apps[0])
+	default:
+		return o.applications(s, apps)
+	}
+}
+
+// read makes do with the DRPCs for a user who may read no more.
+func read(ctx context.Context, c client.Reader, selection readiness.Selection) ([]*readiness.Application, error) {
+	apps, denied := readiness.ReadApplications(ctx, c, selection)
+	if !apierrors.IsForbidden(denied) {
+		return apps, denied
+	}
+
+	apps, err := readiness.ReadReported(ctx, c, selection)
+	if apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("%w; %w", denied, err)
+	}
+
+	return apps, err
+}
+
+func (o *options) applications(s *console.Session, apps []*readiness.Application) error {
+	err := s.Print(o.format, list[*readiness.Application]{apps}, func() {
+		if len(apps) == 0 {
+			s.Linef("%s", o.selector.NoneSelected(s))
+
+			return
 		}
+
+		printTable(s.Printer, apps, o.selector.AllNamespaces)
+		o.printFooter(s, apps)
 	})
 
-	blocked := slices.DeleteFunc(slices.Clone(apps), func(app *readiness.Application) bool { return app.CanFailOver })
-	if err == nil && o.check && len(blocked) > 0 {
-		return fmt.Errorf("%d of %s cannot fail over", len(blocked), console.Count(len(apps), "application"))
-	}
+	faulty := slices.DeleteFunc(slices.Clone(apps), func(app *readiness.Application) bool { return app.Fault() == "" })
 
-	return err
+	switch {
+	case err != nil || !o.check:
+		return err
+	case len(apps) == 0 && o.selector.Labels != "":
+		return errors.New("nothing was checked: -l matches no application")
+	case len(faulty) > 0:
+		return fmt.Errorf("%d of %s cannot fail over with current data", len(faulty), console.Count(len(apps), "application"))
+	default:
+		return nil
+	}
 }
 
-func (o *options) application(ctx context.Context, s *console.Session, key client.ObjectKey) error {
-	app, err := readiness.ReadApplication(ctx, s.Client, key)
-	if err != nil {
-		return err
+func (o *options) printFooter(s *console.Session, apps []*readiness.Application) {
+	if apps[0].LeftOut != "" {
+		s.Blank()
+		s.Line(console.Caution.Text(apps[0].LeftOut))
+
+		return
 	}
 
+	if !slices.ContainsFunc(apps, func(app *readiness.Application) bool { return app.NeedsReprotect }) {
+		return
+	}
+
+	args := []string{"reprotect", "--all"}
+	if o.selector.Labels != "" {
+		args = []string{"reprotect", "-l", o.selector.Labels}
+	}
+
+	if o.selector.AllNamespaces {
+		args = append(args, "-A")
+	} else {
+		args = append(args, "-n", s.Namespace)
+	}
+
+	s.Blank()
+	s.Linef("To reprotect those that need it, one at a time:")
+	s.Command("  ", s.Drlatch(args...))
+}
+
+func (o *options) application(s *console.Session, app *readiness.Application) error {
 	detail := struct {
 		*readiness.Application
 
 		Next step `json:"next"`
 	}{app, nextStep(s, app)}
 
-	err = s.Print(o.format, detail, func() {
+	err := s.Print(o.format, detail, func() {
 		s.Tree(tree(app))
 		s.Blank()
+
+		if app.LeftOut != "" {
+			s.Line(console.Caution.Text(app.LeftOut))
+		}
+
 		s.Linef("%s:", detail.Next.Why)
 		s.Command("  ", detail.Next.Command)
 	})
-	if err == nil && o.check && !app.CanFailOver {
-		return fmt.Errorf("%s cannot fail over: %s", key, app.Obstacles[0].Message)
+	if err == nil && o.check && app.Fault() != "" {
+		return fmt.Errorf("%s %s", app.Key(), app.Fault())
 	}
 
 	return err

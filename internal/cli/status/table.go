@@ -20,6 +20,9 @@ var shortNames = map[peerclass.Mechanism]string{
 
 func printTable(out *console.Printer, apps []*readiness.Application, withNamespace bool) {
 	headings := []string{"NAMESPACE", "NAME", "HOME", "PHASE", "SCHEMES", "SYNC", "FAILOVER"}
+	if out.Wide() {
+		headings = slices.Insert(headings, 3, "PEER", "POLICY")
+	}
 
 	first := 1
 	if withNamespace {
@@ -29,20 +32,17 @@ func printTable(out *console.Printer, apps []*readiness.Application, withNamespa
 	rows := make([]console.Row, len(apps))
 
 	for i, app := range apps {
-		answer, note := verdict(app)
-		cells := []console.Text{
-			console.Plain.Text(app.Namespace),
-			console.Plain.Text(app.Name),
-			console.Plain.Text(app.Home),
-			console.Plain.Text(string(app.Phase)),
-			console.Plain.Text(schemes(app)),
-			syncAge(app),
-			answer,
+		cells := console.Cells(app.Namespace, app.Name, app.Home)
+		if out.Wide() {
+			cells = append(cells, console.Cells(app.Peer, app.Policy)...)
 		}
+
+		answer, note := verdict(app)
+		cells = append(cells, console.Plain.Text(string(app.Phase)), console.Plain.Text(schemes(app)), syncAge(app), answer)
 		rows[i] = console.Row{Cells: cells[first:], Note: note}
 	}
 
-	out.Table(headings[first:], rows)
+	out.Table(headings[first:], rows, "SCHEMES", "PHASE")
 }
 
 func schemes(app *readiness.Application) string {
@@ -61,8 +61,10 @@ func schemes(app *readiness.Application) string {
 
 func syncAge(app *readiness.Application) console.Text {
 	switch {
-	case app.Metro || app.Empty() || app.Interval == "":
+	case app.Metro || app.Empty() || app.Interval == "" && app.LastSync == nil:
 		return console.Text{}
+	case app.Interval == "":
+		return console.Plain.Text(duration.ShortHumanDuration(app.SyncAge))
 	case app.LastSync == nil:
 		return console.Caution.Sprintf("never/%s", app.Interval)
 	case app.Lagging:
@@ -72,20 +74,43 @@ func syncAge(app *readiness.Application) console.Text {
 	}
 }
 
-// verdict gives a yes or a no, and the one thing most worth knowing about it.
+// verdict gives a no with its first cause, or a yes with all its caveats.
 func verdict(app *readiness.Application) (answer, note console.Text) {
-	if !app.CanFailOver {
-		return console.Bad.Text("no"), console.Bad.Text(app.Obstacles[0].Message)
+	answer, notes := console.Good.Text("yes"), caveats(app)
+
+	switch {
+	case !app.CanFailOver:
+		answer, notes = console.Bad.Text("no"), []string{app.Obstacles[0].Message}
+	case len(notes) > 0:
+		answer.Style = console.Caution
 	}
 
-	switch home := app.Site(app.Home); {
-	case !home.Available:
-		note = console.Caution.Sprintf("%s is not available", app.Home)
-	case app.NeedsFence():
-		note = console.Plain.Sprintf("once %s is fenced", app.Home)
-	case app.Lagging:
-		note = console.Caution.Text("its sync is lagging")
+	if app.CanFailOver && app.NeedsFence() {
+		notes = slices.Insert(notes, 0, "once "+app.Home+" is fenced")
 	}
 
-	return console.Good.Text("yes"), note
+	if app.NeedsReprotect {
+		notes = append(notes, "needs reprotect")
+	}
+
+	return answer, answer.Style.Text(strings.Join(notes, "; "))
+}
+
+// caveats are what a yes must not be read without.
+func caveats(app *readiness.Application) []string {
+	var notes []string
+
+	if home := app.Site(app.Home); home != nil && !home.Available {
+		notes = append(notes, app.Home+" is not available")
+	}
+
+	if app.Lagging {
+		notes = append(notes, "its sync is lagging")
+	}
+
+	for _, risk := range app.Risks {
+		notes = append(notes, risk.Message)
+	}
+
+	return notes
 }

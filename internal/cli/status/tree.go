@@ -23,6 +23,17 @@ func tree(app *readiness.Application) console.Node {
 		root.Children = append(root.Children, console.Caution.Sprintf("Waiting for %s", app.WaitingFor).WithChildren())
 	}
 
+	if app.NeedsReprotect {
+		root.Children = append(root.Children, console.Caution.Text("Needs reprotect, to take what the policy offers now").WithChildren())
+	}
+
+	if app.LeftOut != "" {
+		name := func(pvc readiness.PVC) console.Node { return console.Plain.Text(pvc.Name).WithChildren() }
+		root.Children = append(root.Children, section("PVCs", app.PVCs, name))
+
+		return root
+	}
+
 	for i := range app.Sites {
 		root.Children = append(root.Children, siteNode(&app.Sites[i]))
 	}
@@ -59,25 +70,31 @@ func failoverNode(app *readiness.Application) console.Node {
 		return node
 	}
 
+	node := console.Good.Sprintf("Can fail over to %s now", cmp.Or(app.Peer, "its peer")).WithChildren()
 	if app.NeedsFence() {
-		return console.Good.Sprintf("Can fail over to %s once %s is fenced", app.Peer, app.Home).WithChildren()
+		node.Words = fmt.Sprintf("Can fail over to %s once %s is fenced", app.Peer, app.Home)
 	}
 
-	return console.Good.Sprintf("Can fail over to %s now", app.Peer).WithChildren()
+	for _, caveat := range caveats(app) {
+		node.Style = console.Caution
+		node.Children = append(node.Children, console.Caution.Text("but "+caveat).WithChildren())
+	}
+
+	return node
 }
 
 func policyNode(app *readiness.Application) console.Node {
 	text := console.Plain.Sprintf("Policy %s", app.Policy)
 
 	switch {
-	case app.DRPolicy == nil:
+	case app.DRPolicy == nil && app.LeftOut == "":
 		text.Words += ": missing"
 	case app.Metro:
 		text.Words += ": synchronous"
 	case app.LastSync == nil:
-		text.Words += fmt.Sprintf(": every %s, no sync yet", app.Interval)
+		text.Words += fmt.Sprintf(": every %s, no sync yet", cmp.Or(app.Interval, "interval"))
 	default:
-		text.Words += fmt.Sprintf(": every %s, last synced %s ago", app.Interval, duration.HumanDuration(app.SyncAge))
+		text.Words += fmt.Sprintf(": every %s, last synced %s ago", cmp.Or(app.Interval, "interval"), duration.HumanDuration(app.SyncAge))
 	}
 
 	if app.Lagging {

@@ -68,7 +68,7 @@ func TestEmptyingALostSite(t *testing.T) {
 	sandbox.Must(t, east.CutOff(ctx))
 	defer func() { sandbox.Must(t, east.Restore(ctx)) }()
 
-	eventually(t, "status -A --check", 0, "yes (east is not available)")
+	eventually(t, "status -A --check -o wide", 0, "yes (east is not available)")
 	drlatch(t, "status quick -n quick").expect(0, "Unknown (the cluster is not available)", "If east is lost: drlatch failover quick -n quick")
 	drlatch(t, "status clusters --check").expect(1, "east is not available")
 	drlatch(t, "relocate quick -n quick --yes").expect(1, "there can be no final sync")
@@ -77,11 +77,24 @@ func TestEmptyingALostSite(t *testing.T) {
 	defer thaw()
 
 	drlatch(t, "failover --all-from east --yes --timeout 1s").expect(1,
-		"Fail over 2 applications from east", "STRAGGLER", "slow slow ordered (waiting for")
+		"Fail over 2 applications from east", "STRAGGLER", "slow slow ordered └ waiting for the work agent: west has not applied")
 	thaw()
 	drlatch(t, "failover --all-from east --timeout 30s").expect(0, "No protected application is left on east")
 
 	for _, app := range apps {
-		drlatch(t, "status --check -n "+app.Name).expect(1, fmt.Sprintf("%s west FailedOver", app.Name), "no (east is not available)")
+		drlatch(t, "status --check -o wide -n "+app.Name).expect(1,
+			fmt.Sprintf("%s west east regional FailedOver", app.Name), "no (east is not available)")
 	}
+}
+
+func TestWithoutAHubOperator(t *testing.T) {
+	protect(t, sandbox.App{Name: "orphan"})
+	sandbox.Must(t, operator.Stop(t.Context()))
+
+	drlatch(t, "status orphan -n orphan --check").expect(1, "cannot fail over: no hub operator is running", "drlatch doctor")
+	drlatch(t, "failover orphan -n orphan --yes --timeout 1s").expect(1,
+		"It may not succeed: no hub operator is running", "nothing will happen until a hub operator runs")
+
+	sandbox.Must(t, operator.Restart(t.Context()))
+	drlatch(t, "failover orphan -n orphan --to west --timeout 30s").expect(0, "orphan/orphan runs on west")
 }

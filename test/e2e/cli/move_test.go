@@ -33,7 +33,7 @@ func TestFailoverAndBack(t *testing.T) {
 	answered.Stdin = strings.NewReader("y\n")
 	run(t, answered).expect(0, "Ordered.")
 	drlatch(t, "failover mover -n mover --timeout 1s").expect(1, "already been ordered to fail over to west",
-		"timed out: mover/mover is waiting for", "the hub carries on")
+		"timed out: mover/mover is waiting for the work agent: west has not applied work", "the hub carries on")
 	drlatch(t, "status -n mover --check").expect(1, "no (a failover is under way)", "1 of 1 application cannot fail over")
 	drlatch(t, "reprotect mover -n mover --yes").expect(1, "its Failover is not finished")
 	thaw()
@@ -77,5 +77,24 @@ func TestAnEditDuringTheQuestionIsNotOverwritten(t *testing.T) {
 
 	if action := drpcOf(t, app).Spec.Action; action != "" {
 		t.Errorf("the action is %s", action)
+	}
+}
+
+func TestChoosingByLabel(t *testing.T) {
+	t.Parallel()
+
+	gold, silver := protect(t, sandbox.App{Name: "gold"}), protect(t, sandbox.App{Name: "silver"})
+	kubectl(t, "label", "drpc", "gold", "-n", "gold", "tier=gold", "argocd.argoproj.io/instance=dr")
+
+	drlatch(t, "status -A -l tier=gold --check").expect(0, "FAILOVER gold gold east")
+	drlatch(t, "status -A -l tier=glod --check").expect(1, "-l matches no application")
+	drlatch(t, "failover -A -l tier=glod --yes").expect(1, "No application matches tier=glod")
+	drlatch(t, "failover -A -l tier=gold --to west --yes --timeout 30s").expect(0, "1 application arrived",
+		"gold/gold is applied by Argo CD, which could undo this. Commit to its DRPC's spec: action: Failover failoverCluster: west")
+	sandbox.Must(t, box.AwaitPhase(t.Context(), gold, ramen.FailedOver))
+	drlatch(t, "relocate --all-from west -l tier=gold --yes --timeout 30s").expect(0, "1 application arrived", "preferredCluster: east")
+
+	if action := drpcOf(t, silver).Spec.Action; action != "" {
+		t.Errorf("the application without the label was given %s", action)
 	}
 }

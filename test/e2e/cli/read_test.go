@@ -59,7 +59,12 @@ func requestsOf(t *testing.T, args string) []string {
 			if r.Method != http.MethodGet {
 				t.Errorf("drlatch %s sent %s %s", args, r.Method, r.URL)
 			} else if strings.Count(r.URL.Path, "/") > 3 {
-				paths = append(paths, filepath.Base(r.URL.Path))
+				name, named := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "metadata.name=")
+				if !named {
+					name = filepath.Base(r.URL.Path)
+				}
+
+				paths = append(paths, name)
 			}
 			mu.Unlock()
 			next.ServeHTTP(w, r)
@@ -81,23 +86,49 @@ func requestsOf(t *testing.T, args string) []string {
 	return slices.Sorted(slices.Values(paths))
 }
 
-func TestReadingTakesNineListsAndWritesNothing(t *testing.T) {
+func TestReadingTakesTenListsAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	protect(t, sandbox.App{Name: "counted"})
 	protect(t, sandbox.App{Name: "counted-too"})
 
 	want := []string{
-		"drclusters", "drplacementcontrols", "drpolicies", "managedclusters", "managedclusterviews", "manifestworks",
+		"drclusters", "drplacementcontrols", "drpolicies", "hub.ramendr.openshift.io", "managedclusters", "managedclusterviews", "manifestworks",
 		"placementdecisions", "placementrules", "placements",
 	}
-	for _, args := range []string{"status -A", "status counted -n counted", "failover --all-from east --dry-run"} {
+	for _, args := range []string{"status -A", "failover --all-from east --dry-run"} {
 		if got := requestsOf(t, args); !slices.Equal(got, want) {
 			t.Errorf("drlatch %s asked for %v, want %v", args, got, want)
 		}
 	}
 
+	one := requestsOf(t, "status counted -n counted --check")
+	if slices.Contains(one, "manifestworks") || slices.Contains(one, "managedclusterviews") ||
+		!slices.Contains(one, "counted-counted-vrg-mw") {
+		t.Errorf("one application's status asked for %v", one)
+	}
+
 	requestsOf(t, "status clusters")
 	requestsOf(t, "usage")
+}
+
+// owner gives a user rights in one namespace only, and returns the flag that acts as that user.
+func owner(t *testing.T, namespace string) string {
+	t.Helper()
+	kubectl(t, "create", "role", "owner", "-n", namespace, "--verb=get,list",
+		"--resource=drplacementcontrols,storagepolicyusages,storagepolicyquotas")
+	kubectl(t, "create", "rolebinding", "owner", "-n", namespace, "--role=owner", "--user=owner")
+
+	return " --as=owner"
+}
+
+func TestANamespacesOwnerGetsWhatTheDRPCTells(t *testing.T) {
+	t.Parallel()
+	protect(t, sandbox.App{Name: "owned"})
+	as := owner(t, "owned")
+
+	eventually(t, "status -n owned --check"+as, 0, "owned east Deployed", "/5m yes", "Left out, since you may not read them")
+	drlatch(t, "status owned -n owned"+as).expect(0, "Can fail over to its peer now", "PVCs └─ data", "Left out")
+	drlatch(t, "status -A"+as).expect(1, "no permission")
 }
 
 func TestUsage(t *testing.T) {

@@ -31,7 +31,8 @@ func TestBesideUpstreamsHub(t *testing.T) {
 	upstream.MakeMetro(hub)
 	sandbox.Must(t, upstream.Store(ctx, other, hub))
 
-	eventually(t, "status -A --check"+on, 0, "ledger ledger east Deployed metro - yes (once east is fenced)")
+	eventually(t, "status -A --check"+on, 0,
+		"ledger ledger east Deployed metro - yes └ once east is fenced; no hub operator holds a lease")
 	drlatch(t, "status ledger -n ledger"+on).expect(0, "Can fail over to west once east is fenced", "s3-east: not probed")
 	drlatch(t, "failover ledger -n ledger --dry-run"+on).expect(0, "It loses nothing", `patch drcluster east --type=merge -p '{"spec":`)
 
