@@ -80,6 +80,7 @@ linters:
           files:
           - "**/internal/clusterplan/**"
           - "**/internal/conditions/**"
+          - "**/internal/feature/**"
           - "**/internal/peerclass/**"
           - "**/internal/plan/**"
           - "**/internal/ramenconfig/**"

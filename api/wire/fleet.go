@@ -90,3 +90,18 @@ const (
 	ReasonReplicationIDMissing  = "ReplicationIDMissing"
 	ReasonWaitingForClasses     = "WaitingForClasses"
 )
+
+// ConditionOperatorDiscovered is True on a DRCluster once the hub knows what its dr-cluster operator can do. Its reason is
+// ReasonAllFeatures, or a list with commas: PrefixLacks before each feature that the operator lacks.
+const (
+	ConditionOperatorDiscovered = "OperatorDiscovered"
+	ReasonAllFeatures           = "AllFeatures"
+	PrefixLacks                 = "Lacks"
+)
+
+// ConditionPeerClassesSupported is False on a DRPolicy while it withholds a peerClass that one of its operators cannot
+// follow. Otherwise it is absent. ReasonOperatorTooOld is also a reason of a DRPC's ConditionSpecImplemented.
+const (
+	ConditionPeerClassesSupported = "PeerClassesSupported"
+	ReasonOperatorTooOld          = "OperatorTooOld"
+)

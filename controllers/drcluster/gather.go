@@ -65,6 +65,8 @@ func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
 	}}
 	s.ID, s.IDError = info.ID()
 	s.ObservedConfig, s.ConfigError = info.Config()
+	s.Operator, s.OperatorError = info.Operator()
+	s.Available = ocm.Available(info.Cluster)
 
 	return s, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/semantic"
 )
@@ -44,6 +45,7 @@ func sameWork(old, updated *workv1.ManifestWork) bool {
 func sameDRCluster(old, updated *ramen.DRCluster) bool {
 	return old.Generation == updated.Generation &&
 		conditions.FenceOf(old) == conditions.FenceOf(updated) &&
+		semantic.Equal(feature.Of(old), feature.Of(updated)) &&
 		semantic.Equal(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
 }
 

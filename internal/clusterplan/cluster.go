@@ -12,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/internal/feature"
 )
 
 // Cluster is everything that a DRCluster's works and status follow from.
@@ -28,6 +29,10 @@ type Cluster struct {
 	// has filled in, or nil with the reason in ConfigError.
 	DesiredConfig, ObservedConfig *ramen.DRClusterConfig
 	ConfigError                   error
+	// Operator is what the dr-cluster operator can do, unless OperatorError says why that is not known.
+	Operator      feature.Support
+	OperatorError error
+	Available     bool
 	// ClusterWork and ConfigWork are the works wire.ClusterWork and wire.ClusterConfigWork.
 	ClusterWork, ConfigWork Work
 
@@ -71,6 +76,7 @@ func (c *Cluster) Next() ClusterPlan {
 	p.clusterConfig()
 	p.validateCIDRs()
 	p.set(p.validated())
+	p.discoverOperator()
 
 	if c.DRCluster.DeletionTimestamp != nil {
 		var names []string

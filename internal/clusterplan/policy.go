@@ -54,9 +54,15 @@ func (p *Policy) NextStatus() ramen.DRPolicyStatus {
 		return policy.Status
 	}
 
-	discovered := discover(policy, p.Members[0], p.Members[1])
+	discovered, withheld := discover(policy, p.Members[0], p.Members[1])
 	set(p.validated(policy))
 	set(discovered)
+
+	if len(withheld) > 0 {
+		set(conditions.False(wire.ConditionPeerClassesSupported, wire.ReasonOperatorTooOld, strings.Join(withheld, "; ")))
+	} else if discovered.Reason != wire.ReasonLastKnown {
+		meta.RemoveStatusCondition(&policy.Status.Conditions, wire.ConditionPeerClassesSupported)
+	}
 
 	if unlabeled := p.unlabeledClasses(policy); len(unlabeled) > 0 {
 		set(conditions.False(wire.ConditionStorageClassesLabeled, wire.ReasonReplicationIDMissing,
@@ -75,31 +81,34 @@ func (p *Policy) NextStatus() ramen.DRPolicyStatus {
 	return policy.Status
 }
 
-// discover updates the policy's peerClasses if both inventories are known, and leaves them alone otherwise.
-func discover(policy *ramen.DRPolicy, first, second Member) metav1.Condition {
+// discover updates the policy's peerClasses if all that they follow from is known, and leaves them alone otherwise. It
+// also says which it has withheld.
+func discover(policy *ramen.DRPolicy, first, second Member) (condition metav1.Condition, withheld []string) {
 	const discovered = wire.ConditionPeerClassesDiscovered
 
 	sync, async := &policy.Status.Sync.PeerClasses, &policy.Status.Async.PeerClasses
 
-	if err := cmp.Or(first.InventoryError, second.InventoryError); err != nil {
+	foundSync, foundAsync := peerclass.Discover(first.Inventory, second.Inventory, policy.Spec.SchedulingInterval)
+	foundAsync, withheld, operatorErr := withoutUnsupported(foundAsync, first, second)
+
+	if err := cmp.Or(first.InventoryError, second.InventoryError, operatorErr); err != nil {
 		// Ramen's own hub writes the peerClasses without the condition.
 		if len(*sync)+len(*async) > 0 || meta.IsStatusConditionTrue(policy.Status.Conditions, discovered) {
-			return conditions.True(discovered, wire.ReasonLastKnown, "The peerClasses are as last discovered, because "+err.Error())
+			return conditions.True(discovered, wire.ReasonLastKnown, "The peerClasses are as last discovered, because "+err.Error()), nil
 		}
 
-		return conditions.False(discovered, wire.ReasonWaitingForClasses, "Waiting, because "+err.Error())
+		return conditions.False(discovered, wire.ReasonWaitingForClasses, "Waiting, because "+err.Error()), nil
 	}
 
-	foundSync, foundAsync := peerclass.Discover(first.Inventory, second.Inventory, policy.Spec.SchedulingInterval)
 	*sync, *async = peerclass.InOrderOf(*sync, foundSync), peerclass.InOrderOf(*async, foundAsync)
 
 	if len(*sync)+len(*async) == 0 {
 		return conditions.True(discovered, wire.ReasonNoPeerClasses, fmt.Sprintf(
 			"No StorageClass labelled %s has the same name on %s and %s, and a way to replicate between them",
-			wire.LabelStorageID, first.Name, second.Name))
+			wire.LabelStorageID, first.Name, second.Name)), withheld
 	}
 
-	return conditions.True(discovered, wire.ReasonSucceeded, "The peerClasses follow both clusters' classes")
+	return conditions.True(discovered, wire.ReasonSucceeded, "The peerClasses follow both clusters' classes"), withheld
 }
 
 func (p *Policy) unlabeledClasses(policy *ramen.DRPolicy) []string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
@@ -62,6 +63,20 @@ func (f *policyFacts) mirror(storageClassIDs ...string) {
 		inventory, mirror := &f.Members[i].Inventory, class("mirror", f.Members[i].Name)
 		mirror.Interval, mirror.Labels[wire.LabelReplicationID] = "1h", "r1"
 		inventory.Replication, inventory.Storage[0].Labels[wire.LabelReplicationID] = []peerclass.Class{mirror}, id
+	}
+}
+
+// offloadGlobally makes "files" one global group. West's operator is as given, and east's has every feature.
+func (f *policyFacts) offloadGlobally(west feature.Support) {
+	for i, operator := range []feature.Support{{Known: true}, west} {
+		inventory, group := &f.Members[i].Inventory, class("group", f.Members[i].Name)
+		group.Interval, group.Labels[wire.LabelGroupReplicationID], group.Labels[wire.LabelGlobal] = "1h", "g1", "true"
+		inventory.GroupReplication = []peerclass.Class{group}
+		inventory.Storage[0].Labels[wire.LabelOffloaded], inventory.Storage[0].Labels[wire.LabelGroupReplicationID] = "", "g1"
+
+		if operator.Known {
+			conditions.Set(&f.Members[i].DRCluster.Status.Conditions, 0, now, operator.Condition())
+		}
 	}
 }
 
@@ -137,6 +152,20 @@ func TestPolicyStatus(t *testing.T) {
 		"unlabeled, and then no answer": {
 			func(f *policyFacts) { f.mirror("r1", ""); f.reconcile(); f.loseWest() },
 			"True/Succeeded True/LastKnown False/ReplicationIDMissing files",
+		},
+		"a global group": {func(f *policyFacts) { f.offloadGlobally(feature.Support{Known: true}) }, ok},
+		"a global group that an operator would take for a plain one": {
+			func(f *policyFacts) { f.offloadGlobally(release421) }, "True/Succeeded True/NoPeerClasses False/OperatorTooOld",
+		},
+		"a global group, once that operator is upgraded": {
+			func(f *policyFacts) {
+				f.offloadGlobally(release421)
+				f.reconcile()
+				f.offloadGlobally(feature.Support{Known: true})
+			}, ok,
+		},
+		"a global group, and an operator that is not known": {
+			func(f *policyFacts) { f.offloadGlobally(feature.Support{}) }, "True/Succeeded False/WaitingForClasses",
 		},
 		"being deleted": {
 			func(f *policyFacts) { f.reconcile(); f.dropClasses(); f.policy.DeletionTimestamp = &metav1.Time{} },

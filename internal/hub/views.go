@@ -11,6 +11,7 @@ import (
 	"github.com/drlatch/drlatch/api/csiaddons"
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
@@ -28,6 +29,7 @@ const (
 	replicationAPI         = "replication.storage.openshift.io/v1alpha1"
 	publicGroupSnapshotCRD = "volumegroupsnapshots.groupsnapshot.storage.k8s.io"
 	subscriptionCRD        = "subscriptions.operators.coreos.com"
+	vrgCRD                 = "volumereplicationgroups.ramendr.openshift.io"
 )
 
 var (
@@ -87,11 +89,11 @@ func IsClusterInfoView(v *view.ManagedClusterView) bool {
 // ViewChanges returns the views to open, and those of classes that the cluster is known to have no longer. With
 // askForOLM, they include the view of whether the cluster has OLM.
 func (s *ManagedClusterInfo) ViewChanges(askForOLM bool) (open, prune []*view.ManagedClusterView) {
-	want := []*view.ManagedClusterView{clusterConfig.view(s.Name, s.Name)}
+	want := []*view.ManagedClusterView{clusterConfig.view(s.Name, s.Name), definition.view(s.Name, vrgCRD)}
 	if olm := definition.view(s.Name, subscriptionCRD); askForOLM {
 		want = append(want, olm)
 	} else if stored := s.stored(olm); stored != nil {
-		// The view holds a whole CRD, which is too large to keep for every cluster.
+		// The view holds a whole CRD, which is too large to keep for an answer that is no longer needed.
 		prune = append(prune, stored)
 	}
 
@@ -128,6 +130,16 @@ func (s *ManagedClusterInfo) OLM() view.Presence {
 	_, presence := view.Read[struct{}](s.stored(definition.view(s.Name, subscriptionCRD)), ocm.Available(s.Cluster))
 
 	return presence
+}
+
+// Operator returns what the cluster's dr-cluster operator can do. Its view stays open, since an upgrade changes the answer.
+func (s *ManagedClusterInfo) Operator() (feature.Support, error) {
+	crd, err := viewed[apiextensionsv1.CustomResourceDefinition](s, definition, vrgCRD)
+	if err != nil {
+		return feature.Support{}, err
+	}
+
+	return feature.InCRD(crd), nil
 }
 
 // IsOLMView reports whether a view is the one that ManagedClusterInfo.OLM reads.

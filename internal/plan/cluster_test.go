@@ -53,7 +53,7 @@ type site struct {
 func newSite(name string) *site {
 	return &site{
 		name: name, up: true, available: true,
-		drCluster: &ramen.DRCluster{Spec: ramen.DRClusterSpec{S3ProfileName: "s3-" + name}},
+		drCluster: &ramen.DRCluster{Spec: ramen.DRClusterSpec{S3ProfileName: "s3-" + name}, Status: operatorLacking()},
 		storage:   newStorage(), restoredPVCs: map[string]bool{}, uploaded: map[string]bool{},
 	}
 }

@@ -53,7 +53,7 @@ func (p *planner) cannotDeploy() string {
 	case unlisted != nil:
 		return "DRCluster " + unlisted.Name + " is missing or being deleted"
 	default:
-		return ""
+		return p.operatorTooOldToDeploy()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
@@ -29,7 +30,11 @@ func CheckDryRun(drpc *ramen.DRPlacementControl, metro bool) error {
 func (p *planner) dryRun(target *ClusterState) {
 	primary := p.primaryCluster()
 
-	if !target.isDryRunPrimary() {
+	// An earlier hub may have ordered a test that the target's operator took for a real promotion. That copy writes to the
+	// primary's objects in S3, so it is taken down as soon as the primary is seen to be sound.
+	promotedForReal := target.operator().Lacks(feature.DryRun) && primary != nil && primary.ready()
+
+	if !target.isDryRunPrimary() || promotedForReal {
 		if problem := p.cannotDryRun(primary, target); problem != "" {
 			if primary != nil {
 				p.completeAction(primary)
@@ -84,6 +89,10 @@ func (p *planner) cannotDryRun(primary, target *ClusterState) string {
 		return "no cluster is primary"
 	case primary == target:
 		return "the workload runs on " + target.Name + " already"
+	case target.operator().Lacks(feature.DryRun):
+		return feature.DryRun.MissingOn(target.Name) + ", and would take the test for a real failover. " + p.howToWithdrawTest(primary)
+	case !target.operator().Known:
+		return feature.DryRun.UnknownOn(target.Name) + ". An older one would take the test for a real failover"
 	case target.isPrimary() || primary.finalSyncing() || p.Placement.Current != primary.Name && p.Placement.Retained != primary.Name:
 		return "the last action has not finished"
 	}
@@ -97,4 +106,9 @@ func (p *planner) cannotDryRun(primary, target *ClusterState) string {
 	}
 
 	return ""
+}
+
+// howToWithdrawTest keeps the user from the obvious edit, dropping dryRun, which orders a real failover.
+func (p *planner) howToWithdrawTest(primary *ClusterState) string {
+	return "To withdraw the test: " + p.patchCommand(request{action: ramen.DRAction(primary.DesiredVRG.Spec.Action), cluster: primary.Name})
 }

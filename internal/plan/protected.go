@@ -93,7 +93,8 @@ func ignorable(conditionType string, condition *metav1.Condition, current bool) 
 	switch conditionType {
 	case wire.ConditionHooksReady:
 		return !current || condition.Reason != wire.ReasonHookFailed
-	case wire.ConditionDestinationInfoAvailable:
+	case wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict:
+		// Older operators do not report these.
 		return condition == nil
 	case wire.ConditionDataProtected:
 		// A primary that replicates asynchronously is always a little ahead of its copy.

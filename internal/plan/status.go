@@ -118,6 +118,8 @@ func (p *planner) describe() {
 
 	if p.SpecError != "" && p.deployed() {
 		p.problem(wire.ConditionSpecImplemented, wire.ReasonError, []string{"Changes to the spec are not applied: " + p.SpecError})
+	} else if unsupported := p.unsupported(); len(unsupported) > 0 {
+		p.problem(wire.ConditionSpecImplemented, wire.ReasonOperatorTooOld, append(unsupported, p.unimplemented()...))
 	} else {
 		p.problem(wire.ConditionSpecImplemented, wire.ReasonNotImplemented, p.unimplemented())
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/secrets"
@@ -33,6 +34,7 @@ type Cluster struct {
 	Available bool                    `json:"available"`
 	Validated bool                    `json:"validated"`
 	Fence     ramen.ClusterFenceState `json:"fence,omitempty"`
+	Operator  feature.Support         `json:"operator"`
 	Store     Store                   `json:"store"`
 	Profiles  []Profile               `json:"profiles"`
 }
@@ -82,6 +84,7 @@ func (h *Hub) Clusters(sources Sources) []Cluster {
 			Available: available[drCluster.Name],
 			Validated: meta.IsStatusConditionTrue(drCluster.Status.Conditions, ramen.DRClusterValidated),
 			Fence:     drCluster.Spec.ClusterFence,
+			Operator:  feature.Of(drCluster),
 			Store:     h.store(drCluster.Spec.S3ProfileName),
 			Profiles:  h.worksOf(drCluster.Name).profiles(h, sources),
 		})

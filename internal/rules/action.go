@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 )
@@ -45,6 +46,12 @@ func (val validator) dryRunFaults(drpc *ramen.DRPlacementControl) []Finding {
 	policy := val.inventory.policy(drpc.Spec.DRPolicyRef.Name)
 	if err := plan.CheckDryRun(drpc, policy != nil && peerclass.Metro(policy)); err != nil {
 		return []Finding{dryRunUnusable.at("spec.dryRun", "no test will start: %s", err).about(err.Error())}
+	}
+
+	if target := val.inventory.get(KindDRCluster, plan.Destination(drpc)); drpc.Spec.DryRun && target != nil && target.noDryRun {
+		cause := feature.DryRun.MissingOn(target.Name)
+
+		return []Finding{dryRunUnusable.at("spec.dryRun", "no test will start: %s", Plain(cause)).about(cause)}
 	}
 
 	return nil

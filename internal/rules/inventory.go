@@ -58,6 +58,8 @@ type entry struct {
 	secretErr error
 	// profile is a DRCluster's S3 profile.
 	profile string
+	// noDryRun says that a DRCluster's operator is known not to support test failovers.
+	noDryRun bool
 	// interval is a replication class's scheduling interval.
 	interval string
 	// scheduled says that OCM still makes a placement's decisions.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
@@ -57,6 +58,7 @@ func (e *entry) ofMetadata(raw []byte) {
 func (e *entry) ofDRCluster(raw []byte) {
 	cluster := decodeLenient[ramen.DRCluster](raw)
 	e.profile, e.terminating = cluster.Spec.S3ProfileName, cluster.DeletionTimestamp != nil
+	e.noDryRun = feature.Of(cluster).Lacks(feature.DryRun)
 
 	// Deleting a DRCluster is how a dead site's store is given up.
 	if !e.terminating {

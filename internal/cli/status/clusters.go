@@ -12,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
@@ -88,13 +89,22 @@ func clusterTree(cluster *readiness.Cluster) console.Node {
 
 	store := storeText(cluster.Store)
 	store.Words = "Own store " + store.Words
-	root := title.WithChildren(store.WithChildren())
+	root := title.WithChildren(operatorNode(cluster.Operator), store.WithChildren())
 
 	for i := range cluster.Profiles {
 		root.Children = append(root.Children, profileNode(&cluster.Profiles[i]))
 	}
 
 	return root
+}
+
+func operatorNode(operator feature.Support) console.Node {
+	tone := console.Plain
+	if len(operator.Missing) > 0 {
+		tone = console.Caution
+	}
+
+	return tone.Sprintf("Operator %s", operator).WithChildren()
 }
 
 func profileNode(profile *readiness.Profile) console.Node {
