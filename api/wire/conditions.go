@@ -27,6 +27,11 @@ const (
 	ConditionPVsRestored = "PVsRestored"
 	MessageNoImage       = "unable to find LatestImage"
 
+	// ConditionAutoCleanup is True while the operator can remove an application's virtual machines by itself.
+	ConditionAutoCleanup     = "AutoCleanup"
+	ReasonCleanupProgressing = "Progressing"
+	ReasonCleanupCompleted   = "Completed"
+
 	ReasonReplicating       = "Replicating"
 	ReasonHookFailed        = "HookFailed"
 	ReasonUploading         = "Uploading"

@@ -61,8 +61,26 @@ func (l List) Scheme(entry ramen.PeerClass) Scheme {
 
 // SameIdentifiers reports whether two entries point at the same storage, whatever the order of the clusters.
 func SameIdentifiers(a, b ramen.PeerClass) bool {
-	return a.ReplicationID == b.ReplicationID && a.GroupReplicationID == b.GroupReplicationID &&
-		sameSet(a.StorageID, b.StorageID) && sameSet(a.ClusterIDs, b.ClusterIDs)
+	return len(differingIdentifiers(a, b)) == 0
+}
+
+const clusterIDsField = "clusterIDs"
+
+func differingIdentifiers(a, b ramen.PeerClass) []string {
+	var fields []string
+
+	compare := func(field string, same bool) {
+		if !same {
+			fields = append(fields, field)
+		}
+	}
+
+	compare("storageID", sameSet(a.StorageID, b.StorageID))
+	compare("replicationID", a.ReplicationID == b.ReplicationID)
+	compare("groupreplicationID", a.GroupReplicationID == b.GroupReplicationID)
+	compare(clusterIDsField, sameSet(a.ClusterIDs, b.ClusterIDs))
+
+	return fields
 }
 
 func sameSet(a, b []string) bool {

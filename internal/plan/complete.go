@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -194,7 +196,7 @@ func (p *planner) reportPeer(primary, peer *ClusterState, completed bool) {
 
 		// Deleting a PVC under a VRG that is still primary purges the new primary's objects from S3.
 		if !peer.isPrimary() && peer.knowsRole() && p.Placement.Retained != peer.Name {
-			progression = p.cleaningUp(progression)
+			progression = p.cleaningUp(peer, progression)
 		}
 
 		p.progress(p.status.Phase, progression)
@@ -218,13 +220,28 @@ func (p *planner) actionWritesDone(primary *ClusterState) bool {
 		peer.DesiredVRG != nil && !peer.isPrimary()
 }
 
-// cleaningUp is the progression of a step that needs the workload gone, which for a discovered one is the user's job.
-func (p *planner) cleaningUp(managed ramen.ProgressionStatus) ramen.ProgressionStatus {
-	if p.discovered() {
-		return ramen.ProgressionWaitOnUserToCleanUp
+// cleaningUp is the progression of a step that needs the workload gone from a cluster. For a discovered one that is the
+// user's job, unless it is virtual machines that the operator removes by itself once their VRG is secondary.
+func (p *planner) cleaningUp(cluster *ClusterState, managed ramen.ProgressionStatus) ramen.ProgressionStatus {
+	if !p.discovered() {
+		return managed
 	}
 
-	return managed
+	var automatic *metav1.Condition
+	if cluster.ObservedVRG != nil {
+		automatic = meta.FindStatusCondition(cluster.ObservedVRG.Status.Conditions, wire.ConditionAutoCleanup)
+	}
+
+	switch {
+	case automatic == nil || automatic.Status == metav1.ConditionFalse:
+		return ramen.ProgressionWaitOnUserToCleanUp
+	case automatic.Reason == wire.ReasonCleanupProgressing:
+		return ramen.ProgressionCleanupReadiness
+	case automatic.Reason == wire.ReasonCleanupCompleted || cluster.isPrimary():
+		return managed
+	default:
+		return ramen.ProgressionWaitOnUserToCleanUp
+	}
 }
 
 // phases returns an action's phase while it is under way, and once it is done.

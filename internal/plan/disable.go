@@ -43,6 +43,7 @@ func (p *planner) disable() {
 
 	p.skipStatus = false
 	p.status.Phase, p.status.Progression = ramen.Deleting, ramen.ProgressionDeleting
+	p.status.ActionStartTime, p.status.ActionDuration = p.DRPC.DeletionTimestamp, nil
 
 	if held != "" {
 		p.condition(ramen.ConditionAvailable, false, wire.ReasonDeletionHeld, held)

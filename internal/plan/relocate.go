@@ -101,7 +101,7 @@ func (p *planner) finalSync(source, target *ClusterState) {
 func (p *planner) reportFinalSync(source *ClusterState) {
 	switch {
 	case source.DesiredVRG.Spec.RunFinalSync:
-		p.progress(ramen.Relocating, p.cleaningUp(ramen.ProgressionRunningFinalSync))
+		p.progress(ramen.Relocating, p.cleaningUp(source, ramen.ProgressionRunningFinalSync))
 		p.wait(source.waitingFor("the final sync"))
 	case source.DesiredVRG.Spec.PrepareForFinalSync:
 		p.progress(ramen.Initiating, ramen.ProgressionPreparingFinalSync)
@@ -146,7 +146,7 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 	switch {
 	case !source.secondary() || !source.reports(wire.ConditionDataProtected):
 		if source.knowsRole() {
-			p.progress(ramen.Relocating, p.cleaningUp(ramen.ProgressionEnsuringVolumesAreSecondary))
+			p.progress(ramen.Relocating, p.cleaningUp(source, ramen.ProgressionEnsuringVolumesAreSecondary))
 		}
 
 		p.wait(source.waitingFor("the volumes to become secondary") + p.howToGiveUp(source, target))

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"testing"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -96,4 +97,43 @@ func TestStaleIdentifiersAreReportedAndRefreshedDuringAFailover(t *testing.T) {
 	f.adjust = func(o *plan.Observation) { o.RefreshIdentifiers = true }
 	f.settle()
 	f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+}
+
+func TestUserIsNotAskedToCleanUpWhatTheOperatorRemoves(t *testing.T) {
+	for _, tt := range []struct {
+		status metav1.ConditionStatus
+		reason string
+		want   ramen.ProgressionStatus
+	}{
+		{isTrue, "Progressing", ramen.ProgressionCleanupReadiness},
+		{isTrue, "Completed", ramen.ProgressionCleaningUp},
+		{isFalse, "NotFeasible", ramen.ProgressionWaitOnUserToCleanUp},
+		{isFalse, "Unused", ramen.ProgressionWaitOnUserToCleanUp},
+		// The operator could, and has not begun, as when another VRG protects the same machines.
+		{isTrue, "Unused", ramen.ProgressionWaitOnUserToCleanUp},
+	} {
+		f := protectedFleet(t, discovered)
+		f.adjust = editViews(func(v *vrg) {
+			v.Status.Conditions = append(v.Status.Conditions, metav1.Condition{Type: "AutoCleanup", Status: tt.status, Reason: tt.reason})
+		})
+		f.site(east).deployerDown = true
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+		f.expect(ramen.FailedOver, tt.want)
+	}
+}
+
+func TestADeletionShowsItsOwnStartTime(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(west).die()
+	f.now = f.now.Add(time.Minute)
+	deleted := f.now
+
+	f.delete()
+	f.settle()
+	f.expect(ramen.Deleting, ramen.ProgressionDeleting)
+
+	if status := f.drpc.Status; !status.ActionStartTime.Time.Equal(deleted) || status.ActionDuration != nil {
+		t.Errorf("deleted at %s, it shows a start at %s and a duration of %v", deleted, status.ActionStartTime, status.ActionDuration)
+	}
 }
