@@ -64,6 +64,8 @@ type Options struct {
 	Volumes bool
 	// Programs, if set, run in place of the stand-in work agent and dr-cluster operator. They need Volumes.
 	Programs *Programs
+	// Paced makes the stand-in agents and storage as slow as real ones.
+	Paced bool
 }
 
 // Sandbox is a running hub and its managed clusters.
@@ -170,13 +172,13 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 		}
 	}
 
-	return s.startStandins(ctx)
+	return s.startStandins(ctx, options.Paced)
 }
 
-func (s *Sandbox) startStandins(ctx context.Context) error {
+func (s *Sandbox) startStandins(ctx context.Context, paced bool) error {
 	options := standin.Options{
 		Hub: s.Hub.Config, Clusters: map[string]*rest.Config{}, Log: s.log.WithName("standin"),
-		Volumes: s.Volumes, Programs: map[string]standin.Programs{},
+		Volumes: s.Volumes, Programs: map[string]standin.Programs{}, Paced: paced,
 	}
 	for _, cluster := range s.Clusters {
 		options.Clusters[cluster.Name] = cluster.Config

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/drlatch/drlatch/test/standin/agents"
 )
 
 var scheme = func() *runtime.Scheme {
@@ -76,6 +78,15 @@ func (c *cluster) as(user string, groups ...string) (client.Client, error) {
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
 
 	return client.New(config, client.Options{Scheme: scheme, Mapper: c.RESTMapper()})
+}
+
+// limited returns the same cluster for clients that share the work agent's limit on requests.
+func (c *cluster) limited() *cluster {
+	limited := *c
+	limited.config = rest.CopyConfig(c.config)
+	limited.config.RateLimiter = agents.NewWorkBudget()
+
+	return &limited
 }
 
 func (c *cluster) serves(gvk schema.GroupVersionKind) bool {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/test/standin/agents"
 	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
@@ -37,6 +38,8 @@ type volumeReplication struct {
 type csiAddons struct {
 	*Site
 	queue queue
+	// asked is when each VolumeReplication was first seen to be behind its spec.
+	asked ledger[time.Time]
 }
 
 func startCSIAddons(c *crew, s *Site) error {
@@ -74,10 +77,30 @@ func (a *csiAddons) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 
+	if left := a.timeLeft(key, vr.Status.ObservedGeneration != obj.GetGeneration()); left > 0 {
+		a.queue.AddAfter(key, left)
+
+		return nil
+	}
+
 	a.queue.AddAfter(key, schedulePoll)
 	a.operate(obj, &vr, id)
 
 	return writeStatus(ctx, a.managed, obj, &vr.Status)
+}
+
+// timeLeft returns how much longer paced storage takes over a change of role.
+func (a *csiAddons) timeLeft(key client.ObjectKey, behind bool) time.Duration {
+	switch {
+	case !a.paced || !behind:
+		a.asked.set(key, time.Time{})
+
+		return 0
+	case a.asked.get(key).IsZero():
+		a.asked.set(key, time.Now())
+	}
+
+	return time.Until(a.asked.get(key).Add(agents.StorageStep))
 }
 
 func (a *csiAddons) operate(obj *unstructured.Unstructured, vr *volumeReplication, id volumes.ID) {

@@ -10,6 +10,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/test/standin/volumes"
@@ -22,6 +23,7 @@ type Site struct {
 	fleet          *crew
 	hub, managed   *cluster
 	viewInterval   time.Duration
+	paced          bool
 	programs       Programs // nil unless the work agent and the operator are real
 
 	// data is nil unless volumes hold data, which they then exchange with peer.
@@ -52,7 +54,7 @@ func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts O
 
 	s := &Site{
 		name: name, ramenNamespace: opts.RamenNamespace, fleet: fleet, hub: hub, managed: managed,
-		viewInterval: opts.ViewInterval, programs: opts.Programs[name], data: opts.Volumes,
+		viewInterval: opts.ViewInterval, paced: opts.Paced, programs: opts.Programs[name], data: opts.Volumes,
 	}
 	if err := s.register(ctx); err != nil || s.data != nil {
 		return s, err
@@ -132,12 +134,20 @@ func (s *Site) FailViews(part string) (undo func()) { return s.failingViews.inje
 // FreezeViews leaves the status of the views whose names contain part as it is, until undone.
 func (s *Site) FreezeViews(part string) (undo func()) { return s.frozenViews.inject(part) }
 
-// WithholdReports keeps the views of a VRG from showing it whenever it matches, until undone. That holds the hub at
-// one step of an action, while the cluster carries that step out.
+// WithholdReports keeps the views and the status feedback of a VRG from showing it whenever it matches, until undone. That
+// holds the hub at one step of an action, while the cluster carries that step out. It has no hold on a real agent's feedback.
 func (s *Site) WithholdReports(vrg client.ObjectKey, matches func(*ramen.VolumeReplicationGroup) bool) (undo func()) {
 	s.withheld.set(vrg, matches)
 
 	return func() { s.withheld.set(vrg, nil) }
+}
+
+func (s *Site) withholds(object *unstructured.Unstructured) bool {
+	matches := s.withheld.get(client.ObjectKeyFromObject(object))
+
+	var vrg ramen.VolumeReplicationGroup
+
+	return matches != nil && object.GetKind() == "VolumeReplicationGroup" && decode(object, &vrg) == nil && matches(&vrg)
 }
 
 // FreezeWorks makes the work agent overlook the works whose names contain part, until undone.

@@ -35,6 +35,8 @@ type Options struct {
 	Programs map[string]Programs
 	// ViewInterval, if set, makes views show a change only in rounds that are that far apart.
 	ViewInterval time.Duration
+	// Paced gives the agents their real intervals and limits, and makes the storage take its time. It outranks ViewInterval.
+	Paced bool
 }
 
 // Programs is the real programs of one site, which stop and go on with it.

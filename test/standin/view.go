@@ -6,13 +6,15 @@ import (
 	"sync"
 	"time"
 
-	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/test/standin/agents"
 )
 
 // withheldPoll is how often a view that is withheld is tried again.
@@ -27,6 +29,7 @@ type viewScope struct {
 	Resource  string `json:"resource"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	Interval  int32  `json:"updateIntervalSeconds"`
 }
 
 type viewStatus struct {
@@ -34,12 +37,14 @@ type viewStatus struct {
 	Result     map[string]any     `json:"result,omitempty"`
 }
 
-// viewAgent stands in for the add-on that answers ManagedClusterViews. The real one reads every 30 s; this one
-// reads when the object changes, or in the next round if Options.ViewInterval is set.
+// viewAgent stands in for the add-on that answers ManagedClusterViews. With Options.Paced it polls as the real one
+// does. Otherwise it reads when the object changes, or in the next round if Options.ViewInterval is set.
 type viewAgent struct {
 	site  *Site
 	crew  *crew
 	queue queue
+	// budget is nil unless the agent is paced.
+	budget flowcontrol.RateLimiter
 
 	mu      sync.Mutex
 	watched map[schema.GroupVersionKind]bool
@@ -50,8 +55,12 @@ func startViewAgent(c *crew, s *Site) error {
 	a := &viewAgent{site: s, crew: c, watched: map[schema.GroupVersionKind]bool{}, targets: map[client.ObjectKey]ref{}}
 	a.queue = c.loop("view agent", a.reconcile)
 
+	if s.paced {
+		a.budget = agents.NewViewBudget()
+	}
+
 	return c.watch(s.hub, metadataOf(viewKind), func(old, view client.Object) {
-		if view.GetNamespace() == s.name && specChanged(old, view) {
+		if view.GetNamespace() == s.name && (s.paced || specChanged(old, view)) {
 			a.queue.Add(client.ObjectKeyFromObject(view))
 		}
 	})
@@ -77,8 +86,19 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 
+	if a.site.paced {
+		read, again := agents.ViewSchedule(view.Spec.Scope.Interval, view.Status.Conditions)
+		defer a.queue.AddAfter(key, again)
+
+		if !read {
+			return nil
+		}
+
+		a.budget.Accept()
+	}
+
 	result, reason, readErr := a.read(ctx, key, view.Spec.Scope)
-	if readErr == nil && a.withholds(result) {
+	if readErr == nil && a.site.withholds(result) {
 		a.queue.AddAfter(key, withheldPoll)
 
 		return nil
@@ -101,19 +121,11 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 
-	if apierrors.IsNotFound(readErr) {
-		return nil // The watch tells when the object appears.
+	if apierrors.IsNotFound(readErr) || a.site.paced {
+		return nil // The watch, or the next poll, tells when the object appears.
 	}
 
 	return readErr
-}
-
-func (a *viewAgent) withholds(result *unstructured.Unstructured) bool {
-	matches := a.site.withheld.get(client.ObjectKeyFromObject(result))
-
-	var vrg ramen.VolumeReplicationGroup
-
-	return matches != nil && result.GetKind() == "VolumeReplicationGroup" && decode(result, &vrg) == nil && matches(&vrg)
 }
 
 func (a *viewAgent) read(ctx context.Context, view client.ObjectKey, scope viewScope) (*unstructured.Unstructured, string, error) {
@@ -177,7 +189,7 @@ func (a *viewAgent) follow(view client.ObjectKey, target ref) error {
 	defer a.mu.Unlock()
 
 	a.targets[view] = target
-	if a.watched[target.gvk] {
+	if a.watched[target.gvk] || a.site.paced {
 		return nil
 	}
 

@@ -22,18 +22,27 @@ type workAgent struct {
 }
 
 func startWorkAgent(c *crew, s *Site) error {
-	hub, err := s.hub.as(s.hubGroup()+":agent", s.hubGroup(), "system:open-cluster-management:managed-clusters")
+	toHub, toSelf := s.hub, s.managed
+	if s.paced {
+		toHub, toSelf = toHub.limited(), toSelf.limited()
+	}
+
+	hub, err := toHub.as(s.hubGroup()+":agent", s.hubGroup(), "system:open-cluster-management:managed-clusters")
 	if err != nil {
 		return err
 	}
 
-	managed, err := s.managed.as(WorkAgentUser)
+	managed, err := toSelf.as(WorkAgentUser)
 	if err != nil {
 		return err
 	}
 
 	a := &workAgent{site: s, hub: hub, managed: managed}
 	a.queue = c.loop("work agent", a.reconcile)
+
+	if err := startStatusReader(c, a); err != nil {
+		return err
+	}
 
 	return c.watch(s.hub, &workv1.ManifestWork{}, func(old, work client.Object) {
 		// A change of annotations alone applies nothing.
@@ -173,7 +182,7 @@ func describe(work *workv1.ManifestWork, outcomes []outcome) {
 			Resource: o.resource, Namespace: o.key.Namespace, Name: o.key.Name,
 		}
 		if i < len(previous) && previous[i].ResourceMeta == m.ResourceMeta {
-			m.Conditions = previous[i].Conditions
+			m.Conditions, m.StatusFeedbacks = previous[i].Conditions, previous[i].StatusFeedbacks
 		}
 
 		setConditions(&m.Conditions, work.Generation, o.applied())
