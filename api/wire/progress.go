@@ -68,3 +68,9 @@ func Removed(annotations map[string]string, cluster string) bool {
 func SetByHub(annotation string) bool {
 	return strings.HasPrefix(annotation, drpcPrefix) || strings.HasPrefix(annotation, "drlatch.io/")
 }
+
+// AnnotationUrgency, on a view that is read more often than usual, says what is waiting for it.
+const AnnotationUrgency = "drlatch.io/urgency"
+
+// ConditionFeedbackSynced is the work agent's condition on a manifest whose status feedback it has read.
+const ConditionFeedbackSynced = "StatusFeedbackSynced"

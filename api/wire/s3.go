@@ -55,6 +55,8 @@ const (
 const (
 	// AnnotationS3Filling lists on a DRPC, as JSON, the profiles whose stores may still lack some of its objects.
 	AnnotationS3Filling = fanoutPrefix + "s3-filling"
+	// AnnotationS3Skipped names on a DRPC the profile that a failover left out of its VRG, because the store did not answer.
+	AnnotationS3Skipped = fanoutPrefix + "s3-skipped"
 	// AnnotationSecret on a ManifestWork is the "namespace/name" of the Secret that it delivers.
 	AnnotationSecret = fanoutPrefix + "secret"
 

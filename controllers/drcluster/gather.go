@@ -22,6 +22,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // scope is one reconcile of one cluster. Its DRCluster is nil once that is gone.
@@ -75,8 +76,8 @@ func (r *reconciler) gather(ctx context.Context, name string) (*scope, error) {
 func (r *reconciler) gatherViewedWorks(ctx context.Context, s *scope) error {
 	var fenceErr, modeErr error
 
-	s.Fences, fenceErr = syncViews[csiaddons.NetworkFence](ctx, r.client, s, clusterplan.FenceKind)
-	s.Modes, modeErr = syncViews[ramen.MaintenanceMode](ctx, r.client, s, clusterplan.ModeKind)
+	s.Fences, fenceErr = syncViews[csiaddons.NetworkFence](ctx, r.client, s, clusterplan.FenceKind, clusterplan.FencePace)
+	s.Modes, modeErr = syncViews[ramen.MaintenanceMode](ctx, r.client, s, clusterplan.ModeKind, clusterplan.ModePace)
 	// Unlike a fence, a mode has no stamp, so an old view that could not be deleted would answer for the next mode.
 	s.ModesUnknown = modeErr != nil
 
@@ -138,7 +139,9 @@ func (r *reconciler) listDRPCs(ctx context.Context, options ...client.ListOption
 func syncViews[T any, P interface {
 	*T
 	metav1.Object
-}](ctx context.Context, c client.Client, s *scope, kind clusterplan.WorkKind) ([]clusterplan.ViewedWork[T], error) {
+}](
+	ctx context.Context, c client.Client, s *scope, kind clusterplan.WorkKind, pace func(clusterplan.ViewedWork[T]) plan.Pace,
+) ([]clusterplan.ViewedWork[T], error) {
 	var (
 		works []clusterplan.ViewedWork[T]
 		errs  []error
@@ -169,8 +172,7 @@ func syncViews[T any, P interface {
 			maps.Copy(want.Labels, kind.ViewLabels)
 
 			key := client.ObjectKeyFromObject(want)
-			observed, err := openView[T](ctx, c, work.Work, unused[key], want)
-			work.Observed, errs = observed, append(errs, err)
+			errs = append(errs, openView(ctx, c, &work, unused[key], want, pace))
 
 			delete(unused, key)
 		}
@@ -181,20 +183,26 @@ func syncViews[T any, P interface {
 	return works, errors.Join(append(errs, deleteAll(ctx, c, slices.Collect(maps.Values(unused))))...)
 }
 
-// openView returns what the view shows, or nil until the work is applied on a cluster that is available.
-func openView[T any](ctx context.Context, c client.Client, work clusterplan.Work, stored, want *view.ManagedClusterView) (*T, error) {
+// openView fills in what the view shows, once the work is applied on a cluster that is available.
+func openView[T any](
+	ctx context.Context, c client.Client, work *clusterplan.ViewedWork[T], stored, want *view.ManagedClusterView,
+	pace func(clusterplan.ViewedWork[T]) plan.Pace,
+) error {
 	available, err := ocm.ClusterAvailable(ctx, c, work.Namespace)
 	if err != nil || !available || !work.Applied {
-		return nil, err
+		return err
 	}
 
 	if stored == nil || !ocm.SameScope(stored, want) {
-		stored, err = ocm.EnsureView(ctx, c, want)
+		ocm.SetPace(want, pace(*work))
+		_, err = ocm.EnsureView(ctx, c, want)
+
+		return err
 	}
 
-	observed, _ := view.Read[T](stored, available)
+	work.Observed, _ = view.Read[T](stored, available)
 
-	return observed, err
+	return ocm.WritePace(ctx, c, stored, pace(*work))
 }
 
 // manifestOf returns a work's first manifest, or nil if it has none that can be read. Such a work is overwritten.

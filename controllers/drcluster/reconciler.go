@@ -37,7 +37,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		err = r.update(ctx, s)
 	}
 
-	return kube.Retry(err)
+	if err != nil {
+		return kube.Retry(err)
+	}
+
+	_, recheckAfter := s.ConfigPace()
+
+	return ctrl.Result{RequeueAfter: recheckAfter}, nil
 }
 
 // update goes on after a write that fails, so that no other fault can hold up a fence.
@@ -97,6 +103,11 @@ func (r *reconciler) openClassViews(ctx context.Context, s *scope) error {
 
 	open, prune := s.info.ViewChanges(s.NeedsOLMView())
 	errs := []error{deleteAll(ctx, r.client, prune)}
+
+	if config := s.info.ConfigView(); config != nil {
+		pace, _ := s.ConfigPace()
+		errs = append(errs, ocm.WritePace(ctx, r.client, config, pace))
+	}
 
 	for _, v := range open {
 		_, err := ocm.EnsureView(ctx, r.client, v)

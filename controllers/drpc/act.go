@@ -74,7 +74,9 @@ func (p *scope) write(ctx context.Context, step plan.Step) error {
 	case plan.Adopt:
 		return latch.Adopt(ctx, slot, step.VRG)
 	case plan.SetRole:
-		return latch.SetRole(ctx, slot, step.VRG)
+		return latch.SetRole(ctx, slot, step.VRG, step.FeedbackVolumes...)
+	case plan.EndFeedback:
+		return latch.EndFeedback(ctx, slot.Stored)
 	case plan.Remove:
 		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
 	case plan.ReopenView:

@@ -39,7 +39,7 @@ func sameDRPC(old, updated *ramen.DRPlacementControl) bool {
 func sameWork(old, updated *workv1.ManifestWork) bool {
 	// Only the deletion of a work that orphans its object waits for Applied.
 	return old.Generation == updated.Generation && ocm.Refusal(old) == ocm.Refusal(updated) &&
-		(!ocm.Orphans(updated) || ocm.Applied(old) == ocm.Applied(updated))
+		(!ocm.Orphans(updated) || ocm.Applied(old) == ocm.Applied(updated)) && semantic.Equal(ocm.Feedback(old), ocm.Feedback(updated))
 }
 
 func sameDRCluster(old, updated *ramen.DRCluster) bool {

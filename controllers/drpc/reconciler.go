@@ -37,6 +37,7 @@ type reconciler struct {
 	observer hub.Observer
 	events   recorder.EventRecorder
 	s3VRGs   *s3VRGJobs
+	views    *viewLoads
 }
 
 // scope is one reconcile of one DRPC.

@@ -76,7 +76,10 @@ func newFixture(t *testing.T, edit func(*ramen.DRPlacementControl)) *fixture {
 		},
 	}).Build()
 	f.store = refusing
-	f.reconciler = &reconciler{client: refusing, observer: hub.Observer{Reader: refusing}, events: f.recorder, s3VRGs: &s3VRGJobs{}}
+	f.reconciler = &reconciler{
+		client: refusing, observer: hub.Observer{Reader: refusing}, events: f.recorder, s3VRGs: &s3VRGJobs{},
+		views: &viewLoads{synced: func() bool { return true }},
+	}
 
 	return f
 }

@@ -55,6 +55,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 
 	var err error
 
+	r.views, err = newViewLoads(ctx, mgr.GetCache())
+	if err != nil {
+		return err
+	}
+
 	r.observer.ServesRules, err = kube.Serves(r.client, &governance.PlacementRule{})
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
@@ -36,15 +37,39 @@ func (p *scope) openView(ctx context.Context, cluster string, ref plan.Ref) erro
 		return err
 	}
 
-	if stored != nil && hub.ViewedRef(stored) == ref {
-		if _, marked := ocm.DRPCOf(stored); marked {
-			return nil
-		}
+	want := ocm.NewView(cluster, name, ocm.DRPCAnnotations(p.DRPC), ref.Kind, ref.NamespacedName)
+
+	if stored == nil || hub.ViewedRef(stored) != ref {
+		ocm.SetPace(want, p.pace(cluster, ref, nil))
+	} else if _, marked := ocm.DRPCOf(stored); marked {
+		return ocm.WritePace(ctx, p.client, stored, p.pace(cluster, ref, stored))
 	}
 
-	_, err = ocm.EnsureView(ctx, p.client, ocm.NewView(cluster, name, ocm.DRPCAnnotations(p.DRPC), ref.Kind, ref.NamespacedName))
+	_, err = ocm.EnsureView(ctx, p.client, want)
 
 	return err
+}
+
+// pace says how often a view is to be read. Stored is nil for a new one.
+func (p *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterView) plan.Pace {
+	current := plan.Pace{Interval: plan.DefaultViewInterval}
+	if stored != nil {
+		current = ocm.PaceOf(stored)
+	}
+
+	// A PVC's view is open only while something waits for it. A count that is not complete would reset every idle view.
+	if ref.Kind == plan.PVCKind || p.Policy == nil || !p.views.synced() {
+		return current
+	}
+
+	urgency := plan.Idle
+	if ref.Kind == plan.VRGKind {
+		urgency = p.next.Urgency[cluster]
+	}
+
+	syncInterval, _ := peerclass.Interval(p.Policy.Spec.SchedulingInterval)
+
+	return p.views.besides(cluster, stored).Pace(urgency, current, syncInterval)
 }
 
 func everyView(*view.ManagedClusterView) bool { return true }

@@ -29,6 +29,8 @@ type copyTask struct {
 	uid    types.UID
 	prefix string
 	step   ramenconfig.Step
+	// outdated is the target, if any, that must also lose what the sources no longer have.
+	outdated string
 }
 
 // copier fills new stores with applications' objects.
@@ -59,7 +61,7 @@ func newCopyJobs(opener objectstore.Opener) *copyJobs {
 
 func (c *copier) attempt(ctx context.Context, task copyTask) (silent []string, err error) {
 	for _, target := range task.step.Targets {
-		sources, fillErr := c.fill(ctx, task.prefix, target, task.step.Sources)
+		sources, fillErr := c.fill(ctx, task, target)
 		silent, err = ramenconfig.Union(silent, sources), errors.Join(err, fillErr)
 	}
 
@@ -68,7 +70,9 @@ func (c *copier) attempt(ctx context.Context, task copyTask) (silent []string, e
 
 // fill copies from the sources that answer. The dr-cluster operator uploads to every store, so one that has the
 // application's objects is enough, and a profile can be changed because its store has died.
-func (c *copier) fill(ctx context.Context, prefix, target string, sources []string) (silent []string, err error) {
+func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent []string, err error) {
+	prefix, sources := task.prefix, task.step.Sources
+
 	slots := c.storeLimiter(target).slots
 	select {
 	case slots <- struct{}{}:
@@ -107,6 +111,16 @@ func (c *copier) fill(ctx context.Context, prefix, target string, sources []stri
 
 	if len(found) == 0 && unanswered != nil {
 		return silent, fmt.Errorf("no store that answers has its objects: %w", unanswered)
+	}
+
+	if target == task.outdated {
+		if unanswered != nil {
+			return silent, fmt.Errorf("a store that may have its objects does not answer: %w", unanswered)
+		}
+
+		if err := objectstore.Prune(ctx, held, found); err != nil {
+			return silent, fmt.Errorf("removing what was deleted while the store was away: %w", err)
+		}
 	}
 
 	copied, err := objectstore.Fill(ctx, held, found)

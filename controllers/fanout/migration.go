@@ -195,7 +195,7 @@ func (m *migrationReconciler) copyObjects(
 	}
 
 	vrg := s.works[next.Primary].VRG
-	task := copyTask{uid: s.DRPC.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step}
+	task := copyTask{uid: s.DRPC.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step, outdated: next.Outdated}
 
 	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.DRPC), task); {
 	case result.Err != nil:

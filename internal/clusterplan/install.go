@@ -25,7 +25,7 @@ const (
 	operatorGroupName = "ramen-operator-group"
 )
 
-// agentRoles let OCM's work agent write the custom resources that the hub sends.
+// agentRoles let OCM's work agent write the custom resources that the hub sends, and watch them for feedback.
 func agentRoles() []any {
 	group := ramen.GroupVersion.Group
 
@@ -55,7 +55,7 @@ func agentRole(name, group, resource string) *rbacv1.ClusterRole {
 		Rules: []rbacv1.PolicyRule{{
 			APIGroups: []string{group},
 			Resources: []string{resource},
-			Verbs:     []string{"create", "get", "list", "update", "delete"},
+			Verbs:     []string{"create", "get", "list", "watch", "update", "delete"},
 		}},
 	}
 }

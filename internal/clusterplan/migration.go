@@ -7,6 +7,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
@@ -49,6 +50,8 @@ type MigrationPlan struct {
 
 	// Primary is the cluster whose VRG takes the step.
 	Primary string
+	// Outdated is the target, if any, that a failover has skipped. It still holds what has been deleted since.
+	Outdated string
 	// Last is whether the migration is complete after the step.
 	Last bool
 
@@ -113,9 +116,14 @@ func (m *Migration) Next() MigrationPlan {
 	leaving := slices.DeleteFunc(slices.Clone(step.Sources), func(profile string) bool { return slices.Contains(final, profile) })
 	change.Current, change.Filling = step.Profiles, step.Filling
 
-	return MigrationPlan{
+	next := MigrationPlan{
 		Step: step, Primary: name, Last: change.Done(), uncaptured: step.AwaitUploads && captures && !primary.Captured, leaving: leaving,
 	}
+	if skipped := m.DRPC.Annotations[wire.AnnotationS3Skipped]; !step.AwaitUploads && slices.Contains(step.Targets, skipped) {
+		next.Outdated = skipped
+	}
+
+	return next
 }
 
 func (m *Migration) changeOn(cluster MigrationCluster) ramenconfig.Change {

@@ -83,6 +83,7 @@ func (a *Application) readVRGWork(ctx context.Context, cluster *plan.ClusterStat
 	} else {
 		slot.Stored = stored
 		cluster.DesiredVRG, cluster.WorkDeleting, cluster.ApplyError = stored.VRG, kube.Deleting(work), ocm.Refusal(work)
+		cluster.AsksFeedback, cluster.FeedbackVRG = ocm.AsksFeedback(work), ocm.Feedback(work)
 	}
 
 	return nil

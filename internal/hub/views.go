@@ -125,6 +125,11 @@ func (s *ManagedClusterInfo) ViewChanges(askForOLM bool) (open, prune []*view.Ma
 	return slices.DeleteFunc(want, func(v *view.ManagedClusterView) bool { return s.stored(v) != nil }), prune
 }
 
+// ConfigView returns the view of the DRClusterConfig, or nil.
+func (s *ManagedClusterInfo) ConfigView() *view.ManagedClusterView {
+	return s.stored(clusterConfig.view(s.Name, s.Name))
+}
+
 // OLM reports whether the cluster has the Operator Lifecycle Manager.
 func (s *ManagedClusterInfo) OLM() view.Presence {
 	_, presence := view.Read[struct{}](s.stored(definition.view(s.Name, subscriptionCRD)), ocm.Available(s.Cluster))

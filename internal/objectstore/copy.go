@@ -102,6 +102,33 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 	return copied, nil
 }
 
+// Prune deletes from the target what none of the sources has, or a failover would restore a volume that the application
+// has given up. Without a source that lists something, it deletes nothing.
+func Prune(ctx context.Context, target Listing, sources []Listing) error {
+	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) {
+		return nil
+	}
+
+	for key := range target.objects {
+		if slices.ContainsFunc(sources, func(source Listing) bool { return source.objects[key].Key != "" }) {
+			continue
+		}
+
+		store := target.store
+
+		err := retryWhileBusy(func() error {
+			return store.explain(store.client.RemoveObject(ctx, store.bucket, key, minio.RemoveObjectOptions{}))
+		})
+		if err != nil {
+			return err
+		}
+
+		delete(target.objects, key)
+	}
+
+	return nil
+}
+
 // readError is a failure of the store that an object is copied from.
 type readError struct{ error }
 

@@ -59,6 +59,20 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 		wantContents(t, target, want)
 		wantContents(t, old, before)
 	},
+	"pruning leaves what a source has, and other applications": func(t *testing.T, old, peer, target *Store) {
+		held := map[string]string{app + "kept": "x", app + "deleted": "x", "shop/web-2/pv": "x"}
+		for key, content := range held {
+			put(t, target, key, content)
+		}
+
+		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, old, app)}))
+		wantContents(t, target, held)
+
+		put(t, peer, app+"kept", "x")
+		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, old, app), list(t, peer, app)}))
+		delete(held, app+"deleted")
+		wantContents(t, target, held)
+	},
 	"the newest version wins": func(t *testing.T, old, peer, target *Store) {
 		put(t, old, app+"newer-in-target", "stale")
 		put(t, old, app+"newer-in-peer", "stale")

@@ -96,7 +96,7 @@ func (l VRGWorks) Ensure(ctx context.Context, slot *Slot, want *ramen.VolumeRepl
 		return err
 	}
 
-	return l.update(ctx, slot.Stored, func(vrg *ramen.VolumeReplicationGroup) {
+	return l.update(ctx, slot.Stored, func(_ *workv1.ManifestWork, vrg *ramen.VolumeReplicationGroup) {
 		stored := slot.Stored.VRG
 		vrg.Labels, vrg.Annotations, vrg.Spec = want.Labels, want.Annotations, want.Spec
 		vrg.Spec.PVCSelector = stored.Spec.PVCSelector
@@ -140,13 +140,14 @@ func notAdoptable(slot *Slot) string {
 }
 
 // SetRole changes the role, the action and their flags. It needs no view, so a dead site can be told to step down,
-// and it leaves the peerClasses alone.
-func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeReplicationGroup) error {
+// and it leaves the peerClasses alone. The same write asks for status feedback on the volumes, if any are given.
+func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeReplicationGroup, feedbackVolumes ...string) error {
 	if slot.Stored == nil {
 		return &NoWorkError{Work: slot.String()}
 	}
 
-	return l.update(ctx, slot.Stored, func(vrg *ramen.VolumeReplicationGroup) {
+	return l.update(ctx, slot.Stored, func(work *workv1.ManifestWork, vrg *ramen.VolumeReplicationGroup) {
+		askFeedback(work, vrg, feedbackVolumes)
 		copyRole(&vrg.Spec, &want.Spec)
 
 		for _, key := range []string{wire.AnnotationDryRun, wire.AnnotationRoleSequence, wire.AnnotationFinalSyncUID} {
@@ -159,7 +160,7 @@ func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeRep
 
 // SetProfiles changes the S3 profiles alone.
 func (l VRGWorks) SetProfiles(ctx context.Context, stored *VRGWork, profiles []string) error {
-	return l.update(ctx, stored, func(vrg *ramen.VolumeReplicationGroup) { vrg.Spec.S3Profiles = profiles })
+	return l.update(ctx, stored, func(_ *workv1.ManifestWork, vrg *ramen.VolumeReplicationGroup) { vrg.Spec.S3Profiles = profiles })
 }
 
 func copyRole(to, from *ramen.VolumeReplicationGroupSpec) {
@@ -192,9 +193,9 @@ func (l VRGWorks) create(ctx context.Context, slot *Slot, base []byte, vrg *rame
 
 // update writes the edit, if it changes anything, and leaves stored as the API server has it. The work that stored
 // pointed at is not touched, so it may be the cache's own.
-func (l VRGWorks) update(ctx context.Context, stored *VRGWork, edit func(*ramen.VolumeReplicationGroup)) error {
-	vrg := stored.VRG.DeepCopy()
-	edit(vrg)
+func (l VRGWorks) update(ctx context.Context, stored *VRGWork, edit func(*workv1.ManifestWork, *ramen.VolumeReplicationGroup)) error {
+	edited, vrg := stored.Work.DeepCopy(), stored.VRG.DeepCopy()
+	edit(edited, vrg)
 
 	if semantic.Equal(vrg, stored.VRG) {
 		return nil
@@ -205,10 +206,10 @@ func (l VRGWorks) update(ctx context.Context, stored *VRGWork, edit func(*ramen.
 		return err
 	}
 
+	edited.Spec.Workload.Manifests[stored.index] = manifest
 	work := stored.Work.DeepCopy()
 
-	err = kube.Patch(ctx, l.Client, work, func() { work.Spec.Workload.Manifests[stored.index] = manifest })
-	if err != nil {
+	if err := kube.Patch(ctx, l.Client, work, func() { work.Spec = edited.Spec }); err != nil {
 		return fmt.Errorf("updating ManifestWork %s/%s: %w", work.Namespace, work.Name, err)
 	}
 

@@ -1,16 +1,21 @@
 package ocm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // NewView returns a view, not yet stored, of one object on a cluster.
@@ -51,6 +56,43 @@ func EnsureView(ctx context.Context, c client.Client, want *view.ManagedClusterV
 	}
 
 	return stored, nil
+}
+
+// PaceOf returns how often a view is read, and why.
+func PaceOf(v *view.ManagedClusterView) plan.Pace {
+	interval := time.Duration(v.Spec.Scope.UpdateIntervalSeconds) * time.Second
+
+	return plan.Pace{Urgency: plan.Urgency(v.Annotations[wire.AnnotationUrgency]), Interval: cmp.Or(interval, plan.DefaultViewInterval)}
+}
+
+// SetPace edits a view. The agent takes up a shorter interval at once.
+func SetPace(v *view.ManagedClusterView, pace plan.Pace) {
+	if PaceOf(v) == pace {
+		return
+	}
+
+	v.Spec.Scope.UpdateIntervalSeconds = int32(pace.Interval.Seconds())
+	delete(v.Annotations, wire.AnnotationUrgency)
+
+	if pace.Urgency != plan.Idle {
+		metav1.SetMetaDataAnnotation(&v.ObjectMeta, wire.AnnotationUrgency, string(pace.Urgency))
+	}
+}
+
+// WritePace gives a stored view a pace, if it has another. It takes no lock, or it would lose to the agent's answers.
+func WritePace(ctx context.Context, c client.Client, stored *view.ManagedClusterView, pace plan.Pace) error {
+	if PaceOf(stored) == pace {
+		return nil
+	}
+
+	paced := stored.DeepCopy()
+	SetPace(paced, pace)
+
+	if err := c.Patch(ctx, paced, client.MergeFrom(stored)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("setting the interval of ManagedClusterView %s/%s: %w", stored.Namespace, stored.Name, err)
+	}
+
+	return nil
 }
 
 // SameScope reports whether two views read the same object, however often.

@@ -91,13 +91,6 @@ func Refusal(work *workv1.ManifestWork) string {
 	return strings.Join(messages, "; ")
 }
 
-// TrimReport drops the agent's report on each manifest from an application's work, unless Refusal may need it.
-func TrimReport(work *workv1.ManifestWork) {
-	if _, ofApplication := DRPCOf(work); ofApplication && Applied(work) {
-		work.Status.ResourceStatus.Manifests = nil
-	}
-}
-
 // fieldsOf returns the part of an object that a work delivers.
 func fieldsOf(object any) (map[string]any, error) {
 	raw, err := json.Marshal(object)

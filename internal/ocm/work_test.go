@@ -9,7 +9,7 @@ import (
 	"github.com/drlatch/drlatch/internal/ocm"
 )
 
-func TestTrimReportKeepsWhatIsRead(t *testing.T) {
+func TestTrimWorkKeepsWhatIsRead(t *testing.T) {
 	ofApplication := ocm.DRPCAnnotations(&metav1.ObjectMeta{Namespace: "shop", Name: "shop"})
 
 	for name, c := range map[string]struct {
@@ -17,16 +17,17 @@ func TestTrimReportKeepsWhatIsRead(t *testing.T) {
 		applied     metav1.ConditionStatus
 		kept        int
 	}{
-		"applied":     {ofApplication, metav1.ConditionTrue, 0},
-		"refused":     {ofApplication, metav1.ConditionFalse, 1},
-		"a cluster's": {nil, metav1.ConditionTrue, 1},
+		"applied":      {ofApplication, metav1.ConditionTrue, 0},
+		"refused":      {ofApplication, metav1.ConditionFalse, 1},
+		"a stranger's": {nil, metav1.ConditionTrue, 0},
+		"a cluster's":  {ocm.DRClusterAnnotations("east"), metav1.ConditionTrue, 1},
 	} {
 		conditions := []metav1.Condition{{Type: workv1.WorkApplied, Status: c.applied, Message: "the cluster's words"}}
 		work := workOf()
 		work.Annotations, work.Status.Conditions = c.annotations, conditions
 		work.Status.ResourceStatus.Manifests = []workv1.ManifestCondition{{Conditions: conditions}}
 
-		ocm.TrimReport(work)
+		ocm.TrimWork(work)
 
 		if got := len(work.Status.ResourceStatus.Manifests); got != c.kept {
 			t.Errorf("%s: kept %d reports, want %d", name, got, c.kept)

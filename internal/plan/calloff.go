@@ -135,7 +135,9 @@ func (p *planner) resume(source *ClusterState) {
 // howToGiveUp gives the way out of a relocation that has begun and is stuck: its target does not answer, or its source
 // cannot prepare, as with a VolSync PVC that was created at the last moment.
 func (p *planner) howToGiveUp(source, target *ClusterState) string {
-	stuck := target.Presence == view.Unknown || source.finalSyncing() && source.stalled()
+	unprepared := source.knowsRole() && source.DesiredVRG.Spec.PrepareForFinalSync &&
+		meta.IsStatusConditionFalse(source.ObservedVRG.Status.Conditions, wire.ConditionClusterDataProtected)
+	stuck := target.Presence == view.Unknown || source.finalSyncing() && source.stalled() || unprepared
 
 	switch {
 	case !stuck || p.relocationSource() != source:

@@ -43,6 +43,9 @@ type site struct {
 	presence view.Presence
 	seen     *vrg
 	asking   bool
+	// asksFeedback is whether the work has feedback rules, and fedBack the VRG as the work agent last read it.
+	asksFeedback bool
+	fedBack      *vrg
 	// views counts how often the VRG's view was opened.
 	views int
 	// viewedPVCs has a key for each PVC with a view, and seenPVCs one for each view that was answered.
@@ -86,6 +89,10 @@ func (s *site) observe() plan.ClusterState {
 	case view.Absent:
 	}
 
+	if s.work != nil && s.asksFeedback {
+		observed.AsksFeedback, observed.FeedbackVRG = true, s.fedBack.DeepCopy()
+	}
+
 	if s.namespace != nil {
 		observed.AuxiliaryWorks = []plan.AuxiliaryWork{*s.namespace}
 	}
@@ -99,11 +106,14 @@ func (s *site) write(step plan.Step) {
 
 	switch step.Op {
 	case plan.Create, plan.Adopt:
-		s.work = want
+		s.work, s.asksFeedback, s.fedBack = want, false, nil
+	case plan.EndFeedback:
+		s.asksFeedback = false
 	case plan.Ensure:
 		copyRole(&want.Spec, &s.work.Spec)
 		s.work = want
 	case plan.SetRole:
+		s.asksFeedback = len(step.FeedbackVolumes) > 0
 		copyRole(&s.work.Spec, &want.Spec)
 
 		for _, key := range []string{wire.AnnotationRoleSequence, wire.AnnotationDryRun, wire.AnnotationFinalSyncUID} {
@@ -139,6 +149,14 @@ func (s *site) retire() { s.drCluster.DeletionTimestamp = &metav1.Time{} }
 func (s *site) reopenView() {
 	s.views++
 	s.seen, s.presence, s.asking = nil, view.Unknown, true
+}
+
+// feedBack reads the VRG as the work agent does. The last values stand when the VRG is gone, and through later orders.
+func (f *fleet) feedBack(s *site) {
+	if s.up && s.live != nil && s.asksFeedback {
+		f.t.Logf("%s: feedback", s.name)
+		s.fedBack = s.live.DeepCopy()
+	}
 }
 
 // look refreshes the views.

@@ -32,7 +32,13 @@ func (p *planner) completeAction(primary *ClusterState) {
 			p.giveUpVolumes(primary)
 		}
 
-		if wait := p.cannotStart(primary); wait != "" {
+		if wait := p.cannotStart(primary); wait != "" && p.readyByFeedback(primary) {
+			p.volumes.markMoved(primary.DesiredVRG)
+		} else if wait != "" {
+			if !placed && underWay == ramen.FailingOver {
+				p.skipLostStore(primary)
+			}
+
 			p.awaitStart(underWay, primary, wait)
 
 			// A primary that sends by VolSync may be ready only once it has a secondary. If the workload is there already,
@@ -47,7 +53,11 @@ func (p *planner) completeAction(primary *ClusterState) {
 	}
 
 	p.placeOn(primary)
-	p.makeSecondary(peer)
+
+	// After feedback has placed the workload, a lost site's clean-up waits for the view, and so for other failovers.
+	if peer.Available || !primary.updatable() || primary.unappliedRole() == "" {
+		p.makeSecondary(peer)
+	}
 
 	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
 	p.status.Phase, p.statusFirst = done, false
@@ -89,7 +99,10 @@ func (p *planner) placeOn(primary *ClusterState) {
 
 	// A peer whose final sync has begun has lost its PVCs, and the workload would start there on empty ones.
 	stopped := peer.isPrimary() && peer.DesiredVRG.Spec.RunFinalSync
-	if !stopped && (p.Placement.Retained == peer.Name || peer.isPrimary() && p.runsOn(peer)) {
+	// One whose work is lost may still be primary.
+	unseen := peer.DesiredVRG == nil && !peer.hasNoVRG() && p.Placement.Current == peer.Name
+
+	if !stopped && (p.Placement.Retained == peer.Name || peer.isPrimary() && p.runsOn(peer) || unseen) {
 		decision.Retained = peer.Name
 	}
 

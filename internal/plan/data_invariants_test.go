@@ -76,7 +76,8 @@ func (f *fleet) checkPlacement(decision plan.Decision) {
 			f.history.givenUp[claim] = true
 		case !f.matters(claim):
 		case volume == nil || volume.terminating || !volume.data.sameVolume(latest):
-			f.t.Fatalf("invariant 1: placed the workload on %s, which lacks the volume %s", s.name, claim)
+			f.t.Fatalf("invariant 1: placed the workload on %s, which lacks the volume %s: it has %+v, and the workload wrote %v",
+				s.name, claim, volume, latest)
 		case !failover && !volume.data.includes(latest):
 			f.t.Fatalf("invariant 2: %s starts on %s with %v, and the workload wrote %v", claim, s.name, volume.data, latest)
 		case !volume.data.includes(copied):

@@ -145,6 +145,7 @@ func (p *planner) safeToRemove(cluster *ClusterState) bool {
 
 	keep, asked := p.DRPC.Annotations[wire.AnnotationDoNotDeletePVC]
 	vrg := cluster.DesiredVRG.DeepCopy()
+	p.restoreSkippedStore(vrg)
 	p.followRetention(vrg)
 
 	if cluster.Presence == view.Absent {

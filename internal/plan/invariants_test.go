@@ -174,7 +174,8 @@ func (f *fleet) checkReport(observation plan.Observation) {
 			f.t.Fatalf("declared Completed from an old view of %s", observed.Name)
 		}
 
-		if arrives && home && observed.ObservedVRG.Status.State != ramen.PrimaryState {
+		reportsPrimary := func(report *vrg) bool { return report != nil && report.Status.State == ramen.PrimaryState }
+		if arrives && home && !reportsPrimary(observed.ObservedVRG) && !reportsPrimary(observed.FeedbackVRG) {
 			f.t.Fatalf("declared %s while %s was not ready", next.Phase, observed.Name)
 		}
 

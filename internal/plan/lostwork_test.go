@@ -83,3 +83,21 @@ func TestStoredRecordsKeepTheirFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestATestCopyWhoseWorkIsLostKeepsItsPlaceUntilItStepsDown(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, true)
+	f.settle()
+	f.loseWork(f.site(west))
+	f.site(west).die()
+	f.order(ramen.ActionFailover, east, false)
+	f.settle()
+
+	if f.placement.Retained != west {
+		t.Fatalf("the workload is at %+v, and west may still be primary", f.placement.Decision)
+	}
+
+	f.site(west).revive()
+	f.settle()
+	f.expectHome(east)
+}

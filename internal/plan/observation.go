@@ -49,6 +49,9 @@ type ClusterState struct {
 	WorkDeleting bool
 	// ApplyError is the cluster's words for why it did not apply one of the DRPC's works.
 	ApplyError string
+	// AsksFeedback is whether the work has feedback rules. FeedbackVRG is the few fields that they have brought, or nil.
+	AsksFeedback bool
+	FeedbackVRG  *ramen.VolumeReplicationGroup
 
 	Presence view.Presence
 	// ObservedVRG is set if Presence is Present.

@@ -43,7 +43,7 @@ func newPlanner(observation Observation) *planner {
 		Observation: observation, was: &drpc.Status, latched: LatchedOf(drpc), volumes: volumesOf(drpc),
 		plan: Plan{
 			Labels: clone(drpc.Labels), Annotations: clone(drpc.Annotations), Status: *drpc.Status.DeepCopy(),
-			Views: map[string][]Ref{},
+			Views: map[string][]Ref{}, Urgency: map[string]Urgency{},
 		},
 	}
 	p.status = &p.plan.Status
@@ -68,6 +68,7 @@ func Next(observation Observation) Plan {
 	}
 
 	p.describe()
+	p.rankViews()
 
 	return p.finish()
 }
@@ -91,6 +92,7 @@ func (p *planner) protect() {
 	}
 
 	p.forgetFinishedFailover()
+	p.forgetSkippedStore()
 
 	if !p.checkHubRecovery() {
 		return
@@ -106,6 +108,7 @@ func (p *planner) protect() {
 
 	p.act()
 	p.syncVRGs(ended)
+	p.endFeedback()
 	p.recordLatched()
 	p.volumes.storeIn(p.plan.Annotations)
 	p.describeRelocation()

@@ -125,9 +125,11 @@ func (f *fleet) moves(g *game) moveSet {
 	m.add(3, func(*site) { f.reconcile(everyWrite) })
 	m.add(3, func(*site) { f.reconcile(1 + g.IntN(3)) })
 	m.add(3, func(s *site) { f.act(s); f.apply(s); f.reconcile(everyWrite) })
+	m.add(4, func(s *site) { f.act(s); f.feedBack(s); f.reconcile(everyWrite) })
+	m.add(1, func(s *site) { s.fedBack = nil })
 	m.add(2, func(s *site) { f.act(s); f.look(s); f.reconcile(everyWrite) })
 
-	for _, program := range []func(*site){f.apply, f.deploy, f.replicate, f.operate, f.work, f.look} {
+	for _, program := range []func(*site){f.apply, f.deploy, f.replicate, f.operate, f.work, f.look, f.feedBack} {
 		m.add(2, program)
 	}
 
@@ -397,4 +399,6 @@ func (f *fleet) checkEnd() {
 	if steps := plan.Next(f.observe()).Steps; len(steps) > 0 {
 		f.t.Fatalf("a settled plan still writes: %+v", steps)
 	}
+
+	f.expectUrgency(plan.Idle, plan.Idle)
 }

@@ -282,3 +282,13 @@ func TestRestoredDRPCThatIsCollectedKeepsItsVRGs(t *testing.T) {
 	f.expectNo(f.settle, plan.Remove, plan.RemoveFinalizers, plan.Ensure)
 	f.expectCondition(ramen.ConditionAvailable, isFalse, wire.ReasonDeletionHeld, "without ownerReferences")
 }
+
+func TestRestoredHubStopsNoWorkloadOnAClusterThatHasNotAnswered(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(east).die()
+	f.restore(f.drpc)
+	f.settle()
+	f.order(ramen.ActionRelocate, east, false)
+	f.site(west).die()
+	f.expectNo(f.settle, plan.SetPlacementDecision)
+}

@@ -135,8 +135,10 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 	p.progress(ramen.Relocating, ramen.ProgressionEnsuringVolumesAreSecondary)
 	p.peerReady(false, ramen.ReasonNotStarted, "Relocating to "+target.Name)
 
-	// A test copy keeps its place until it is promoted for real.
-	if !target.isDryRunPrimary() && p.Placement.Retained == "" && source.DesiredVRG != nil {
+	// A test copy keeps its place until it is promoted for real. On a recovered hub, a cluster that has not answered may be
+	// the primary, where an empty decision would delete the PVCs.
+	answered := source.DesiredVRG != nil && (target.DesiredVRG != nil || target.hasNoVRG())
+	if !target.isDryRunPrimary() && p.Placement.Retained == "" && answered {
 		p.place(Decision{})
 	}
 

@@ -61,7 +61,14 @@ func (p *planner) setRole(cluster *ClusterState, role role) {
 
 	role.storeIn(&vrg.Spec)
 	p.setNextSequence(vrg)
-	p.write(SetRole, cluster, vrg)
+
+	step := Step{Op: SetRole, Cluster: cluster.Name, VRG: vrg}
+	if p.Placement.Current != cluster.Name {
+		step.FeedbackVolumes = p.feedbackVolumes(role)
+	}
+
+	p.do(step)
+	cluster.DesiredVRG, cluster.AsksFeedback = vrg, false
 }
 
 // beganFinalSync holds from a relocation's first step until the VRG is promoted again.

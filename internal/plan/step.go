@@ -17,6 +17,8 @@ type Plan struct {
 
 	// Views lists, for each cluster, all that the next observation should include. The DRPC needs no other view.
 	Views map[string][]Ref
+	// Urgency says, for each cluster, how much depends on the next answer of the VRG's view.
+	Urgency map[string]Urgency
 	// NeedsS3VRG asks for the next observation to include the VRG that is saved in S3.
 	NeedsS3VRG bool
 	// Requeue asks for another reconcile as soon as the steps are done, where they cause no event that would bring one.
@@ -31,6 +33,8 @@ type Step struct {
 	Cluster string
 	// VRG is for the four operations of the latch.
 	VRG *ramen.VolumeReplicationGroup
+	// FeedbackVolumes is for SetRole: the volumes that the work's status feedback is to show. With none, it has no feedback.
+	FeedbackVolumes []string
 	// Decision is for SetPlacementDecision.
 	Decision Decision
 	// Auxiliary is for DeliverAuxiliary.
@@ -55,6 +59,9 @@ const (
 	Adopt   Op = "adopt the VRG"
 	SetRole Op = "set the VRG's role"
 	Remove  Op = "remove the VRG"
+
+	// EndFeedback removes the feedback rules from the VRG's work.
+	EndFeedback Op = "end the status feedback"
 
 	// ReopenView deletes the VRG's view, so that the next one has an answer from after this moment.
 	ReopenView Op = "open the VRG's view again"

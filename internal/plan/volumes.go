@@ -93,6 +93,13 @@ func (v volumes) add(report *ramen.VolumeReplicationGroup) {
 	}
 }
 
+// markMoved records that a promoted VRG has restored its VolSync volumes, where no view has shown that.
+func (v volumes) markMoved(promoted *ramen.VolumeReplicationGroup) {
+	for _, key := range destinationKeys(promoted) {
+		v[key] = uncopied
+	}
+}
+
 // trimTo drops what a record from a backup still lists, and the application no longer has.
 func (v volumes) trimTo(report *ramen.VolumeReplicationGroup) {
 	if listed := listedPVCs(report); report.Status.State == ramen.PrimaryState && len(listed) > 0 && !inFinalSync(report) {

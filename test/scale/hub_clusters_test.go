@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -30,6 +31,9 @@ type memoryClusters struct {
 	// urgent is a part of the names that skip the queue, as a real cluster would have none.
 	urgent        string
 	queue, bypass workqueue.TypedInterface[task]
+
+	// silent is set once a pacedCluster has taken over.
+	silent atomic.Bool
 
 	mu      sync.Mutex
 	objects map[located]any
@@ -81,6 +85,10 @@ func (m *memoryClusters) run(ctx context.Context, fail func(error)) {
 }
 
 func (m *memoryClusters) add(t task) {
+	if m.silent.Load() {
+		return
+	}
+
 	if strings.Contains(t.Name, m.urgent) {
 		m.bypass.Add(t)
 	} else {

@@ -57,6 +57,7 @@ func TestMain(m *testing.M) {
 // that starts with the sandbox.
 func TestConformance(t *testing.T) {
 	t.Run("takeover", testTakeover)
+	t.Run("lost store", testLostStore)
 	t.Run("profile change", testProfileChange)
 	t.Run("hub recovery", testHubRecovery)
 	t.Run("outage", testOutage)
@@ -74,7 +75,7 @@ func TestConformance(t *testing.T) {
 func setUp(ctx context.Context, s *sandbox.Sandbox) (err error) {
 	sb, east, west = s, s.Cluster("east"), s.Cluster("west")
 
-	operator, err = s.Hub.Install(ctx, "hub")
+	operator, err = s.Hub.Install(ctx, "hub", "--s3-probe-interval=2s")
 	if err != nil {
 		return err
 	}

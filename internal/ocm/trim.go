@@ -1,0 +1,45 @@
+package ocm
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	workv1 "open-cluster-management.io/api/work/v1"
+
+	"github.com/drlatch/drlatch/api/view"
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// TrimWork drops what nothing reads from a work that is to be cached. A hub holds thousands that are not Ramen's.
+func TrimWork(work *workv1.ManifestWork) {
+	if !isRamenWork(work) {
+		work.Annotations, work.Spec, work.Status = nil, workv1.ManifestWorkSpec{}, workv1.ManifestWorkStatus{}
+	}
+
+	// Only Refusal and Feedback read the agent's report on each manifest.
+	if _, ofApplication := DRPCOf(work); ofApplication && Applied(work) && !AsksFeedback(work) {
+		work.Status.ResourceStatus.Manifests = nil
+	}
+}
+
+// isRamenWork looks at names too, since older releases of Ramen mark no work. Anyone's work may hold a VRG.
+func isRamenWork(work *workv1.ManifestWork) bool {
+	_, ofApplication := DRPCOf(work)
+
+	return ofApplication || work.Labels[wire.LabelCreatedByRamen] != "" || work.Annotations[wire.AnnotationDRClusterName] != "" ||
+		work.Name == wire.ClusterWork || work.Name == wire.ClusterConfigWork ||
+		slices.ContainsFunc([]string{"-vrg-mw", "-ns-mw", "-recipe-mw", "-nf-mw", "-mmode-mw", "-secret-mw"}, func(suffix string) bool {
+			return strings.HasSuffix(work.Name, suffix)
+		}) ||
+		slices.ContainsFunc(work.Spec.Workload.Manifests, func(manifest workv1.Manifest) bool {
+			return bytes.Contains(manifest.Raw, []byte(wire.KindVRG))
+		})
+}
+
+// TrimView drops the result of a view that is neither Ramen's nor of a VRG.
+func TrimView(v *view.ManagedClusterView) {
+	if !strings.HasSuffix(v.Name, "-mcv") && v.Spec.Scope.Kind != wire.KindVRG {
+		v.Status = view.Status{}
+	}
+}

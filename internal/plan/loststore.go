@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+// skipLostStore takes the source's S3 store out of a failover's target, while the hub cannot reach that store. The
+// dr-cluster operator would wait 12 s on each call to it, for each PVC. The profile change puts the store back.
+func (p *planner) skipLostStore(target *ClusterState) {
+	source, vrg := p.peer(target), target.DesiredVRG.DeepCopy()
+	if source.DRCluster == nil || target.DRCluster == nil || !target.updatable() || p.DRPC.Spec.DryRun || p.DRPC.DeletionTimestamp != nil ||
+		!meta.IsStatusConditionFalse(source.DRCluster.Status.Conditions, wire.ConditionS3Reachable) {
+		return
+	}
+
+	lost, own := source.DRCluster.Spec.S3ProfileName, target.DRCluster.Spec.S3ProfileName
+	if lost == own || !slices.Contains(vrg.Spec.S3Profiles, lost) || !slices.Contains(vrg.Spec.S3Profiles, own) || !p.storeIsComplete(target) {
+		return
+	}
+
+	p.plan.Annotations[wire.AnnotationS3Skipped] = lost
+	vrg.Spec.S3Profiles = slices.DeleteFunc(vrg.Spec.S3Profiles, func(profile string) bool { return profile == lost })
+	p.ensure(target, vrg)
+}
+
+// storeIsComplete reports whether a cluster's own store answers, and was given all of the last primary's objects.
+func (p *planner) storeIsComplete(cluster *ClusterState) bool {
+	last, profile := p.lastReport(p.peer(cluster)), cluster.DRCluster.Spec.S3ProfileName
+
+	return last != nil && profile != wire.NoS3 && slices.Contains(last.Spec.S3Profiles, profile) &&
+		wire.Met(last.Status.Conditions, wire.ConditionClusterDataProtected, last.Generation) &&
+		wire.Met(cluster.DRCluster.Status.Conditions, wire.ConditionS3Reachable, cluster.DRCluster.Generation) &&
+		p.DRPC.Annotations[wire.AnnotationS3Filling] == ""
+}
+
+// forgetSkippedStore drops the record once the primary names the store again, or no cluster does.
+func (p *planner) forgetSkippedStore() {
+	skipped, primary := p.plan.Annotations[wire.AnnotationS3Skipped], p.primaryCluster()
+	owner := p.find(func(s *ClusterState) bool { return s.DRCluster != nil && s.DRCluster.Spec.S3ProfileName == skipped })
+
+	if owner == nil || primary != nil && slices.Contains(primary.DesiredVRG.Spec.S3Profiles, skipped) {
+		delete(p.plan.Annotations, wire.AnnotationS3Skipped)
+	}
+}
+
+// restoreSkippedStore is for a VRG that is about to be deleted, which purges only the stores that it names.
+func (p *planner) restoreSkippedStore(vrg *ramen.VolumeReplicationGroup) {
+	if skipped := p.DRPC.Annotations[wire.AnnotationS3Skipped]; skipped != "" && !slices.Contains(vrg.Spec.S3Profiles, skipped) {
+		vrg.Spec.S3Profiles = append(vrg.Spec.S3Profiles, skipped)
+	}
+}

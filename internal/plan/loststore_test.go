@@ -1,0 +1,74 @@
+package plan_test
+
+import (
+	"slices"
+	"testing"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+)
+
+func (s *site) setStoreReachable(status metav1.ConditionStatus) {
+	s.drCluster.Status.Conditions = []metav1.Condition{{Type: wire.ConditionS3Reachable, Status: status}}
+}
+
+func withEastAndItsStoreLost(t *testing.T) *fleet {
+	t.Helper()
+
+	f := protectedFleet(t)
+	f.site(east).die()
+	f.site(east).setStoreReachable(metav1.ConditionFalse)
+	f.site(west).setStoreReachable(metav1.ConditionTrue)
+
+	return f
+}
+
+func TestAFailoverSkipsALostStoreOnlyForACompleteOne(t *testing.T) {
+	for name, c := range map[string]struct {
+		change  func(*fleet)
+		skipped string
+	}{
+		"the other store is complete": {func(*fleet) {}, "s3-east"},
+		"the store answers":           {func(f *fleet) { f.site(east).setStoreReachable(metav1.ConditionTrue) }, ""},
+		"neither store answers":       {func(f *fleet) { f.site(west).setStoreReachable(metav1.ConditionFalse) }, ""},
+		"a store is being filled":     {func(f *fleet) { f.drpc.Annotations[wire.AnnotationS3Filling] = `["s3-west"]` }, ""},
+		"the uploads were not done": {func(f *fleet) {
+			meta.RemoveStatusCondition(&f.site(east).seen.Status.Conditions, wire.ConditionClusterDataProtected)
+		}, ""},
+	} {
+		f := withEastAndItsStoreLost(t)
+		c.change(f)
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+		f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+
+		profiles, skipped := f.site(west).live.Spec.S3Profiles, f.drpc.Annotations[wire.AnnotationS3Skipped]
+		if skipped != c.skipped || slices.Contains(profiles, "s3-east") != (c.skipped == "") {
+			t.Errorf("%s: the VRG has %q and %q is recorded as skipped, want %q", name, profiles, skipped, c.skipped)
+		}
+	}
+}
+
+func TestDisablingPurgesASkippedStoreToo(t *testing.T) {
+	f := withEastAndItsStoreLost(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.site(east).revive()
+	f.settle()
+	f.delete()
+
+	for round := 0; !f.site(west).workDeleting; round++ {
+		if round == 40 {
+			t.Fatal("the primary was never removed")
+		}
+
+		f.round()
+	}
+
+	if profiles := f.site(west).live.Spec.S3Profiles; !slices.Contains(profiles, "s3-east") {
+		t.Errorf("the primary is deleted with only %q", profiles)
+	}
+}
