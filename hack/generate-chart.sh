@@ -25,3 +25,19 @@ copy webhooks config/rbac/webhooks/*.yaml config/webhook/*.yaml config/certmanag
 copy dr config/rbac/dr/*.yaml
 copy quota config/rbac/quota/*.yaml
 copy monitoring config/prometheus/*.yaml
+
+# Kustomize generates this ConfigMap for the overlay.
+{
+	cat <<-END
+		# Generated from config/prometheus/dashboard.json by make generate. DO NOT EDIT.
+		apiVersion: v1
+		kind: ConfigMap
+		metadata:
+		  name: drlatch-dashboard
+		  namespace: drlatch-system
+		  labels: {app.kubernetes.io/name: drlatch, grafana_dashboard: "1"}
+		data:
+		  drlatch.json: |
+	END
+	sed 's/^/    /' config/prometheus/dashboard.json
+} >"$out/monitoring/prometheus-dashboard.yaml"

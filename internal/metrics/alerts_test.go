@@ -31,28 +31,36 @@ func readRules(t *testing.T, into any) {
 	must(t, json.Unmarshal(resource.Spec, into))
 }
 
-func TestAlertsFireAsTheirTestsSay(t *testing.T) {
-	promtool, err := exec.LookPath("promtool")
+// promtool runs in a folder that holds the files.
+func promtool(t *testing.T, files map[string]string, args ...string) {
+	t.Helper()
+
+	program, err := exec.LookPath("promtool")
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("promtool is not on PATH; it comes with Prometheus")
 	}
 
 	must(t, err)
 
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = t.TempDir()
+
+	for name, text := range files {
+		must(t, os.WriteFile(filepath.Join(cmd.Dir, name), []byte(text), 0o600))
+	}
+
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("promtool %v: %v\n%s", args, err, out)
+	}
+}
+
+func TestAlertsFireAsTheirTestsSay(t *testing.T) {
 	var rules json.RawMessage
 	readRules(t, &rules)
-	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "tests.yaml"), []byte(read(t, "testdata/alerts.yaml")), 0o600))
 
-	for _, args := range [][]string{{"check", "rules", "rules.yaml"}, {"test", "rules", "tests.yaml"}} {
-		cmd := exec.CommandContext(t.Context(), promtool, args...)
-
-		cmd.Dir = dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("promtool %v: %v\n%s", args, err, out)
-		}
-	}
+	files := map[string]string{"rules.yaml": string(rules), "tests.yaml": read(t, "testdata/alerts.yaml")}
+	promtool(t, files, "check", "rules", "rules.yaml")
+	promtool(t, files, "test", "rules", "tests.yaml")
 }
 
 func TestEveryAlertHasATestAndARunbookEntry(t *testing.T) {

@@ -71,6 +71,7 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	for i := range drpcs.Items {
 		drpc := &drpcs.Items[i]
 		s.application(drpc)
+		s.recovery(drpc)
 		s.sync(drpc, byName[drpc.Spec.DRPolicyRef.Name])
 	}
 

@@ -3,6 +3,7 @@ package metrics
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 var (
@@ -27,6 +29,9 @@ var (
 	schemeLatched    = ofDRPC("drlatch_scheme_latched", "1 if the DRPC keeps a scheme that its policy no longer offers, else 0.")
 	classesUnusable  = ofDRPC("drlatch_peer_classes_unusable",
 		"1 if the DRPC has stale peerClass identifiers, or a PVC whose class is not offered, else 0.")
+
+	recoveryTime = ofDRPC("drlatch_last_recovery_seconds",
+		"How long the DRPC's last failover or relocation took to place the workload.", "action")
 
 	invalidCIDRs     = ofDRCluster("ramen_invalid_cidrs_detected", "1 if spec.cidrs is malformed or misses a storage client, else 0.")
 	undetectedCIDRs  = ofDRCluster("ramen_undetected_cidrs_found", "1 if spec.cidrs has a network with no storage client, else 0.")
@@ -148,6 +153,24 @@ func (s scrape) sync(drpc *ramen.DRPlacementControl, regional *ramen.DRPolicy) {
 	s.drpcGauge(lastSyncTime, drpc, at, regional.Name, interval)
 	s.drpcGauge(lastSyncDuration, drpc, took, interval)
 	s.drpcGauge(lastSyncBytes, drpc, moved, interval)
+}
+
+// recovery ends when the workload is placed. The DRPC's actionDuration goes on until the old site, which may be lost, has
+// been cleaned up, so here it only keeps a later change of Available from counting.
+func (s scrape) recovery(drpc *ramen.DRPlacementControl) {
+	status := &drpc.Status
+	if drpc.Spec.Action == "" || status.ActionStartTime == nil || !plan.Arrived(drpc) {
+		return
+	}
+
+	took := conditionOf(status.Conditions, ramen.ConditionAvailable).LastTransitionTime.Sub(status.ActionStartTime.Time)
+	if status.ActionDuration != nil {
+		took = min(took, status.ActionDuration.Duration)
+	}
+
+	if took >= 0 {
+		s.drpcGauge(recoveryTime, drpc, took.Seconds(), strings.ToLower(string(drpc.Spec.Action)))
+	}
 }
 
 func (s scrape) totals(drpcs []ramen.DRPlacementControl) {

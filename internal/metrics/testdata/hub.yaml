@@ -41,12 +41,16 @@ metadata:
   annotations:
     drplacementcontrol.ramendr.openshift.io/dr-action-count: '{"failover":2,"relocate":1}'
     drplacementcontrol.ramendr.openshift.io/is-cg-enabled: "true"
-spec: {drPolicyRef: {name: hourly}}
+spec: {drPolicyRef: {name: hourly}, action: Failover}
 status:
+  phase: FailedOver
+  actionStartTime: "1970-01-01T00:10:00Z"
+  actionDuration: 30m
   lastGroupSyncTime: "1970-01-01T01:00:00Z"
   lastGroupSyncDuration: 1m30s
   lastGroupSyncBytes: 4096
   conditions:
+  - {type: Available, status: "True", reason: FailedOver, lastTransitionTime: "1970-01-01T00:10:42Z"}
   - {type: Protected, status: "True", reason: Protected}
   - {type: PeerClassesCurrent, status: "False", reason: SchemeLatched}
 ---
