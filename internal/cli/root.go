@@ -15,10 +15,13 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/doctor"
 	"github.com/drlatch/drlatch/internal/cli/explain"
+	"github.com/drlatch/drlatch/internal/cli/gather"
 	"github.com/drlatch/drlatch/internal/cli/move"
+	"github.com/drlatch/drlatch/internal/cli/protect"
 	"github.com/drlatch/drlatch/internal/cli/reprotect"
 	"github.com/drlatch/drlatch/internal/cli/serve"
 	"github.com/drlatch/drlatch/internal/cli/status"
+	"github.com/drlatch/drlatch/internal/cli/unprotected"
 	"github.com/drlatch/drlatch/internal/cli/usage"
 	"github.com/drlatch/drlatch/internal/cli/version"
 )
@@ -64,18 +67,12 @@ func newRoot(program string, args []string) *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, command.CommandPath())
 	})
-	root.AddCommand(
-		status.NewCommand(),
-		move.NewFailoverCommand(),
-		move.NewRelocateCommand(),
-		reprotect.NewCommand(),
-		usage.NewCommand(),
-		check.NewCommand(),
-		explain.NewCommand(),
-		doctor.NewCommand(),
-		serve.NewCommand(),
-		version.NewCommand(),
-	)
+	addGroup(root, "Protection Commands:",
+		status.NewCommand(), unprotected.NewCommand(), protect.NewCommand(), reprotect.NewCommand(), protect.NewUnprotectCommand())
+	addGroup(root, "Recovery Commands:", move.NewFailoverCommand(), move.NewRelocateCommand())
+	addGroup(root, "Diagnosis Commands:",
+		doctor.NewCommand(), check.NewCommand(), usage.NewCommand(), explain.NewCommand(), gather.NewCommand())
+	root.AddCommand(serve.NewCommand(), version.NewCommand())
 
 	switch strings.TrimSuffix(filepath.Base(program), ".exe") {
 	case completerName:
@@ -87,4 +84,14 @@ func newRoot(program string, args []string) *cobra.Command {
 	root.SetArgs(args)
 
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+
+	for _, command := range commands {
+		command.GroupID = title
+	}
+
+	root.AddCommand(commands...)
 }

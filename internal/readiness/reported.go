@@ -2,9 +2,11 @@ package readiness
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,11 +19,16 @@ import (
 const onlyReported = "This is what the hub last wrote on the DRPC. Left out, since you may not read them: " +
 	"the clusters, works, classes and S3 stores, and whether the hub's operator runs."
 
-// ReadReported describes applications from their DRPCs alone, for a user who has rights in one namespace only.
-func ReadReported(ctx context.Context, c client.Reader, selection Selection) ([]*Application, error) {
+// ReadAsAllowed is ReadApplications, but makes do with the DRPCs for a user who has rights in one namespace only.
+func ReadAsAllowed(ctx context.Context, c client.Reader, selection Selection) ([]*Application, error) {
+	whole, denied := ReadApplications(ctx, c, selection)
+	if !apierrors.IsForbidden(denied) {
+		return whole, denied
+	}
+
 	drpcs, err := ListDRPCs(ctx, c, selection.ListOptions()...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; %w", denied, err)
 	}
 
 	apps := selection.applications(drpcs, func(drpc *ramen.DRPlacementControl) *Application { return Reported(drpc, time.Now()) })

@@ -21,6 +21,8 @@ type Line struct {
 	Name string `json:"name"`
 	// Missing means that the volumes have something to record, and the usage does not exist.
 	Missing bool `json:"missing,omitempty"`
+	// Unchecked means that the volumes could not be read, so that Recomputed and Drift say nothing.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Recorded is the usage's own figure, as it is spelled there.
 	Recorded   cns.Quantity `json:"recorded,omitempty"`
 	Recomputed int64        `json:"recomputedBytes"`
@@ -33,6 +35,8 @@ type Charge struct {
 	Size
 
 	Volume string `json:"name"`
+	// PVC is empty if no PersistentVolume ties the volume to one.
+	PVC string `json:"pvc,omitempty"`
 }
 
 // StatementOf draws up a namespace's statement from its usages and quotas, and the volumes of any namespace.

@@ -43,11 +43,25 @@ func CompleteFlag(command *cobra.Command, flag string, complete cobra.Completion
 
 func (c *Connection) completeFlags(command *cobra.Command) {
 	CompleteFlag(command, "namespace", c.namesOf(corev1.SchemeGroupVersion.WithKind("NamespaceList")))
-	CompleteFlag(command, "context", func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		config, _ := c.loader().RawConfig()
+	CompleteFlag(command, "context", c.Contexts())
+}
 
-		return startingWith(prefix, slices.Sorted(maps.Keys(config.Contexts)))
-	})
+// Policies completes a flag with the DRPolicies.
+func (c *Connection) Policies() cobra.CompletionFunc {
+	return c.namesOf(ramen.GroupVersion.WithKind("DRPolicyList"))
+}
+
+// Contexts completes a flag with the kubeconfig's contexts.
+func (c *Connection) Contexts() cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return startingWith(prefix, c.contexts())
+	}
+}
+
+func (c *Connection) contexts() []string {
+	config, _ := c.loader().RawConfig()
+
+	return slices.Sorted(maps.Keys(config.Contexts))
 }
 
 // namesOf offers only the fixed words when the cluster cannot be read: a completion has nowhere to show an error.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 )
 
@@ -84,4 +85,21 @@ func Count(n int, noun string) string {
 	}
 
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Manifests prints objects for `kubectl apply`: as YAML documents, or in JSON as a List.
+func (p *Printer) Manifests(format Format, objects ...*unstructured.Unstructured) error {
+	if format == FormatJSON {
+		return p.Print(format, map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}, nil)
+	}
+
+	for _, object := range objects {
+		p.write("---\n")
+
+		if err := p.Print(FormatYAML, object, nil); err != nil {
+			return err
+		}
+	}
+
+	return nil
 }

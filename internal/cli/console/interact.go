@@ -88,15 +88,6 @@ func stopped(ctx context.Context, lastErr error) error {
 	return errors.New(why)
 }
 
-// WithTimeout applies a --timeout flag, whose zero means no limit.
-func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-
-	return context.WithTimeout(ctx, timeout)
-}
-
 // Steps prints each new state of something that is being waited for, with the time since the wait began.
 type Steps struct {
 	printer *Printer

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"regexp"
 	"strings"
@@ -38,7 +39,8 @@ type Session struct {
 	// Namespace comes from --namespace, or else from the context.
 	Namespace string
 
-	command *cobra.Command
+	command    *cobra.Command
+	connection *Connection
 }
 
 // Connect gives a command kubectl's flags for choosing a cluster, and makes it call run once connected.
@@ -59,7 +61,8 @@ func Connect(command *cobra.Command, run func(ctx context.Context, s *Session, a
 
 // Connection holds the flags that choose a cluster.
 type Connection struct {
-	flags *genericclioptions.ConfigFlags
+	flags    *genericclioptions.ConfigFlags
+	standard *pflag.FlagSet
 }
 
 // dailyFlags are those that help shows, with their text. The rest work as they do in kubectl.
@@ -73,13 +76,13 @@ func (c *Connection) addFlags(command *cobra.Command) {
 	// Discovery is not cached on disk.
 	c.flags.CacheDir = nil
 
-	standard := pflag.NewFlagSet("", pflag.ContinueOnError)
-	c.flags.AddFlags(standard)
-	standard.VisitAll(func(flag *pflag.Flag) {
+	c.standard = pflag.NewFlagSet("", pflag.ContinueOnError)
+	c.flags.AddFlags(c.standard)
+	c.standard.VisitAll(func(flag *pflag.Flag) {
 		flag.Usage, flag.Hidden = cmp.Or(dailyFlags[flag.Name], flag.Usage), dailyFlags[flag.Name] == ""
 	})
 
-	command.Flags().AddFlagSet(standard)
+	command.Flags().AddFlagSet(c.standard)
 	c.completeFlags(command)
 }
 
@@ -119,7 +122,7 @@ func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Sessi
 		config.Timeout = timeout
 	}
 
-	s := &Session{Printer: NewPrinter(command.OutOrStdout()), Config: config, command: command}
+	s := &Session{Printer: NewPrinter(command.OutOrStdout()), Config: config, command: command, connection: c}
 
 	s.Namespace, _, err = loader.Namespace()
 	if err != nil {
@@ -132,6 +135,51 @@ func (c *Connection) open(command *cobra.Command, timeout time.Duration) (*Sessi
 	}
 
 	return s, nil
+}
+
+// Open connects to another context of the same kubeconfig. No other flag carries over: a token is for one cluster.
+func (s *Session) Open(contextName string) (*Session, error) {
+	flags := genericclioptions.NewConfigFlags(false)
+	flags.KubeConfig, flags.Timeout, flags.Context = s.connection.flags.KubeConfig, s.connection.flags.Timeout, &contextName
+
+	return (&Connection{flags: flags}).open(s.command, defaultRequestTimeout)
+}
+
+// Contexts returns the names of the kubeconfig's contexts.
+func (s *Session) Contexts() []string {
+	return s.connection.contexts()
+}
+
+// Run runs another of the plugin's commands with this one's connection flags, less its namespace.
+func (s *Session) Run(ctx context.Context, out io.Writer, command *cobra.Command, args ...string) error {
+	root := &cobra.Command{Use: s.command.Root().Use, SilenceUsage: true, SilenceErrors: true}
+	root.AddCommand(command)
+
+	s.command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name == "namespace" || s.connection.standard.Lookup(flag.Name) == nil {
+			return
+		}
+
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+
+		for _, value := range values {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	})
+
+	root.SetArgs(append([]string{command.Name()}, args...))
+	root.SetOut(out)
+	root.SetErr(out)
+
+	return root.ExecuteContext(ctx)
+}
+
+// Given reports whether the user has set a flag.
+func (s *Session) Given(flag string) bool {
+	return s.command.Flags().Changed(flag)
 }
 
 // Explain turns a failure to use the cluster into one line that says what to do. Other errors pass unchanged.
@@ -177,9 +225,12 @@ func (s *Session) spell(program string, args []string) string {
 		words = append(words, shellQuote(arg))
 	}
 
-	for _, name := range []string{"kubeconfig", clientcmd.FlagContext, clientcmd.FlagClusterName, clientcmd.FlagAPIServer} {
-		if flag := s.command.Flag(name); flag.Changed {
-			words = append(words, "--"+name, shellQuote(flag.Value.String()))
+	flags := s.connection.flags
+	for _, flag := range [][2]string{
+		{"--kubeconfig", *flags.KubeConfig}, {"--context", *flags.Context}, {"--cluster", *flags.ClusterName}, {"--server", *flags.APIServer},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[0], shellQuote(flag[1]))
 		}
 	}
 

@@ -6,20 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/cli/gitops"
+	"github.com/drlatch/drlatch/internal/cli/protect"
 	"github.com/drlatch/drlatch/internal/kube"
-	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -27,43 +25,51 @@ import (
 type job struct {
 	*console.Session
 
-	key  client.ObjectKey
-	file string
+	key          client.ObjectKey
+	file         string
+	gitOpsPaused bool
 	// successor is the DRPC to create.
 	successor *unstructured.Unstructured
-	// old is the DRPC as the plan saw it. It is nil if an earlier run has already deleted it.
-	old *unstructured.Unstructured
+	// app is the application as the plan saw it. It is nil if an earlier run has already deleted its DRPC.
+	app *readiness.Application
+
+	show func(state string)
 }
 
-// prepare finds the successor, prints the plan, and reports whether an earlier run has passed the point of no return.
-func (j *job) prepare(ctx context.Context) (begun bool, err error) {
+// begun reports whether an earlier run has passed the point of no return.
+func (j *job) begun() bool {
+	return j.app == nil
+}
+
+// prepare finds the successor, and prints the plan.
+func (j *job) prepare(ctx context.Context, want edit) (err error) {
 	j.successor, err = load(j.file, j.key)
 	if err != nil {
-		return false, err
+		return err
 	}
 
 	live, err := readiness.FindDRPC(ctx, j.Client, j.key)
 
 	switch {
 	case err != nil:
-		return false, err
+		return err
 	case j.successor == nil && live == nil:
-		return false, fmt.Errorf("there is no DRPlacementControl %s, and no file %s to resume from (see --file)", j.key, j.file)
+		return fmt.Errorf("there is no DRPlacementControl %s, and no file %s to resume from (see --file)", j.key, j.file)
 	case j.successor == nil || live != nil && j.isOld(live) && !kube.Deleting(live):
 		// The workload may have moved since any file was saved, so the plan is made afresh.
-		return false, j.plan(ctx)
+		return j.plan(ctx, want)
 	case live != nil && !j.isOld(live) && !j.isSuccessor(live):
-		return false, fmt.Errorf("%s was saved for another DRPlacementControl than the %s that exists now: "+
+		return fmt.Errorf("%s was saved for another DRPlacementControl than the %s that exists now: "+
 			"delete the file, or choose another with --file", j.file, j.key)
 	case live == nil:
 		if err := j.checkHub(ctx); err != nil {
-			return false, err
+			return err
 		}
 	}
 
 	j.Linef("Resuming the reprotection of %s from %s.", j.key, j.file)
 
-	return true, nil
+	return nil
 }
 
 func (j *job) isOld(drpc client.Object) bool {
@@ -76,7 +82,7 @@ func (j *job) isSuccessor(drpc client.Object) bool {
 
 // checkHub keeps a file from being played against another hub, where no DRPC of that name would be found either.
 func (j *job) checkHub(ctx context.Context) error {
-	name, _, _ := unstructured.NestedString(j.successor.Object, "spec", "drPolicyRef", "name")
+	name := specField(j.successor, "drPolicyRef", "name")
 
 	policy, err := kube.GetOrNil[ramen.DRPolicy](ctx, j.Client, "", name)
 	if err == nil && (policy == nil || string(policy.UID) != j.successor.GetAnnotations()[wire.AnnotationPolicyUID]) {
@@ -87,100 +93,144 @@ func (j *job) checkHub(ctx context.Context) error {
 	return err
 }
 
-func (j *job) plan(ctx context.Context) error {
-	// Read first, so that a change made during the survey fails the check in disable.
-	j.old = readiness.UnstructuredDRPC(j.key)
-	if err := j.Client.Get(ctx, j.key, j.old); err != nil {
-		return err
-	}
-
+func (j *job) plan(ctx context.Context, want edit) error {
 	app, err := readiness.ReadApplication(ctx, j.Client, j.key)
 	if err != nil {
 		return err
 	}
 
-	err = refusal(app)
+	// Read second, so that a change in between fails the check in protect.Disable.
+	old := readiness.UnstructuredDRPC(j.key)
+	if err := j.Client.Get(ctx, j.key, old); err != nil {
+		return err
+	}
+
+	j.app = app
+
+	policy, err := j.planSuccessor(ctx, old, want)
+	if err != nil {
+		return fmt.Errorf("%s cannot be reprotected now: %w", j.key, err)
+	}
+
+	// Authorization and admission come before the check for the name, so this finds out in time.
+	err = j.Client.Create(ctx, j.successor.DeepCopy(), client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
+	if client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("DR could not be enabled again for %s, so it was not disabled: %w", j.key, err)
+	}
+
+	printPlan(j.Printer, app, policy, j.successor)
+
+	return nil
+}
+
+// planSuccessor returns the successor's policy.
+func (j *job) planSuccessor(ctx context.Context, old *unstructured.Unstructured, want edit) (*ramen.DRPolicy, error) {
+	if tool := gitops.Tool(old); tool != "" && !j.gitOpsPaused {
+		return nil, fmt.Errorf("%s applies its DRPC, and would put the old one back as soon as it is deleted. "+
+			"Pause that, and run this again with --gitops-paused", tool)
+	}
+
+	source, err := want.applyTo(old)
+	if err != nil {
+		return nil, err
+	}
+
+	policy, err := protect.UsablePolicy(ctx, j.Client, specField(source, "drPolicyRef", "name"))
+	if err != nil {
+		return nil, err
+	}
+
+	if err := refusal(j.app, policy, selectorText(source) != selectorText(old)); err != nil {
+		return nil, err
+	}
+
+	j.successor, err = successorOf(source, j.app, policy)
+	if err != nil {
+		return nil, err
+	}
+
+	decided, err := decidedCluster(ctx, j.Client, j.successor)
+	if err == nil && decided != j.app.Home {
+		err = fmt.Errorf("it is primary on %s, but placed on %q", j.app.Home, decided)
+	}
+
+	return policy, err
+}
+
+// start saves the successor and disables DR, unless an earlier run has. With named, its progress carries its name.
+func (j *job) start(ctx context.Context, named bool) error {
+	steps := j.Steps()
+
+	j.show = steps.Show
+	if named {
+		j.show = func(state string) { steps.Show(j.key.String() + ": " + state) }
+	}
+
+	if j.begun() {
+		return nil
+	}
+
+	// The plan may be hours old, and a cluster may have been lost since.
+	now, err := readiness.ReadApplication(ctx, j.Client, j.key)
 	if err == nil {
-		j.successor, err = successorOf(j.old, app)
+		err = unsettled(now)
 	}
 
 	if err != nil {
 		return fmt.Errorf("%s cannot be reprotected now: %w", j.key, err)
 	}
 
-	if decided, err := decidedCluster(ctx, j.Client, j.successor); err != nil {
+	if err := save(j.file, j.successor); err != nil {
 		return err
-	} else if decided != app.Home {
-		return fmt.Errorf("%s cannot be reprotected now: it is primary on %s, but placed on %q", j.key, app.Home, decided)
 	}
 
-	// Authorization and admission come before the check for the name, so this finds out in time.
-	if err := j.Client.Create(ctx, j.successor.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("DR could not be enabled again, so it was not disabled: %w", err)
-	}
+	j.show("disabling DR, keeping the PVCs")
 
-	printPlan(j.Printer, app, j.file)
+	if err := protect.Disable(ctx, j.Client, j.app.DRPC); err != nil {
+		return j.interrupted(err)
+	}
 
 	return nil
 }
 
-// finish does whatever is left, and removes the file once the application is protected.
-func (j *job) finish(ctx context.Context, timeout time.Duration) error {
-	steps := j.Steps()
-
-	if j.old != nil {
-		steps.Show("disabling DR, keeping the PVCs")
-
-		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return j.disable(ctx) }); err != nil {
-			return err
-		}
+// end removes the file once the successor needs no more help.
+func (j *job) end(err error) error {
+	switch empty := errors.Is(err, protect.ErrNoPVCs); {
+	case err == nil:
+		j.Line(console.Good.Sprintf("%s is protected again on %s.", j.key, specField(j.successor, "preferredCluster")))
+	case !empty:
+		return j.interrupted(err)
+	default:
+		err = fmt.Errorf("DR is enabled again for %s, but %w", j.key, err)
 	}
 
-	ctx, cancel := console.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	if err := console.Poll(ctx, func() (bool, error) { return j.advance(ctx, steps) }); err != nil {
-		return err
+	if tool := gitops.Tool(j.successor); tool != "" || j.gitOpsPaused {
+		j.Line(console.Caution.Sprintf("Before you resume %s, commit any change that you made here, remove action and failoverCluster, and set:",
+			cmp.Or(tool, "the GitOps tool")))
+		j.Command("  ", "preferredCluster: "+specField(j.successor, "preferredCluster"))
 	}
 
-	return os.Remove(j.file)
+	return errors.Join(err, os.Remove(j.file))
 }
 
-// disable deletes the DRPC only as it was planned for, and only with the annotation on it. Older Ramen deletes the
-// PVCs otherwise.
-func (j *job) disable(ctx context.Context) error {
-	drpc := readiness.UnstructuredDRPC(j.key)
-	if err := j.Client.Get(ctx, j.key, drpc); err != nil {
-		return err
-	}
-
-	if !j.isOld(drpc) || drpc.GetGeneration() != j.old.GetGeneration() {
-		return errors.New("the DRPlacementControl was changed after the plan was made, and has not been deleted")
-	}
-
-	err := kube.Patch(ctx, j.Client, drpc, func() {
-		drpc.SetAnnotations(labels.Merge(drpc.GetAnnotations(), map[string]string{wire.AnnotationDoNotDeletePVC: wire.True}))
-	})
-	if err != nil {
-		return err
-	}
-
-	return j.Client.Delete(ctx, drpc, client.Preconditions{UID: new(drpc.GetUID()), ResourceVersion: new(drpc.GetResourceVersion())})
+func (j *job) interrupted(err error) error {
+	return fmt.Errorf("%s\n%s may be unprotected. Its DRPC is saved in %s. To resume:\n  %s", j.Explain(err).Error(),
+		j.key, j.file, j.Drlatch("reprotect", j.key.Name, "-n", j.key.Namespace, "--file", j.file))
 }
 
 // advance takes the next step that the hub's state calls for, and reports whether there is no more to do.
-func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
+func (j *job) advance(ctx context.Context) (bool, error) {
 	live, err := readiness.FindDRPC(ctx, j.Client, j.key)
 
 	switch {
 	case err != nil:
 		return false, err
 	case live == nil:
-		err := j.enable(ctx, steps)
+		err := j.enable(ctx)
 
 		return apierrors.IsInvalid(err), err
 	case j.isOld(live):
-		steps.Show("waiting for " + readiness.WaitingFor(live))
+		j.show("waiting for " + readiness.WaitingFor(live))
 
 		return false, nil
 	case !j.isSuccessor(live):
@@ -188,48 +238,29 @@ func (j *job) advance(ctx context.Context, steps *console.Steps) (bool, error) {
 			"compare its action and preferredCluster with the saved ones")
 	case kube.Deleting(live):
 		return true, errors.New("the new DRPlacementControl is being deleted")
-	default:
-		return j.protected(live, steps), nil
 	}
+
+	state, err := protect.Progress(ctx, j.Client, j.key)
+	if state != "" {
+		j.show(state)
+	}
+
+	return state == "" && err == nil || errors.Is(err, protect.ErrNoPVCs), err
 }
 
 // enable asks the placement again: the workload may have been moved by hand while this command was not running.
-func (j *job) enable(ctx context.Context, steps *console.Steps) error {
+func (j *job) enable(ctx context.Context) error {
 	decided, err := decidedCluster(ctx, j.Client, j.successor)
 	if err != nil {
 		return err
 	}
 
-	drpc := j.successor.DeepCopy()
-	saved, _, _ := unstructured.NestedString(drpc.Object, "spec", "preferredCluster")
-	home := cmp.Or(decided, saved)
-
-	if err := unstructured.SetNestedField(drpc.Object, home, "spec", "preferredCluster"); err != nil {
+	home := cmp.Or(decided, specField(j.successor, "preferredCluster"))
+	if err := unstructured.SetNestedField(j.successor.Object, home, "spec", "preferredCluster"); err != nil {
 		return err
 	}
 
-	steps.Show("enabling DR on " + home)
+	j.show("enabling DR on " + home)
 
-	return client.IgnoreAlreadyExists(j.Client.Create(ctx, drpc))
-}
-
-func (j *job) protected(drpc *ramen.DRPlacementControl, steps *console.Steps) bool {
-	protection := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
-
-	switch {
-	case !plan.Settled(drpc):
-		steps.Show("waiting for " + readiness.WaitingFor(drpc))
-	case wire.Met(drpc.Status.Conditions, ramen.ConditionProtected, drpc.Generation):
-		j.Line(console.Good.Sprintf("%s is protected again on %s.", j.key, plan.LastPlacedOn(drpc)))
-
-		return true
-	case protection != nil && protection.Reason == wire.ReasonNoPVCs:
-		j.Line(console.Caution.Sprintf("DR is enabled again for %s, which has no PVC to protect.", j.key))
-
-		return true
-	case protection != nil && protection.Message != "":
-		steps.Show("not protected yet: " + protection.Message)
-	}
-
-	return false
+	return client.IgnoreAlreadyExists(j.Client.Create(ctx, j.successor.DeepCopy()))
 }

@@ -17,8 +17,7 @@ import (
 // decidedCluster returns where a DRPC's Placement or PlacementRule puts the workload, if anywhere. While DR is
 // disabled, nothing else on the hub says.
 func decidedCluster(ctx context.Context, c client.Client, drpc *unstructured.Unstructured) (string, error) {
-	kind, _, _ := unstructured.NestedString(drpc.Object, "spec", "placementRef", "kind")
-	name, _, _ := unstructured.NestedString(drpc.Object, "spec", "placementRef", "name")
+	kind, name := specField(drpc, "placementRef", "kind"), specField(drpc, "placementRef", "name")
 
 	if kind != "Placement" {
 		rule, err := kube.GetOrNil[governance.PlacementRule](ctx, c, drpc.GetNamespace(), name)

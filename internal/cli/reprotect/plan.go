@@ -9,28 +9,47 @@ import (
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
+	"github.com/drlatch/drlatch/internal/cli/protect"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
-// refusal says why DR could not be disabled cleanly, or could not be enabled again afterwards.
-func refusal(app *readiness.Application) error {
+// refusal says why DR could not be disabled cleanly, or could not be enabled again under the policy. A new selector
+// may be meant to leave out the PVCs of a class that has no peer.
+func refusal(app *readiness.Application, policy *ramen.DRPolicy, newSelector bool) error {
+	if err := cmp.Or(protect.CheckPolicy(policy), unsettled(app)); err != nil {
+		return err
+	}
+
+	if !slices.Contains(policy.Spec.DRClusters, app.Home) {
+		return fmt.Errorf("it runs on %s, which DRPolicy %s does not list", app.Home, policy.Name)
+	}
+
+	for _, class := range app.Classes {
+		if _, offered := peerclass.OfPolicy(policy).Find(class.Name); class.InUse && !offered && !newSelector {
+			return fmt.Errorf("DRPolicy %s offers nothing for its class %s, so it would stay unprotected", policy.Name, class.Name)
+		}
+	}
+
+	return nil
+}
+
+// unsettled says why it is not the moment to drop the peer's copy.
+func unsettled(app *readiness.Application) error {
 	home := app.Site(app.Home)
 
 	switch {
 	case kube.Deleting(app.DRPC):
 		return errors.New("its DR is being disabled; if an earlier reprotect did that, name its file with --file")
-	case app.DRPolicy == nil || kube.Deleting(app.DRPolicy) ||
-		!meta.IsStatusConditionTrue(app.DRPolicy.Status.Conditions, ramen.DRPolicyValidated):
-		return fmt.Errorf("DRPolicy %s is missing, being deleted or not validated, so DR could not be enabled again", app.Policy)
+	case app.HubStopped():
+		return errors.New("no hub operator is running")
 	case app.DRPC.Spec.Action != "" && !plan.Settled(app.DRPC):
 		return fmt.Errorf("its %s is not finished: it is waiting for %s", app.DRPC.Spec.Action, app.WaitingFor)
 	case home == nil || app.Phase == ramen.WaitForUser || app.Home != plan.LastPlacedOn(app.DRPC):
@@ -47,36 +66,41 @@ func refusal(app *readiness.Application) error {
 		return fmt.Errorf("its VRG on %s cannot be seen", app.Home)
 	}
 
-	for _, class := range app.Classes {
-		if class.InUse && class.Offered == "" {
-			return fmt.Errorf("DRPolicy %s offers nothing for its class %s, so it would stay unprotected", app.Policy, class.Name)
-		}
-	}
-
 	return nil
 }
 
-func printPlan(out *console.Printer, app *readiness.Application, file string) {
+func printPlan(out *console.Printer, app *readiness.Application, policy *ramen.DRPolicy, successor *unstructured.Unstructured) {
+	say := func(format string, args ...any) { out.Indented("  ", console.Plain.Sprintf(format, args...)) }
+
 	out.Line(console.Strong.Sprintf("Reprotect %s on %s.", app.Key(), app.Home))
 
+	if policy.Name != app.Policy {
+		say("Its policy changes from %s to %s.", app.Policy, policy.Name)
+	}
+
+	if old, next := readiness.SelectorText(&app.DRPC.Spec.PVCSelector), selectorText(successor); old != next {
+		say("Its PVC selector changes from %q to %q.", old, next)
+	}
+
+	offered := peerclass.OfPolicy(policy)
+
 	for _, class := range app.Classes {
-		switch {
+		switch entry, found := offered.Find(class.Name); {
 		case !class.InUse:
-		case class.Scheme != class.Offered:
-			out.Indented("  ", console.Plain.Sprintf("Class %s changes from %s to %s.", class.Name, cmp.Or(class.Scheme, "no entry"), class.Offered))
+		case !found:
+			say("Class %s has no peer: the selector must leave its PVCs out.", class.Name)
+		case class.Scheme != offered.Scheme(entry).String():
+			say("Class %s changes from %s to %s.", class.Name, cmp.Or(class.Scheme, "no entry"), offered.Scheme(entry))
 		case class.Standing == peerclass.Stale:
-			out.Indented("  ", console.Plain.Sprintf("Class %s keeps %s, and takes the policy's identifiers.", class.Name, class.Scheme))
+			say("Class %s keeps %s, and takes the policy's identifiers.", class.Name, class.Scheme)
 		default:
-			out.Indented("  ", console.Plain.Sprintf("Class %s keeps %s.", class.Name, class.Scheme))
+			say("Class %s keeps %s.", class.Name, class.Scheme)
 		}
 	}
 
-	if peerclass.ForcesVolSync(app.DRPC.Annotations) {
-		out.Indented("  ", console.Plain.Text("Its use-volsync annotation is kept, and overrides native replication."))
+	if peerclass.ForcesVolSync(successor.GetAnnotations()) {
+		say("Its use-volsync annotation overrides native replication.")
 	}
-
-	out.Indented("  ", console.Plain.Sprintf("It keeps running, and keeps its PVCs. Its DRPC is saved in %s first.", file))
-	out.Indented("  ", console.Caution.Sprintf("It is unprotected meanwhile: its copy on %s is dropped, and synced again in full.", app.Peer))
 }
 
 // historical reports whether an annotation records the old DRPC's history, or a leave given to one of its writes.
@@ -86,7 +110,7 @@ func historical(key, _ string) bool {
 }
 
 // successorOf returns the DRPC that protects the workload where it runs now, with every field that the user set.
-func successorOf(old *unstructured.Unstructured, app *readiness.Application) (*unstructured.Unstructured, error) {
+func successorOf(old *unstructured.Unstructured, app *readiness.Application, policy *ramen.DRPolicy) (*unstructured.Unstructured, error) {
 	successor := readiness.UnstructuredDRPC(app.Key())
 
 	labels := old.GetLabels()
@@ -96,7 +120,7 @@ func successorOf(old *unstructured.Unstructured, app *readiness.Application) (*u
 	annotations := map[string]string{}
 	maps.Copy(annotations, old.GetAnnotations())
 	maps.DeleteFunc(annotations, historical)
-	annotations[wire.AnnotationReplaces], annotations[wire.AnnotationPolicyUID] = string(old.GetUID()), string(app.DRPolicy.UID)
+	annotations[wire.AnnotationReplaces], annotations[wire.AnnotationPolicyUID] = string(app.DRPC.UID), string(policy.UID)
 	successor.SetAnnotations(annotations)
 
 	spec, found, err := unstructured.NestedMap(old.Object, "spec")

@@ -33,7 +33,7 @@ func TestRefusal(t *testing.T) {
 		hub := upstream.Hub("shop")
 		change(hub)
 
-		if got := fmt.Sprint(refusal(hub.Applications()[0])); !strings.Contains(got, want) {
+		if got := fmt.Sprint(refusal(hub.Applications()[0], &hub.Policies[0], false)); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -87,7 +87,10 @@ func TestTheSavedSuccessorStartsWhereTheWorkloadRuns(t *testing.T) {
 	old, path := &unstructured.Unstructured{}, filepath.Join(t.TempDir(), "saved.yaml")
 	must(t, yaml.Unmarshal([]byte(oldDRPC), old))
 
-	successor, err := successorOf(old, upstream.Hub("shop").Applications()[0])
+	app := upstream.Hub("shop").Applications()[0]
+	app.DRPC.UID = old.GetUID()
+
+	successor, err := successorOf(old, app, app.DRPolicy)
 	must(t, err)
 	must(t, save(path, successor))
 
@@ -124,6 +127,37 @@ func TestAnyOtherFileIsRefused(t *testing.T) {
 
 		if _, err := load(path, shop); err == nil || !strings.Contains(err.Error(), "choose another with --file") {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAManifestIsReadAsPeopleSaveIt(t *testing.T) {
+	const (
+		drpc      = "apiVersion: ramendr.openshift.io/v1alpha1\nkind: DRPlacementControl\nmetadata: {name: shop}\nspec: {}\n"
+		placement = "apiVersion: cluster.open-cluster-management.io/v1beta1\nkind: Placement\nmetadata: {name: shop}\n"
+	)
+
+	for text, want := range map[string]string{
+		drpc: "shop/shop",
+		"\uFEFF---\r\n" + strings.ReplaceAll(placement+"---\n"+drpc+"---\n", "\n", "\r\n"): "shop/shop",
+		placement:               "and holds 0",
+		drpc + "---\n" + drpc:   "and holds 2",
+		drpc + "spec: {a: b}\n": "reading",
+		strings.Replace(drpc, "shop}", "shop, namespace: blog}", 1):           "and holds 0",
+		strings.Replace(drpc, "shop}", "shop, annotations: {keep: true}}", 1): "expected string",
+	} {
+		path := filepath.Join(t.TempDir(), "drpc.yaml")
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+
+		manifest, err := readManifest(path, client.ObjectKey{Namespace: "shop"}, true)
+
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = client.ObjectKeyFromObject(manifest).String()
+		}
+
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }

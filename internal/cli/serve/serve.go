@@ -46,10 +46,11 @@ type options struct {
 func NewCommand() *cobra.Command {
 	o := &options{}
 	command := &cobra.Command{
-		Use:   "serve",
-		Short: "Run the webhooks and reconcilers",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return o.run(command.Context()) },
+		Use:     "serve",
+		Short:   "Run the webhooks and reconcilers",
+		Example: "  drlatch serve --enable=webhooks,dr",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return o.run(command.Context()) },
 	}
 
 	flags := command.Flags()

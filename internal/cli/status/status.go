@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
@@ -68,7 +66,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	}
 
-	apps, err := read(ctx, s.Client, selection)
+	apps, err := readiness.ReadAsAllowed(ctx, s.Client, selection)
 
 	switch {
 	case err != nil:
@@ -78,21 +76,6 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 	default:
 		return o.applications(s, apps)
 	}
-}
-
-// read makes do with the DRPCs for a user who may read no more.
-func read(ctx context.Context, c client.Reader, selection readiness.Selection) ([]*readiness.Application, error) {
-	apps, denied := readiness.ReadApplications(ctx, c, selection)
-	if !apierrors.IsForbidden(denied) {
-		return apps, denied
-	}
-
-	apps, err := readiness.ReadReported(ctx, c, selection)
-	if apierrors.IsForbidden(err) {
-		return nil, fmt.Errorf("%w; %w", denied, err)
-	}
-
-	return apps, err
 }
 
 func (o *options) applications(s *console.Session, apps []*readiness.Application) error {

@@ -46,9 +46,10 @@ func NewCommand() *cobra.Command {
 	var format console.Format
 
 	command := &cobra.Command{
-		Use:   "version",
-		Short: "Print the version of this binary",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the version of this binary",
+		Example: "  drlatch version -o json",
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			build, out := Current(), console.NewPrinter(command.OutOrStdout())
 

@@ -68,7 +68,7 @@ func TestNoExportedNameHasGoneOrChanged(t *testing.T) {
 }
 
 var (
-	commandsInHelp = regexp.MustCompile(`(?s)Available Commands:\n(.*?\n)\n`)
+	commandsInHelp = regexp.MustCompile(`(?s)\w+ Commands:\n(.*?\n)\n`)
 	flagInHelp     = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)`)
 )
 

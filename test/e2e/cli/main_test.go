@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -148,4 +149,22 @@ func kubectl(t *testing.T, args ...string) {
 	t.Helper()
 	_, err := box.Hub.Kubectl(t.Context(), args...)
 	sandbox.Must(t, err)
+}
+
+// allContexts makes a command see the clusters as an administrator does: a context for each, and the hub's current.
+func allContexts(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+box.Hub.Kubeconfig+":"+box.Cluster("east").Kubeconfig+":"+box.Cluster("west").Kubeconfig)
+
+	return cmd
+}
+
+// shell runs a command line as it was printed, with every context, and answers yes.
+func shell(t *testing.T, line string) result {
+	t.Helper()
+
+	cmd := allContexts(box.Hub.Command(t.Context(), "sh", "-c", line))
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(box.Binary)+":"+box.Assets)
+	cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("y\n")
+
+	return run(t, cmd)
 }

@@ -9,6 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -44,6 +47,23 @@ func TestStatus(t *testing.T) {
 	}
 }
 
+// kubeconfigThrough returns the path of a kubeconfig that reaches a cluster through a proxy.
+func kubeconfigThrough(t *testing.T, cluster *sandbox.Cluster, middleware sandbox.Middleware) string {
+	t.Helper()
+
+	config, err := cluster.Proxy(middleware)
+	sandbox.Must(t, err)
+
+	kubeconfig, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
+	sandbox.Must(t, err)
+
+	kubeconfig.Clusters[cluster.Name].Server, kubeconfig.Clusters[cluster.Name].CertificateAuthorityData = config.Host, config.CAData
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	sandbox.Must(t, clientcmd.WriteToFile(*kubeconfig, path))
+
+	return path
+}
+
 // requestsOf runs a command through a proxy, and returns its requests for objects. It fails the test on any write.
 func requestsOf(t *testing.T, args string) []string {
 	t.Helper()
@@ -53,7 +73,7 @@ func requestsOf(t *testing.T, args string) []string {
 		paths []string
 	)
 
-	config, err := box.Hub.Proxy(func(next http.Handler) http.Handler {
+	path := kubeconfigThrough(t, box.Hub, func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			mu.Lock()
 			if r.Method != http.MethodGet {
@@ -70,14 +90,6 @@ func requestsOf(t *testing.T, args string) []string {
 			next.ServeHTTP(w, r)
 		})
 	})
-	sandbox.Must(t, err)
-
-	kubeconfig, err := clientcmd.LoadFromFile(box.Hub.Kubeconfig)
-	sandbox.Must(t, err)
-
-	kubeconfig.Clusters["hub"].Server, kubeconfig.Clusters["hub"].CertificateAuthorityData = config.Host, config.CAData
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	sandbox.Must(t, clientcmd.WriteToFile(*kubeconfig, path))
 	sandbox.Must(t, drlatch(t, args+" --kubeconfig="+path).check(0))
 
 	mu.Lock()
@@ -148,6 +160,14 @@ func TestUsage(t *testing.T) {
 		usage, unknown, syncer.Quota("tenant", "gold", "1Gi"),
 		syncer.Volume("tenant", "db", "gold", "20Mi"), syncer.Volume("tenant", "new", "gold", ""),
 		syncer.Volume("tenant", "cache", "silver", "1Mi"), syncer.Volume("neighbour", "db", "gold", "7Gi"),
+		&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "pvc-1"}, Spec: corev1.PersistentVolumeSpec{
+			Capacity:    corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			ClaimRef:    &corev1.ObjectReference{Namespace: "tenant", Name: "orders"},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "csi.vsphere.vmware.com", VolumeHandle: "tenant-db"},
+			},
+		}},
 	} {
 		sandbox.Must(t, c.Create(t.Context(), object))
 	}
@@ -156,8 +176,10 @@ func TestUsage(t *testing.T) {
 
 	drlatch(t, "usage -n tenant").expect(0,
 		"gold-snapshot-usage: recorded 40Mi, recomputed 25Mi (15Mi too high)", "missing-snapshot-aggregated-capacity is out of date",
-		"tenant-db: 20Mi", "tenant-logs: unknown, counted as 5Mi", "1 volume without snapshots",
-		`silver-snapshot-usage of policy "policy-silver": missing, recomputed 1Mi`, "gold-storagepolicyquota 40Mi 0 1Gi")
+		"orders: 20Mi", "volume tenant-logs: unknown, counted as 5Mi", "1 volume without snapshots",
+		`silver-snapshot-usage of policy "policy-silver": missing, recomputed 1Mi`, "gold-storagepolicyquota 0.04Gi of 1Gi 0")
+	drlatch(t, "usage -A").expect(0, "neighbour gold-snapshot-usage - 7Gi (missing)", "tenant gold-snapshot-usage 40Mi 25Mi (15Mi too high)")
+	drlatch(t, "usage -n tenant"+owner(t, "tenant")).expect(0, "gold-snapshot-usage: recorded 40Mi QUOTA", "of 1Gi", "Left out")
 	drlatch(t, "usage -n tenant -o json").expect(0, `"recomputedBytes": 26214400`, `"limitBytes": 1073741824`)
 }
 

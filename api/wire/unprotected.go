@@ -1,0 +1,14 @@
+package wire
+
+// AnnotationUnprotectedReason, on a managed cluster's namespace or PVC, says why it needs no protection. With any
+// text there, `drlatch unprotected` leaves it out.
+const AnnotationUnprotectedReason = "drlatch.io/unprotected-reason"
+
+// LabelProtectedBy is what `drlatch unprotected` suggests to label PVCs with, where a DRPC must select only some.
+const LabelProtectedBy = "drlatch.io/protected-by"
+
+// The label that VolSync puts on the PVCs that it makes for itself.
+const (
+	LabelCreatedBy   = "app.kubernetes.io/created-by"
+	CreatedByVolSync = "volsync"
+)
