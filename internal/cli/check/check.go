@@ -68,7 +68,8 @@ cannot be read or holds no document.`,
 	flags.StringArrayVar(&o.crds, "crds", nil, "file or folder with CRDs to use in place of the built-in or the live ones")
 	flags.BoolVar(&o.cluster, "cluster", false, "take the old objects, the context and the CRDs from the live cluster")
 	flags.StringVarP(&o.output, "output", "o", "text", "text, json or sarif")
-	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace, "namespace of Ramen's ConfigMap and S3 secrets")
+	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace,
+		"namespace of Ramen's ConfigMap and S3 secrets; --cluster finds it by itself")
 	console.CompleteFlag(command, "output", cobra.FixedCompletions([]string{"text", "json", "sarif"}, cobra.ShellCompDirectiveNoFileComp))
 
 	console.Connect(command, func(ctx context.Context, session *console.Session, paths []string) error {
@@ -150,7 +151,12 @@ func (o *options) checkFiles(command *cobra.Command, paths []string) error {
 	return o.print(command, run)
 }
 
-func (o *options) checkCluster(ctx context.Context, command *cobra.Command, session *console.Session, paths []string) error {
+func (o *options) checkCluster(ctx context.Context, command *cobra.Command, session *console.Session, paths []string) (err error) {
+	o.ramenNamespace, err = session.RamenNamespace(ctx)
+	if err != nil {
+		return err
+	}
+
 	run, err := newRun(o.ramenNamespace, time.Now())
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 		return err
 	}
 
-	sources, err := o.readSources(ctx, s.Client)
+	sources, err := readSources(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -46,8 +46,13 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 	return checkClusters(clusters)
 }
 
-func (o *options) readSources(ctx context.Context, c client.Client) (readiness.Sources, error) {
-	config, err := (&hub.ConfigCache{Reader: c, Namespace: o.ramenNamespace}).Get(ctx)
+func readSources(ctx context.Context, s *console.Session) (readiness.Sources, error) {
+	namespace, err := s.RamenNamespace(ctx)
+	if err != nil {
+		return readiness.Sources{}, err
+	}
+
+	config, err := (&hub.ConfigCache{Reader: s.Client, Namespace: namespace}).Get(ctx)
 	if apierrors.IsNotFound(err) {
 		return readiness.Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
 	} else if err != nil {
@@ -55,11 +60,11 @@ func (o *options) readSources(ctx context.Context, c client.Client) (readiness.S
 	}
 
 	var policies governance.PolicyList
-	if err := c.List(ctx, &policies, client.InNamespace(o.ramenNamespace)); err != nil && !meta.IsNoMatchError(err) {
+	if err := s.Client.List(ctx, &policies, client.InNamespace(namespace)); err != nil && !meta.IsNoMatchError(err) {
 		return readiness.Sources{}, err
 	}
 
-	return readiness.Sources{Namespace: o.ramenNamespace, Config: config.RamenConfig, Policies: policies.Items}, nil
+	return readiness.Sources{Namespace: namespace, Config: config.RamenConfig, Policies: policies.Items}, nil
 }
 
 // checkClusters names each cluster that could not take a failover.

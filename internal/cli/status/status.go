@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
@@ -17,10 +16,9 @@ import (
 const clustersWord = "clusters"
 
 type options struct {
-	selector       console.Selector
-	check          bool
-	ramenNamespace string
-	format         console.Format
+	selector console.Selector
+	check    bool
+	format   console.Format
 }
 
 // list is the shape of a listing in JSON and YAML.
@@ -49,7 +47,7 @@ cluster. (An application of that name is drpc/clusters.) Nothing is written.`,
 	flags := command.Flags()
 	o.selector.AddFlags(command)
 	flags.BoolVar(&o.check, "check", false, "exit 1 if any cannot fail over, or is not protected")
-	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace, "namespace of Ramen's ConfigMap")
+	flags.String("ramen-namespace", "", "namespace of Ramen's ConfigMap (default: the one that holds it)")
 	o.format.AddFlag(command)
 	command.ValidArgsFunction = console.Connect(command, o.run).Applications(clustersWord)
 
