@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/ocm"
@@ -46,6 +48,8 @@ func sameDRCluster(old, updated *ramen.DRCluster) bool {
 	return old.Generation == updated.Generation &&
 		conditions.FenceOf(old) == conditions.FenceOf(updated) &&
 		semantic.Equal(feature.Of(old), feature.Of(updated)) &&
+		meta.IsStatusConditionFalse(old.Status.Conditions, wire.ConditionS3Reachable) ==
+			meta.IsStatusConditionFalse(updated.Status.Conditions, wire.ConditionS3Reachable) &&
 		semantic.Equal(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
 }
 

@@ -29,8 +29,9 @@ type copyTask struct {
 	uid    types.UID
 	prefix string
 	step   ramenconfig.Step
-	// outdated is the target, if any, that must also lose what the sources no longer have.
+	// outdated is the target, if any, that must also lose what the sources no longer have, provided that they have the needed keys.
 	outdated string
+	needed   []string
 }
 
 // copier fills new stores with applications' objects.
@@ -118,7 +119,7 @@ func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent
 			return silent, fmt.Errorf("a store that may have its objects does not answer: %w", unanswered)
 		}
 
-		if err := objectstore.Prune(ctx, held, found); err != nil {
+		if err := objectstore.Prune(ctx, held, found, task.needed...); err != nil {
 			return silent, fmt.Errorf("removing what was deleted while the store was away: %w", err)
 		}
 	}

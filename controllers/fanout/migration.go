@@ -21,6 +21,7 @@ import (
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // migrationReconciler moves each application to the profiles that its policy's clusters have now. Its key is a DRPC's.
@@ -196,6 +197,12 @@ func (m *migrationReconciler) copyObjects(
 
 	vrg := s.works[next.Primary].VRG
 	task := copyTask{uid: s.DRPC.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step, outdated: next.Outdated}
+
+	if next.Outdated != "" {
+		for _, pvc := range plan.NativePVCs(s.DRPC) {
+			task.needed = append(task.needed, objectstore.PVCKey(task.prefix, pvc))
+		}
+	}
 
 	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.DRPC), task); {
 	case result.Err != nil:

@@ -103,14 +103,18 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 }
 
 // Prune deletes from the target what none of the sources has, or a failover would restore a volume that the application
-// has given up. Without a source that lists something, it deletes nothing.
-func Prune(ctx context.Context, target Listing, sources []Listing) error {
-	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) {
+// has given up. Sources that are empty, or lack one of the needed keys, may have been wiped: then it deletes nothing.
+func Prune(ctx context.Context, target Listing, sources []Listing, needed ...string) error {
+	lacking := func(key string) bool {
+		return !slices.ContainsFunc(sources, func(source Listing) bool { return source.objects[key].Key != "" })
+	}
+
+	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) || slices.ContainsFunc(needed, lacking) {
 		return nil
 	}
 
 	for key := range target.objects {
-		if slices.ContainsFunc(sources, func(source Listing) bool { return source.objects[key].Key != "" }) {
+		if !lacking(key) {
 			continue
 		}
 

@@ -69,7 +69,10 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 		wantContents(t, target, held)
 
 		put(t, peer, app+"kept", "x")
-		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, old, app), list(t, peer, app)}))
+		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, peer, app)}, app+"deleted"))
+		wantContents(t, target, held)
+
+		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, old, app), list(t, peer, app)}, app+"kept"))
 		delete(held, app+"deleted")
 		wantContents(t, target, held)
 	},

@@ -150,6 +150,11 @@ func Prefix(namespace, name string) string {
 	return namespace + "/" + name + "/"
 }
 
+// PVCKey is where the dr-cluster operator keeps a natively replicated PVC, given as "namespace/name".
+func PVCKey(prefix, pvc string) string {
+	return prefix + "v1.PersistentVolumeClaim/" + pvc
+}
+
 // ReadVRG returns the VRG, status included, that a primary last uploaded, or ErrNotFound.
 func (s *Store) ReadVRG(ctx context.Context, namespace, name string) (*ramen.VolumeReplicationGroup, error) {
 	key := Prefix(namespace, name) + "v1alpha1.VolumeReplicationGroup/a"

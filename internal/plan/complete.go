@@ -36,7 +36,7 @@ func (p *planner) completeAction(primary *ClusterState) {
 			p.volumes.markMoved(primary.DesiredVRG)
 		} else if wait != "" {
 			if !placed && underWay == ramen.FailingOver {
-				p.skipLostStore(primary)
+				p.avoidLostStore(primary)
 			}
 
 			p.awaitStart(underWay, primary, wait)

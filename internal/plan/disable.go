@@ -145,6 +145,8 @@ func (p *planner) safeToRemove(cluster *ClusterState) bool {
 
 	keep, asked := p.DRPC.Annotations[wire.AnnotationDoNotDeletePVC]
 	vrg := cluster.DesiredVRG.DeepCopy()
+
+	// A VRG that is deleted purges only the stores that it names.
 	p.restoreSkippedStore(vrg)
 	p.followRetention(vrg)
 

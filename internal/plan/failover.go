@@ -60,7 +60,7 @@ func (p *planner) promote(target *ClusterState) {
 	}
 
 	p.inherit(target, source)
-	p.skipLostStore(target)
+	p.avoidLostStore(target)
 	p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionFailover, dryRun: p.DRPC.Spec.DryRun})
 	p.awaitStart(ramen.FailingOver, target, p.cannotStart(target))
 }

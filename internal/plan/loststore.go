@@ -9,9 +9,9 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// skipLostStore takes the source's S3 store out of a failover's target, while the hub cannot reach that store. The
+// avoidLostStore takes the source's S3 store out of a failover's target, while the hub cannot reach that store. The
 // dr-cluster operator would wait 12 s on each call to it, for each PVC. The profile change puts the store back.
-func (p *planner) skipLostStore(target *ClusterState) {
+func (p *planner) avoidLostStore(target *ClusterState) {
 	source, vrg := p.peer(target), target.DesiredVRG.DeepCopy()
 	if source.DRCluster == nil || target.DRCluster == nil || !target.updatable() || p.DRPC.Spec.DryRun || p.DRPC.DeletionTimestamp != nil ||
 		!meta.IsStatusConditionFalse(source.DRCluster.Status.Conditions, wire.ConditionS3Reachable) {
@@ -19,12 +19,17 @@ func (p *planner) skipLostStore(target *ClusterState) {
 	}
 
 	lost, own := source.DRCluster.Spec.S3ProfileName, target.DRCluster.Spec.S3ProfileName
-	if lost == own || !slices.Contains(vrg.Spec.S3Profiles, lost) || !slices.Contains(vrg.Spec.S3Profiles, own) || !p.storeIsComplete(target) {
-		return
+
+	switch {
+	case lost == own || !slices.Contains(vrg.Spec.S3Profiles, lost):
+	case !slices.Contains(vrg.Spec.S3Profiles, own):
+		// The last failover skipped the target's store, which has not been refilled. An outdated store is better than none.
+		p.restoreSkippedStore(vrg)
+	case p.storeIsComplete(target):
+		p.plan.Annotations[wire.AnnotationS3Skipped] = lost
+		vrg.Spec.S3Profiles = slices.DeleteFunc(vrg.Spec.S3Profiles, func(profile string) bool { return profile == lost })
 	}
 
-	p.plan.Annotations[wire.AnnotationS3Skipped] = lost
-	vrg.Spec.S3Profiles = slices.DeleteFunc(vrg.Spec.S3Profiles, func(profile string) bool { return profile == lost })
 	p.ensure(target, vrg)
 }
 
@@ -48,7 +53,7 @@ func (p *planner) forgetSkippedStore() {
 	}
 }
 
-// restoreSkippedStore is for a VRG that is about to be deleted, which purges only the stores that it names.
+// restoreSkippedStore names the skipped store in a VRG again, without waiting until that store is refilled.
 func (p *planner) restoreSkippedStore(vrg *ramen.VolumeReplicationGroup) {
 	if skipped := p.DRPC.Annotations[wire.AnnotationS3Skipped]; skipped != "" && !slices.Contains(vrg.Spec.S3Profiles, skipped) {
 		vrg.Spec.S3Profiles = append(vrg.Spec.S3Profiles, skipped)

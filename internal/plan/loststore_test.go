@@ -52,6 +52,38 @@ func TestAFailoverSkipsALostStoreOnlyForACompleteOne(t *testing.T) {
 	}
 }
 
+func TestASkippedStoreServesWhenTheOtherIsLostBeforeItIsRefilled(t *testing.T) {
+	f := withEastAndItsStoreLost(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+	f.site(east).revive()
+	f.site(east).setStoreReachable(metav1.ConditionTrue)
+	f.settle()
+
+	f.site(west).die()
+	f.site(west).setStoreReachable(metav1.ConditionFalse)
+	f.order(ramen.ActionFailover, east, false)
+	f.settle()
+
+	if profiles := f.site(east).live.Spec.S3Profiles; !slices.Contains(profiles, "s3-east") {
+		t.Errorf("the primary has only %q, which does not answer", profiles)
+	}
+}
+
+func TestAStoreIsSkippedOnceItsProbeFailsAfterThePromotion(t *testing.T) {
+	f := withEastAndItsStoreLost(t)
+	f.site(east).setStoreReachable(metav1.ConditionTrue)
+	f.order(ramen.ActionFailover, west, false)
+	f.reconcile(everyWrite)
+
+	f.site(east).setStoreReachable(metav1.ConditionFalse)
+	f.reconcile(everyWrite)
+
+	if work := f.site(west).work; !primary(work) || slices.Contains(work.Spec.S3Profiles, "s3-east") {
+		t.Errorf("the target is %s, with %q", work.Spec.ReplicationState, work.Spec.S3Profiles)
+	}
+}
+
 func TestDisablingPurgesASkippedStoreToo(t *testing.T) {
 	f := withEastAndItsStoreLost(t)
 	f.order(ramen.ActionFailover, west, false)

@@ -5,8 +5,10 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
@@ -163,6 +165,10 @@ func (p *planner) finish() Plan {
 
 func (p *planner) do(step Step) {
 	p.plan.Steps = append(p.plan.Steps, step)
+}
+
+func (p *planner) recheckAfter(delay time.Duration) {
+	p.plan.RecheckAfter = min(cmp.Or(p.plan.RecheckAfter, delay), delay)
 }
 
 // write plans one of the latch's operations.

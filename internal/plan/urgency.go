@@ -32,6 +32,8 @@ const (
 
 	// RoutineHurry ends the hurry of a wait that may last for days, such as one for the user or for a first sync.
 	RoutineHurry = 2 * time.Minute
+	// repaceInterval lets a view move up once those ahead of it are done, which sends its own DRPC no event.
+	repaceInterval = 10 * time.Second
 )
 
 // ViewLoad is the other views of one cluster.
@@ -100,7 +102,9 @@ func (p *planner) rankViews() {
 		case urgency == Routine && left <= 0:
 			urgency = Idle
 		case urgency == Routine:
-			p.plan.RecheckAfter = min(cmp.Or(p.plan.RecheckAfter, left), left)
+			p.recheckAfter(left)
+		case urgency != Idle:
+			p.recheckAfter(repaceInterval)
 		}
 
 		p.plan.Urgency[cluster.Name] = urgency

@@ -56,6 +56,13 @@ func volumesOf(drpc *ramen.DRPlacementControl) volumes {
 	return record
 }
 
+// NativePVCs returns, as "namespace/name", the DRPC's recorded PVCs that a failover restores from S3.
+func NativePVCs(drpc *ramen.DRPlacementControl) []string {
+	record := volumesOf(drpc)
+
+	return record.keys(func(key string) bool { return record[key] == native })
+}
+
 func (v volumes) storeIn(annotations map[string]string) {
 	stored, size := map[volumeState][]string{}, 0
 
