@@ -31,7 +31,7 @@ type inventorySyncer struct {
 	watches map[string]toolscache.ResourceEventHandlerRegistration
 }
 
-func newFeed(mgr manager.Manager, ramenNamespace string) *inventorySyncer {
+func newInventorySyncer(mgr manager.Manager, ramenNamespace string) *inventorySyncer {
 	return &inventorySyncer{
 		manager:   mgr,
 		log:       mgr.GetLogger().WithName("webhooks"),

@@ -20,15 +20,15 @@ type Options struct {
 
 // Setup serves the hooks from a manager's webhook server, at the paths that config/webhook names.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
-	feed := newFeed(mgr, options.RamenNamespace)
-	if err := feed.watchServedKinds(ctx); err != nil {
+	syncer := newInventorySyncer(mgr, options.RamenNamespace)
+	if err := syncer.watchServedKinds(ctx); err != nil {
 		return err
 	}
 
 	guard := &Guard{
 		Orchestrators: options.Orchestrators,
 		WarnOnly:      options.WarnOnly,
-		Inventory:     feed.inventoryFor,
+		Inventory:     syncer.inventoryFor,
 		Patience:      cacheLag,
 		Client:        mgr.GetClient(),
 		Recorder:      mgr.GetEventRecorder("drlatch"),
@@ -40,10 +40,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 
 	return errors.Join(
 		registerMetrics(metrics.Registry),
-		mgr.Add(feed),
+		mgr.Add(syncer),
 		mgr.AddReadyzCheck("webhook-server", server.StartedChecker()),
 		mgr.AddReadyzCheck("webhook-context", func(*http.Request) error {
-			if feed.inventoryFor(rules.KindConfigMap) == nil {
+			if syncer.inventoryFor(rules.KindConfigMap) == nil {
 				return errors.New("the rules' context has not synced")
 			}
 

@@ -65,7 +65,7 @@ func (p *scope) ensureFinalizers(ctx context.Context) error {
 		placement.SetAnnotations(labels.Merge(placement.GetAnnotations(), ocm.DRPCAnnotations(p.DRPC)))
 	})
 	if err != nil {
-		return fmt.Errorf("claiming %s %s: %w", kind.Kind, placement.GetName(), err)
+		return fmt.Errorf("adding the finalizer to %s %s: %w", kind.Kind, placement.GetName(), err)
 	}
 
 	return nil

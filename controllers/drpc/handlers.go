@@ -102,7 +102,7 @@ func (r *reconciler) itselfAndNeighbours(ctx context.Context, object client.Obje
 	}
 
 	for _, conflict := range rules.Conflicts(drpc) {
-		keys = append(keys, r.keysWhere(ctx, client.MatchingFields{byClaim: conflict.Key})...)
+		keys = append(keys, r.keysWhere(ctx, client.MatchingFields{byProtected: conflict.Key})...)
 	}
 
 	return append(keys, client.ObjectKeyFromObject(drpc))

@@ -39,7 +39,7 @@ const (
 // Cache indexes that only this reconciler uses.
 const (
 	byGlobalGroup = "globalGroup"
-	byClaim       = "claim"
+	byProtected   = "protected"
 )
 
 // Setup adds the reconciler to a manager that has package hub's indexes.
@@ -113,7 +113,7 @@ func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 
 func indexes() []hub.Index {
 	return []hub.Index{
-		hub.NewIndex(&ramen.DRPlacementControl{}, byClaim, rules.ProtectedKeys),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byProtected, rules.ProtectedKeys),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
 			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
 		}),

@@ -37,7 +37,7 @@ func (p *scope) findOverlap(ctx context.Context) error {
 	self := rules.ProtectorOf(p.DRPC, p.Policy)
 
 	for _, conflict := range rules.Conflicts(p.DRPC) {
-		others, err := p.drpcsWhere(ctx, client.MatchingFields{byClaim: conflict.Key})
+		others, err := p.drpcsWhere(ctx, client.MatchingFields{byProtected: conflict.Key})
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,8 @@ func (p *planner) completeAction(primary *ClusterState) {
 
 	p.placeOn(primary)
 
-	// After feedback has placed the workload, a lost site's clean-up waits for the view, and so for other failovers.
+	// If status feedback placed the workload, the demotion of a lost site waits until the primary's view has caught up.
+	// The hub's writes then go to the failovers that are still waiting.
 	if peer.Available || !primary.updatable() || primary.unappliedRole() == "" {
 		p.makeSecondary(peer)
 	}
@@ -111,7 +112,7 @@ func (p *planner) placeOn(primary *ClusterState) {
 		p.demote(peer)
 	}
 
-	// Only a stored placement ends the user's consent: the annotations are written first, and a crash may follow.
+	// Annotations are written before the decision. Removing the user's consent in the same pass could lose it to a crash.
 	if p.Placement.Current == primary.Name && (p.DRPC.Spec.Action == "" || p.request().cluster == primary.Name) {
 		delete(p.plan.Annotations, wire.AnnotationAcceptLoss)
 		delete(p.plan.Annotations, wire.AnnotationResumeOn)

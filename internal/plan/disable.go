@@ -69,7 +69,7 @@ func (p *planner) unsafeToDisable() string {
 
 	const harm = ", so disabling DR now could lose data. "
 
-	switch destination := p.destination(); {
+	switch target := p.target(); {
 	case p.find((*ClusterState).isDryRunPrimary) != nil && !p.Placement.Gone:
 		return "A dry run is in progress: end it, by setting spec.dryRun to false and spec.action to what it was"
 	case primary == nil:
@@ -84,7 +84,7 @@ func (p *planner) unsafeToDisable() string {
 		return ""
 	case primary.finalSyncing():
 		return "The workload is being moved from " + primary.Name + harm + "Let the relocation finish"
-	case p.request().action != "" && !p.DRPC.Spec.DryRun && destination != nil && destination != primary && !destination.decommissioned():
+	case p.request().action != "" && !p.DRPC.Spec.DryRun && target != nil && target != primary && !target.decommissioned():
 		return "The workload is being moved from " + primary.Name + harm + "Let the action finish, or call it off: " +
 			p.patchCommand(request{cluster: primary.Name})
 	case (p.moved(primary) || len(p.volumes) > 0) && p.Placement.Current != primary.Name:
@@ -109,7 +109,7 @@ func (p *planner) removeVRGs() string {
 	var waits []string
 
 	for _, cluster := range p.clusters {
-		if !p.safeToRemove(cluster) {
+		if !p.prepareRemoval(cluster) {
 			waits = append(waits, cluster.waitingFor("the VRG to show do-not-delete-pvc and its S3 profiles"))
 		}
 	}
@@ -137,8 +137,9 @@ func (p *planner) removeVRGs() string {
 	return ""
 }
 
-// safeToRemove makes sure that the VRG has been told to keep its PVCs, and will not hang on a retired cluster's store.
-func (p *planner) safeToRemove(cluster *ClusterState) bool {
+// prepareRemoval tells the VRG to keep its PVCs, and takes a retired cluster's store out of it, on which its deletion would
+// hang. It reports whether the VRG shows both.
+func (p *planner) prepareRemoval(cluster *ClusterState) bool {
 	if cluster.DesiredVRG == nil || cluster.WorkDeleting || cluster.decommissioned() {
 		return true
 	}

@@ -16,7 +16,7 @@ import (
 // failover promotes the target, and completeAction then places the workload there. Neither needs an answer from the
 // other cluster.
 func (p *planner) failover() {
-	target := p.destination()
+	target := p.target()
 	if p.DRPC.Spec.FailoverCluster == "" {
 		p.plan.Annotations[wire.AnnotationSurvivor] = target.Name
 	}
@@ -108,6 +108,7 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 }
 
 // hasOwnVolumes reports whether a cluster still holds the PVCs that the workload used there, so that it needs no copy.
+// For a cluster that the user resumes on, it asks for views of those PVCs.
 func (p *planner) hasOwnVolumes(cluster *ClusterState) bool {
 	switch {
 	case p.resuming(cluster):
@@ -121,7 +122,7 @@ func (p *planner) hasOwnVolumes(cluster *ClusterState) bool {
 		// A discovered application's user may be deleting the PVCs at this moment.
 		return false
 	default:
-		// The schedule that a final sync stopped starts again only after the VRG has had destinations.
+		// After a final sync has stopped VolSync's schedule, the cluster would run the workload and never replicate it.
 		return cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover && len(destinationKeys(cluster.DesiredVRG)) == 0 &&
 			(!beganFinalSync(cluster.DesiredVRG) || !p.usesVolSync())
 	}

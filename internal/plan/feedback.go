@@ -29,13 +29,13 @@ func (p *planner) readyByFeedback(primary *ClusterState) bool {
 	}
 
 	viewed := primary.ObservedVRG
-	thisOrder := report.UID == viewed.UID && report.DeletionTimestamp == nil && report.Generation >= viewed.Generation &&
+	showsDesiredRole := report.UID == viewed.UID && report.DeletionTimestamp == nil && report.Generation >= viewed.Generation &&
 		sequence(report) == sequence(primary.DesiredVRG) && roleOf(report) == roleOf(primary.DesiredVRG)
 	ready := report.Status.ObservedGeneration == report.Generation && report.Status.State == ramen.PrimaryState &&
 		wire.Met(report.Status.Conditions, wire.ConditionClusterDataReady, report.Generation) &&
 		wire.Met(report.Status.Conditions, wire.ConditionDataReady, report.Generation)
 
-	return thisOrder && ready && p.listsEveryVolume(primary, report)
+	return showsDesiredRole && ready && p.listsEveryVolume(primary, report)
 }
 
 // listsEveryVolume is false too if the application has a PVC that has never synced, since its loss must be reported.

@@ -113,7 +113,7 @@ type Placement struct {
 // Decision says where the workload is deployed.
 type Decision struct {
 	Current string
-	// Retained keeps the workload on the old cluster until its volumes are told to step down.
+	// Retained is the old cluster, which keeps the workload and its PVCs until its VRG knows that it is secondary.
 	Retained string
 }
 

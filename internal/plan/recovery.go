@@ -37,9 +37,9 @@ func (p *planner) checkHubRecovery() bool {
 
 		return false
 	case primary != nil:
-		return p.compareWithPrimary(primary)
+		return p.pauseUnlessPrimaryAgrees(primary)
 	default:
-		return p.compareWithoutPrimary()
+		return p.pauseUnlessUnprotected()
 	}
 }
 
@@ -75,7 +75,7 @@ func Confirmation(drpc *ramen.DRPlacementControl) map[string]string {
 	return map[string]string{wire.AnnotationPausedOrder: wire.Confirmed, wire.AnnotationPausedUID: string(drpc.UID)}
 }
 
-func (p *planner) compareWithPrimary(primary *ClusterState) bool {
+func (p *planner) pauseUnlessPrimaryAgrees(primary *ClusterState) bool {
 	running := request{action: ramen.DRAction(primary.DesiredVRG.Spec.Action), cluster: primary.Name}
 	wanted, peer := p.request(), p.peer(primary)
 
@@ -99,12 +99,12 @@ func (p *planner) compareWithPrimary(primary *ClusterState) bool {
 	return false
 }
 
-func (p *planner) compareWithoutPrimary() bool {
+func (p *planner) pauseUnlessUnprotected() bool {
 	silent := p.find(func(s *ClusterState) bool { return s.Presence == view.Unknown })
 
 	switch {
 	case silent == nil && !p.deployed():
-		return p.compareWithPlacement()
+		return p.pauseUnlessPlacementAgrees()
 	case silent == nil:
 		// The cluster that was primary last has sent all its data to the other.
 		target := cmp.Or(p.find(func(s *ClusterState) bool { return s.DesiredVRG != nil && s != p.lastPrimaryCluster() }),
@@ -115,14 +115,14 @@ func (p *planner) compareWithoutPrimary() bool {
 	case p.peer(silent).Presence == view.Unknown:
 		p.wait(silent.waitingFor("a first answer") + ", and on " + p.peer(silent).Name)
 	default:
-		return p.compareWithS3(silent)
+		return p.pauseUnlessS3IsEmpty(silent)
 	}
 
 	return false
 }
 
-// compareWithS3 asks S3 whether the cluster that does not answer holds a primary.
-func (p *planner) compareWithS3(silent *ClusterState) bool {
+// pauseUnlessS3IsEmpty asks S3 whether the cluster that does not answer may hold a primary.
+func (p *planner) pauseUnlessS3IsEmpty(silent *ClusterState) bool {
 	p.plan.NeedsS3VRG = true
 	offer := fmt.Sprintf("Wait for it, or if it is lost: %s%s", p.failoverCommand(p.peer(silent)), p.howToConfirm())
 
@@ -142,14 +142,14 @@ func (p *planner) compareWithS3(silent *ClusterState) bool {
 	case p.S3VRG.Presence == view.Unknown:
 		p.wait("Neither " + silent.Name + " nor any S3 store answers, so the workload may be protected there already")
 	default:
-		return p.compareWithPlacement()
+		return p.pauseUnlessPlacementAgrees()
 	}
 
 	return false
 }
 
-// compareWithPlacement stops a new DRPC whose action would move the workload as soon as it is protected.
-func (p *planner) compareWithPlacement() bool {
+// pauseUnlessPlacementAgrees stops a new DRPC whose action would move the workload as soon as it is protected.
+func (p *planner) pauseUnlessPlacementAgrees() bool {
 	placed, wanted := p.cluster(p.Placement.Current), p.request()
 	if placed == nil || wanted.action == "" || wanted.cluster == placed.Name {
 		return true

@@ -12,7 +12,7 @@ import (
 
 // relocate moves the workload with no loss: it stops it, syncs once more, demotes the source, and only then promotes.
 func (p *planner) relocate() {
-	target := p.destination()
+	target := p.target()
 	source := p.peer(target)
 
 	switch primary := p.primaryCluster(); {

@@ -89,7 +89,7 @@ func (p *planner) request() request {
 	return o
 }
 
-func (p *planner) destination() *ClusterState {
+func (p *planner) target() *ClusterState {
 	return p.cluster(p.request().cluster)
 }
 
@@ -122,7 +122,7 @@ func (p *planner) checkRequest() string {
 	switch err := CheckDryRun(p.DRPC, false); {
 	case err != nil:
 		return err.Error()
-	case p.destination() != nil, spec.Action == "" && (p.deployed() || p.Placement.Current != ""):
+	case p.target() != nil, spec.Action == "" && (p.deployed() || p.Placement.Current != ""):
 		return ""
 	default:
 		return fmt.Sprintf("spec.%s is %q: set it to %s or %s, the clusters of DRPolicy %s",

@@ -17,6 +17,8 @@ import (
 )
 
 // cannotStart says what the workload waits for before it is placed on a primary, or returns "" if it can start there.
+// It asks for a view of a PVC that is missing from the report.
+//
 // A deployer creates every PVC that it does not find, empty, and replication then copies that over the good volume.
 func (p *planner) cannotStart(cluster *ClusterState) string {
 	lacking := p.lackingVolumes(cluster)
@@ -41,6 +43,7 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 	}
 }
 
+// seenAbsent asks for a view of the PVC, and reports whether that has found none.
 func (p *planner) seenAbsent(cluster *ClusterState, key string) bool {
 	pvc, known := p.viewPVC(cluster, key)
 

@@ -123,7 +123,7 @@ func (p *planner) urgency(cluster *ClusterState) Urgency {
 	}, progression):
 		// Reads of a thousand VRGs would queue up before the view of the one fence or maintenance mode.
 		return Idle
-	case phase == ramen.FailingOver && cluster == p.destination():
+	case phase == ramen.FailingOver && cluster == p.target():
 		return Failover
 	case phase == ramen.FailingOver && peer.isPrimary():
 		return Idle

@@ -78,9 +78,9 @@ func (a *Application) findCauseOfWait() {
 		return
 	}
 
-	for i := range a.Sites {
+	for i := range a.Clusters {
 		// A failover needs nothing from the cluster that it leaves.
-		site := &a.Sites[i]
+		site := &a.Clusters[i]
 		if site.unapplied() != "" && (!a.UnderWay(ramen.ActionFailover) || site.Cluster == plan.Destination(a.DRPC)) {
 			a.WaitingFor = "the work agent: " + site.unapplied()
 		}

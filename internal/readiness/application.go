@@ -42,10 +42,10 @@ type Application struct {
 	// LeftOut says what the user may not read, and so what the answer does not cover.
 	LeftOut string `json:"leftOut,omitempty"`
 
-	Sites   []ClusterStatus `json:"clusters,omitempty"`
-	Classes []Class         `json:"classes,omitempty"`
-	PVCs    []PVC           `json:"pvcs,omitempty"`
-	Stores  []Store         `json:"stores,omitempty"`
+	Clusters []ClusterStatus `json:"clusters,omitempty"`
+	Classes  []Class         `json:"classes,omitempty"`
+	PVCs     []PVC           `json:"pvcs,omitempty"`
+	Stores   []Store         `json:"stores,omitempty"`
 
 	// SyncAge is how old LastSync was when the hub was read.
 	SyncAge time.Duration             `json:"-"`
@@ -107,7 +107,7 @@ func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl)
 	if app.DRPolicy != nil {
 		app.Metro, app.Interval = peerclass.Metro(app.DRPolicy), app.DRPolicy.Spec.SchedulingInterval
 		for i := range observed.Clusters {
-			app.Sites = append(app.Sites, clusterStatus(observed, &observed.Clusters[i]))
+			app.Clusters = append(app.Clusters, clusterStatus(observed, &observed.Clusters[i]))
 		}
 	}
 
@@ -127,7 +127,7 @@ func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl)
 	app.findCauseOfWait()
 	app.Obstacles, app.Risks = app.ObstaclesTo(app.Peer), app.RisksTo(app.Peer)
 	app.CanFailOver = len(app.Obstacles) == 0
-	app.NeedsReprotect = slices.ContainsFunc(app.Classes, func(class Class) bool { return class.needsReprotect(app.Site(app.Peer)) })
+	app.NeedsReprotect = slices.ContainsFunc(app.Classes, func(class Class) bool { return class.needsReprotect(app.Cluster(app.Peer)) })
 
 	return app
 }
@@ -166,11 +166,11 @@ func (a *Application) Key() client.ObjectKey {
 	return client.ObjectKey{Namespace: a.Namespace, Name: a.Name}
 }
 
-// Site returns the application on a cluster, or nil if its policy does not list that cluster.
-func (a *Application) Site(cluster string) *ClusterStatus {
-	for i := range a.Sites {
-		if a.Sites[i].Cluster == cluster {
-			return &a.Sites[i]
+// Cluster returns the application on a cluster, or nil if its policy does not list that cluster.
+func (a *Application) Cluster(cluster string) *ClusterStatus {
+	for i := range a.Clusters {
+		if a.Clusters[i].Cluster == cluster {
+			return &a.Clusters[i]
 		}
 	}
 
@@ -179,9 +179,9 @@ func (a *Application) Site(cluster string) *ClusterStatus {
 
 // Other returns the cluster that the application's policy pairs with this one, if any.
 func (a *Application) Other(cluster string) string {
-	for i := range a.Sites {
-		if a.Sites[i].Cluster != cluster && a.Site(cluster) != nil {
-			return a.Sites[i].Cluster
+	for i := range a.Clusters {
+		if a.Clusters[i].Cluster != cluster && a.Cluster(cluster) != nil {
+			return a.Clusters[i].Cluster
 		}
 	}
 
@@ -191,7 +191,7 @@ func (a *Application) Other(cluster string) string {
 // vrg returns the home's VRG, or failing that the peer's, or nil.
 func (a *Application) vrg() *ramen.VolumeReplicationGroup {
 	for _, cluster := range []string{a.Home, a.Peer} {
-		if site := a.Site(cluster); site != nil && site.vrg() != nil {
+		if site := a.Cluster(cluster); site != nil && site.vrg() != nil {
 			return site.vrg()
 		}
 	}
@@ -206,7 +206,7 @@ func (a *Application) findLastSync(now time.Time) {
 
 	a.LastSync = a.DRPC.Status.LastGroupSyncTime
 
-	if home := a.Site(a.Home); home != nil && home.lastReport() != nil {
+	if home := a.Cluster(a.Home); home != nil && home.lastReport() != nil {
 		if seen := home.lastReport().Status.LastGroupSyncTime; a.LastSync == nil || a.LastSync.Before(seen) {
 			a.LastSync = seen
 		}

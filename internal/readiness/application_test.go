@@ -259,8 +259,8 @@ func TestADeadHomeStillShowsWhatWouldBeLost(t *testing.T) {
 	upstream.Lose(hub, east)
 
 	app := hub.Applications()[0]
-	if app.SyncAge != upstream.SyncAge || len(app.PVCs) != 1 || app.Sites[east].View != "Unknown" || app.Sites[east].State != "" {
-		t.Errorf("got age %v, PVCs %v, site %+v", app.SyncAge, app.PVCs, app.Sites[east])
+	if app.SyncAge != upstream.SyncAge || len(app.PVCs) != 1 || app.Clusters[east].View != "Unknown" || app.Clusters[east].State != "" {
+		t.Errorf("got age %v, PVCs %v, site %+v", app.SyncAge, app.PVCs, app.Clusters[east])
 	}
 }
 

@@ -39,7 +39,7 @@ type Class struct {
 }
 
 func (a *Application) findPVCs() {
-	home := a.Site(a.Home)
+	home := a.Cluster(a.Home)
 	if home == nil || home.lastReport() == nil {
 		return
 	}

@@ -59,31 +59,31 @@ func (a *Application) ObstaclesTo(cluster string) []Obstacle {
 	}
 
 	switch blocker := a.blocker(cluster); {
-	case blocker != nil && (blocker.Cluster == "" || a.Site(cluster) == nil):
+	case blocker != nil && (blocker.Cluster == "" || a.Cluster(cluster) == nil):
 		return append(found, *blocker)
 	case a.UnderWay(ramen.ActionFailover):
 		return append(found, obstacle(FailoverUnderWay, "a failover is under way"))
 	case blocker == nil:
-		found = append(found, a.destinationObstacles(a.Site(cluster))...)
+		found = append(found, a.destinationObstacles(a.Cluster(cluster))...)
 	case blocker.Reason == plan.NoCopy:
-		found = slices.Concat(found, a.destinationObstacles(a.Site(cluster)), []Obstacle{*blocker})
+		found = slices.Concat(found, a.destinationObstacles(a.Cluster(cluster)), []Obstacle{*blocker})
 	default:
 		found = append(found, *blocker)
 	}
 
-	return slices.Concat(found, a.classObstacles(a.Site(cluster)), a.dataObstacles(), a.storeObstacles())
+	return slices.Concat(found, a.classObstacles(a.Cluster(cluster)), a.dataObstacles(), a.storeObstacles())
 }
 
 // blocker is the plan's answer, with the work as its cause where the cluster has not taken that.
 func (a *Application) blocker(cluster string) *Obstacle {
-	for i := range a.Sites {
+	for i := range a.Clusters {
 		// The hub plans nothing for an application while one of its works is of no use.
-		if broken := &a.Sites[i]; broken.Work == Malformed {
+		if broken := &a.Clusters[i]; broken.Work == Malformed {
 			return &Obstacle{Reason: plan.WorkRefused, Cluster: broken.Cluster, Message: "the work for " + broken.Cluster + " is malformed"}
 		}
 	}
 
-	blocker, target := a.Assessment.FailoverBlocker(cluster), a.Site(cluster)
+	blocker, target := a.Assessment.FailoverBlocker(cluster), a.Cluster(cluster)
 	if blocker != nil && blocker.Reason == plan.TargetNotReady && target.unapplied() != "" {
 		return &Obstacle{Reason: WorkNotApplied, Cluster: cluster, Message: target.unapplied()}
 	}
@@ -96,7 +96,7 @@ func (a *Application) destinationObstacles(target *ClusterStatus) []Obstacle {
 		return nil
 	}
 
-	pvcs := target.observed.WithoutDestination(a.Site(a.Home).observed)
+	pvcs := target.observed.WithoutDestination(a.Cluster(a.Home).observed)
 	if len(pvcs) == 0 {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (a *Application) classObstacles(target *ClusterStatus) []Obstacle {
 
 // dataObstacles gives one cause, the deepest: a VRG that is missing or stalled also lists no PVC, and completes no sync.
 func (a *Application) dataObstacles() []Obstacle {
-	home := a.Site(a.Home)
+	home := a.Cluster(a.Home)
 	if home == nil {
 		return nil
 	}
@@ -173,7 +173,7 @@ func (a *Application) hasCopy() bool {
 	case a.Empty():
 		return false
 	case a.Metro || global:
-		return a.pvcsKnown || !a.Site(a.Home).Available
+		return a.pvcsKnown || !a.Cluster(a.Home).Available
 	default:
 		return a.LastSync != nil
 	}
@@ -195,7 +195,7 @@ func (a *Application) storeObstacles() []Obstacle {
 
 // RisksTo returns what would not stop a failover to a cluster, but could delay it or cost data.
 func (a *Application) RisksTo(cluster string) []Obstacle {
-	home, target := a.Site(a.Home), a.Site(cluster)
+	home, target := a.Cluster(a.Home), a.Cluster(cluster)
 	if home == nil || target == nil || a.UnderWay(ramen.ActionFailover) {
 		return nil
 	}
@@ -232,7 +232,7 @@ func (a *Application) MayLackData(cluster string) bool {
 
 // NeedsFence reports whether a failover would wait for the home to be fenced, which nobody has ordered.
 func (a *Application) NeedsFence() bool {
-	home := a.Site(a.Home)
+	home := a.Cluster(a.Home)
 
 	return a.Metro && home != nil && !home.Fenced
 }

@@ -55,7 +55,7 @@ func delivered(live, manifest writes.Object) writes.Object {
 	return raw
 }
 
-func TestAfterAnyAdmittedEditsEveryActionCompletes(t *testing.T) {
+func TestAfterAnyAdmittedEditsTheAgentIsRefusedNoStepOfAnyAction(t *testing.T) {
 	keep := writes.Annotate(wire.AnnotationDoNotDeletePVC, wire.True)
 
 	// Each step is a patch to the hub's manifest. Every action starts with a routine update, which no role change covers.

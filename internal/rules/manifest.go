@@ -42,7 +42,7 @@ func (val validator) staleManifest(before, after *ramen.DRPlacementControl) []Fi
 func (val validator) appliesStaleManifest(before, after *ramen.DRPlacementControl, changed string) bool {
 	// A manifest gives no order if it lacks the action, or says what it said when it was last applied.
 	stale := func(manifest []byte) bool {
-		now, last := orderIn(manifest), orderIn([]byte(before.Annotations[corev1.LastAppliedConfigAnnotation]))
+		now, last := requestIn(manifest), requestIn([]byte(before.Annotations[corev1.LastAppliedConfigAnnotation]))
 
 		return now.Action != after.Spec.Action || now == last
 	}
@@ -75,7 +75,7 @@ func (val validator) appliesStaleManifest(before, after *ramen.DRPlacementContro
 // noteAppliedRelocation records that a write overrules an action Relocate from a server-side apply. The write takes the
 // field from that manager, and with it the only sign of what the manifest in Git holds.
 func (d *defaulter) noteAppliedRelocation() {
-	if orderIn(d.Old).Action != ramen.ActionRelocate || orderIn(d.New).Action != ramen.ActionFailover {
+	if requestIn(d.Old).Action != ramen.ActionRelocate || requestIn(d.New).Action != ramen.ActionFailover {
 		return
 	}
 
@@ -89,16 +89,16 @@ func (d *defaulter) noteAppliedRelocation() {
 	}
 }
 
-// order is the part of a DRPC's spec that moves a workload.
-type order struct {
+// actionRequest is the part of a DRPC's spec that moves a workload.
+type actionRequest struct {
 	Action           ramen.DRAction `json:"action"`
 	PreferredCluster string         `json:"preferredCluster"`
 	FailoverCluster  string         `json:"failoverCluster"`
 }
 
-func orderIn(manifest []byte) order {
+func requestIn(manifest []byte) actionRequest {
 	return decodeLenient[struct {
-		Spec order `json:"spec"`
+		Spec actionRequest `json:"spec"`
 	}](manifest).Spec
 }
 

@@ -59,7 +59,7 @@ func S3Payload(secret *corev1.Secret, keys ramenconfig.Keys, operatorNamespace s
 	}
 }
 
-// Velero returns an S3Parcel as Velero reads it. Its template runs on the managed cluster, over the delivered
+// Velero returns an S3 secret as Velero reads it. Its template runs on the managed cluster, over the delivered
 // secret: the hub encrypts a key only when a template passes it on unchanged.
 func (p Payload) Velero(veleroNamespace string) Payload {
 	lookup := func(key string) string {

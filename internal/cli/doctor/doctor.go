@@ -24,7 +24,7 @@ const (
 	failed outcome = "FAILED"
 )
 
-var tones = map[outcome]console.Style{passed: console.Good, warned: console.Caution, failed: console.Bad}
+var styles = map[outcome]console.Style{passed: console.Good, warned: console.Caution, failed: console.Bad}
 
 // finding is the result of one check.
 type finding struct {
@@ -132,7 +132,7 @@ func report(out *console.Printer, format console.Format, findings []finding) err
 		const indent = "         "
 
 		for _, f := range findings {
-			out.Labelled(tones[f.Outcome].Sprintf("%-9s", f.Outcome), console.Plain.Sprintf("%s: %s", f.Check, f.Detail))
+			out.Labelled(styles[f.Outcome].Sprintf("%-9s", f.Outcome), console.Plain.Sprintf("%s: %s", f.Check, f.Detail))
 
 			if f.Fix != "" {
 				out.Indented(indent, console.Plain.Text(f.Fix))

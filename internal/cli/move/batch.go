@@ -92,7 +92,7 @@ func planEach(action ramen.DRAction, hub *readiness.Hub, selection readiness.Sel
 
 // planTo decides a move to the cluster that the user has named, if any.
 func planTo(action ramen.DRAction, app *readiness.Application, to string) *move {
-	if to != "" && len(app.Sites) > 0 && app.Site(to) == nil {
+	if to != "" && len(app.Clusters) > 0 && app.Cluster(to) == nil {
 		note := fmt.Sprintf("cluster %q is not in DRPolicy %s: choose from %s", to, app.Policy, strings.Join(app.DRPolicy.Spec.DRClusters, ", "))
 
 		return &move{Namespace: app.Namespace, Name: app.Name, From: app.Home, To: to, Stage: stuck, Note: note, app: app}
@@ -120,7 +120,7 @@ func planSite(action ramen.DRAction, hub *readiness.Hub, selection readiness.Sel
 
 	for _, app := range hub.Select(selection) {
 		// An application in the middle of an action depends on both its clusters, and one with no known home may too.
-		if app.Home != site && (app.Site(site) == nil || app.Home != "" && !inAction(app)) {
+		if app.Home != site && (app.Cluster(site) == nil || app.Home != "" && !inAction(app)) {
 			continue
 		}
 
@@ -128,7 +128,7 @@ func planSite(action ramen.DRAction, hub *readiness.Hub, selection readiness.Sel
 		p.Moves = append(p.Moves, m)
 
 		// A fence would also cut off the applications that -l leaves on the site.
-		p.Fence = p.Fence || p.emptiesSite() && action == ramen.ActionFailover && m.Stage != stuck && app.Metro && !app.Site(site).Fenced
+		p.Fence = p.Fence || p.emptiesSite() && action == ramen.ActionFailover && m.Stage != stuck && app.Metro && !app.Cluster(site).Fenced
 	}
 
 	if len(p.Moves) == 0 && !slices.Contains(known, site) {
@@ -184,7 +184,7 @@ func (m *move) weighFailover(named bool) {
 			m.Risks = append(m.Risks, obstacle.Message+", so the hub will wait for a sync")
 		case reason == readiness.NoHubOperator:
 			m.Risks = append(m.Risks, obstacle.Message)
-		case !named && m.Stage != stuck && (reason == plan.PlacementUnusable || !m.app.Site(m.To).CanHost()):
+		case !named && m.Stage != stuck && (reason == plan.PlacementUnusable || !m.app.Cluster(m.To).CanHost()):
 			m.Stage, m.Note = stuck, obstacle.Message+allTheSame
 		default:
 			m.Risks = append(m.Risks, obstacle.Message)
@@ -218,7 +218,7 @@ func (m *move) weighCallOff(action ramen.DRAction, named bool) {
 		m.Loses = "what is written on " + m.From + " meanwhile"
 	}
 
-	if outcome.Status != metav1.ConditionTrue && !m.app.Site(m.From).Available {
+	if outcome.Status != metav1.ConditionTrue && !m.app.Cluster(m.From).Available {
 		m.Risks = append(m.Risks, m.From+" is not available, so the hub will hold the application and give the way out")
 	}
 }
@@ -239,7 +239,7 @@ func (m *move) weighRelocation(named bool) {
 		}
 	}
 
-	if source := m.app.Site(m.From); source != nil && !source.CanHost() {
+	if source := m.app.Cluster(m.From); source != nil && !source.CanHost() {
 		m.Stage, m.Note = stuck, m.From+" is down, fenced or retired, so there can be no final sync; a failover needs none"
 	}
 }

@@ -86,7 +86,7 @@ func (o *unprotection) run(ctx context.Context, s *console.Session, args []strin
 
 // unsafeToDisable says why the peer's copy may be the one that is needed. Ramen's own hub would delete it all the same.
 func unsafeToDisable(app *readiness.Application) error {
-	switch home := app.Site(app.Home); {
+	switch home := app.Cluster(app.Home); {
 	case kube.Deleting(app.DRPC):
 		return nil
 	case app.Phase == ramen.WaitForUser:
@@ -120,7 +120,7 @@ func printUnprotection(out *console.Printer, apps []*readiness.Application) erro
 	for _, app := range apps {
 		out.Line(console.Strong.Sprintf("Disable DR for %s.", app.Key()))
 
-		if peer := app.Site(app.Peer); peer != nil {
+		if peer := app.Cluster(app.Peer); peer != nil {
 			out.Indented("  ", console.Plain.Sprintf("It keeps running on %s, and keeps its PVCs.", app.Home))
 			out.Indented("  ", console.Caution.Sprintf("Its copy on %s and its objects in S3 are deleted.", app.Peer))
 

@@ -43,7 +43,7 @@ func refusal(app *readiness.Application, policy *ramen.DRPolicy, newSelector boo
 
 // unsettled says why it is not the moment to drop the peer's copy.
 func unsettled(app *readiness.Application) error {
-	home := app.Site(app.Home)
+	home := app.Cluster(app.Home)
 
 	switch {
 	case kube.Deleting(app.DRPC):
@@ -56,9 +56,9 @@ func unsettled(app *readiness.Application) error {
 		return errors.New("it is not clear where it runs")
 	}
 
-	for i := range app.Sites {
-		if !app.Sites[i].CanHost() {
-			return fmt.Errorf("%s is down, fenced or retired, and both clusters are needed", app.Sites[i].Cluster)
+	for i := range app.Clusters {
+		if !app.Clusters[i].CanHost() {
+			return fmt.Errorf("%s is down, fenced or retired, and both clusters are needed", app.Clusters[i].Cluster)
 		}
 	}
 

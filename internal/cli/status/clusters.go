@@ -18,7 +18,7 @@ import (
 )
 
 func (o *options) clusters(ctx context.Context, s *console.Session) error {
-	surveyed, err := readiness.Read(ctx, s.Client, "")
+	snapshot, err := readiness.Read(ctx, s.Client, "")
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 		return err
 	}
 
-	clusters := surveyed.Clusters(sources)
+	clusters := snapshot.Clusters(sources)
 
 	err = s.Print(o.format, list[readiness.Cluster]{clusters}, func() {
 		if len(clusters) == 0 {
@@ -104,12 +104,12 @@ func clusterTree(cluster *readiness.Cluster) console.Node {
 }
 
 func operatorNode(operator feature.Support) console.Node {
-	tone := console.Plain
+	style := console.Plain
 	if len(operator.Missing) > 0 {
-		tone = console.Caution
+		style = console.Caution
 	}
 
-	return tone.Sprintf("Operator %s", operator).WithChildren()
+	return style.Sprintf("Operator %s", operator).WithChildren()
 }
 
 func profileNode(profile *readiness.Profile) console.Node {
@@ -126,20 +126,20 @@ func profileNode(profile *readiness.Profile) console.Node {
 		return console.Plain.Sprintf("Profile %s: %s, needed by nothing", profile.Profile, profile.Delivery).WithChildren()
 	}
 
-	secret := toneOf(profile.SecretDelivery).Sprintf("secret %s: %s", profile.Secret, profile.SecretDelivery)
+	secret := styleOf(profile.SecretDelivery).Sprintf("secret %s: %s", profile.Secret, profile.SecretDelivery)
 	if profile.Secret == "" {
 		secret = console.Bad.Text("no secret: the hub's RamenConfig lacks this profile, or its s3SecretRef")
 	} else if profile.SecretCarrier != "" {
 		secret.Words += ", by " + profile.SecretCarrier
 	}
 
-	return toneOf(profile.Delivery).Sprintf("Profile %s: %s", profile.Profile, profile.Delivery).WithChildren(
+	return styleOf(profile.Delivery).Sprintf("Profile %s: %s", profile.Profile, profile.Delivery).WithChildren(
 		secret.WithChildren(),
 		console.Plain.Sprintf("needed by %s", strings.Join(users, ", ")).WithChildren(),
 	)
 }
 
-func toneOf(delivery readiness.Delivery) console.Style {
+func styleOf(delivery readiness.Delivery) console.Style {
 	if delivery.Done() {
 		return console.Plain
 	}

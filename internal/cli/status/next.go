@@ -20,7 +20,7 @@ func nextStep(s *console.Session, app *readiness.Application) step {
 	drlatch := func(why, verb string, flags ...string) step {
 		return step{why, s.Drlatch(append([]string{verb, app.Name, "-n", app.Namespace}, flags...)...)}
 	}
-	homeDown := app.Site(app.Home) != nil && !app.Site(app.Home).Available
+	homeDown := app.Cluster(app.Home) != nil && !app.Cluster(app.Home).Available
 
 	switch {
 	case app.LeftOut != "", app.CanFailOver && !homeDown && app.Fault() != "":
@@ -51,13 +51,13 @@ func nextStep(s *console.Session, app *readiness.Application) step {
 
 // investigate points at the object that knows most about the first obstacle.
 func investigate(s *console.Session, app *readiness.Application) step {
-	peer := app.Site(app.Peer)
+	peer := app.Cluster(app.Peer)
 
 	switch reason := app.Obstacles[0].Reason; {
 	case reason == readiness.NoHubOperator:
 		return step{"To see why no operator runs", s.Drlatch("doctor")}
 	case reason == readiness.WorkNotApplied:
-		site := app.Site(app.Obstacles[0].Cluster)
+		site := app.Cluster(app.Obstacles[0].Cluster)
 
 		return step{"To see what the work agent reports", s.Kubectl("describe", "manifestwork", site.WorkName, "-n", site.Cluster)}
 	case reason == plan.TargetUnavailable:

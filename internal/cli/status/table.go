@@ -100,7 +100,7 @@ func verdict(app *readiness.Application) (answer, note console.Text) {
 func caveats(app *readiness.Application) []string {
 	var notes []string
 
-	if home := app.Site(app.Home); home != nil && !home.Available {
+	if home := app.Cluster(app.Home); home != nil && !home.Available {
 		notes = append(notes, app.Home+" is not available")
 	}
 

@@ -34,8 +34,8 @@ func tree(app *readiness.Application) console.Node {
 		return root
 	}
 
-	for i := range app.Sites {
-		root.Children = append(root.Children, siteNode(&app.Sites[i]))
+	for i := range app.Clusters {
+		root.Children = append(root.Children, siteNode(&app.Clusters[i]))
 	}
 
 	root.Children = append(root.Children,
@@ -110,7 +110,7 @@ func siteNode(site *readiness.ClusterStatus) console.Node {
 		title.Words += ", fenced"
 	}
 
-	role := console.Plain.Sprintf("role: %s", cmp.Or(string(site.Role), "none ordered"))
+	role := console.Plain.Sprintf("role: %s", cmp.Or(string(site.Role), "none"))
 	if site.State != "" {
 		role.Words += fmt.Sprintf(", reports %s", site.State)
 	}
