@@ -65,7 +65,7 @@ func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts O
 
 // startAgents starts whatever dies with the site.
 func (s *Site) startAgents(c *crew) error {
-	starters := []func(*crew, *Site) error{startViewAgent, startPolicyAgent, startStorage, startDeployer}
+	starters := []func(*crew, *Site) error{startViewAgent, startPolicyAgent, startStorage, startDeployer, startDeployments}
 	if s.programs == nil {
 		starters = append(starters, startWorkAgent, startOperator)
 	} else {
@@ -168,7 +168,13 @@ func (s *Site) SetOlderOperator(older bool) { s.olderOperator.Store(older) }
 type fault struct {
 	mu      sync.Mutex
 	parts   []string
-	checked map[client.ObjectKey]queue // what to look at again when the set changes
+	checked map[queuedKey]bool // what to look at again when the set changes
+}
+
+// queuedKey is a key of one queue. Several queues may hold the same key.
+type queuedKey struct {
+	key   client.ObjectKey
+	queue queue
 }
 
 func (f *fault) inject(part string) (undo func()) {
@@ -188,10 +194,10 @@ func (f *fault) change(part string, edit func()) {
 
 	edit()
 
-	for key, q := range f.checked {
-		if strings.Contains(key.Name, part) {
-			q.Add(key)
-			delete(f.checked, key)
+	for checked := range f.checked {
+		if strings.Contains(checked.key.Name, part) {
+			checked.queue.Add(checked.key)
+			delete(f.checked, checked)
 		}
 	}
 }
@@ -202,10 +208,10 @@ func (f *fault) hits(key client.ObjectKey, q queue) bool {
 	defer f.mu.Unlock()
 
 	if f.checked == nil {
-		f.checked = map[client.ObjectKey]queue{}
+		f.checked = map[queuedKey]bool{}
 	}
 
-	f.checked[key] = q
+	f.checked[queuedKey{key, q}] = true
 
 	return slices.ContainsFunc(f.parts, func(part string) bool { return strings.Contains(key.Name, part) })
 }
