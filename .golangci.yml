@@ -84,7 +84,9 @@ linters:
           - "**/internal/peerclass/**"
           - "**/internal/plan/**"
           - "**/internal/ramenconfig/**"
+          - "**/internal/record/**"
           - "**/internal/rules/**"
+          - "**/internal/tiers/**"
           - "**/internal/usage/**"
           - "!$test"
           deny:

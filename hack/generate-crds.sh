@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes Ramen's CRDs, from the types in its API module, under the folder given.
+# Writes our own CRD, and Ramen's from the types in its API module, under the folder given.
 set -eu
 
 out=$1
@@ -7,6 +7,7 @@ tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 group=ramendr.openshift.io
 
+go tool controller-gen crd paths=./api/v1alpha1 output:crd:dir="$out"
 go tool controller-gen crd:maxDescLen=0,generateEmbeddedObjectMeta=true \
 	paths=github.com/ramendr/ramen/api/v1alpha1 output:crd:dir="$tmp"
 

@@ -9,7 +9,24 @@ image:
   repository: drlatch
   # Empty means the chart's appVersion.
   tag: ""
+  # sha256:..., which takes the place of the tag. A mirror of an air-gapped OpenShift serves images by digest.
+  digest: ""
   pullSecrets: []
+
+certificates:
+  # Who issues the webhooks' certificate: cert-manager, openshift for its service CA, or secret for your own.
+  source: cert-manager
+  # With secret: a TLS Secret for drlatch-webhook.<namespace>.svc, and in PEM the CA that signed it.
+  secretName: drlatch-serving
+  caBundle: ""
+
+# More CAs for dr to trust when it calls an S3 store whose profile has no caCertificates.
+s3TrustBundle:
+  # Take the CAs that OpenShift trusts.
+  openshift: false
+  # Or those in a ConfigMap of the release's namespace.
+  configMap: ""
+  key: ca-bundle.crt
 
 webhooks:
   # warn turns each refusal into a warning.
@@ -32,6 +49,8 @@ monitoring:
 
 # More flags for drlatch serve.
 extraArgs: []
+# Environment variables, as in a container, such as HTTPS_PROXY and NO_PROXY.
+env: []
 
 replicas: 2
 resources:

@@ -3,6 +3,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+- drlatch.io_drrecords.yaml
 - ramendr.openshift.io_drclusters.yaml
 - ramendr.openshift.io_drplacementcontrols.yaml
 - ramendr.openshift.io_drpolicies.yaml

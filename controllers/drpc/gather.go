@@ -18,7 +18,7 @@ import (
 func (p *scope) gather(ctx context.Context) error {
 	p.S3VRG, p.Application.RefreshIdentifiers = p.s3VRGs.Result(p.Key()).Value, p.Options.RefreshIdentifiers
 
-	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.markWorks, p.validate, p.findGroup} {
+	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.markWorks, p.validate, p.findGroup, p.findTiers} {
 		if err := step(ctx); err != nil {
 			return err
 		}

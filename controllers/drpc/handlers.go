@@ -15,7 +15,6 @@ import (
 	"github.com/drlatch/drlatch/api/argocd"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
-	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/rules"
@@ -75,8 +74,7 @@ func enqueue(q queue, drpc client.ObjectKey, priority int) {
 }
 
 func (r *reconciler) priority(ctx context.Context, key client.ObjectKey) int {
-	drpc, _ := kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name,
-		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	drpc, _ := r.cachedDRPC(ctx, key)
 	if drpc != nil && (plan.UnderWay(drpc, ramen.ActionFailover) || plan.UnderWay(drpc, ramen.ActionRelocate) || drpc.Spec.DryRun) {
 		return urgent
 	}
@@ -92,7 +90,7 @@ func markedDRPC(_ context.Context, object client.Object) []client.ObjectKey {
 	return nil
 }
 
-// itselfAndNeighbours also wakes the DRPCs that may be waiting for this one: to agree, or to get out of the way.
+// itselfAndNeighbours also wakes the DRPCs that may be waiting for this one: to agree, to take its turn, or to get out of the way.
 func (r *reconciler) itselfAndNeighbours(ctx context.Context, object client.Object) []client.ObjectKey {
 	drpc, _ := object.(*ramen.DRPlacementControl)
 	keys := r.keysWhere(ctx, client.InNamespace(drpc.Namespace), client.MatchingFields{hub.ByPlacement: drpc.Spec.PlacementRef.Name})
@@ -105,7 +103,7 @@ func (r *reconciler) itselfAndNeighbours(ctx context.Context, object client.Obje
 		keys = append(keys, r.keysWhere(ctx, client.MatchingFields{byProtected: conflict.Key})...)
 	}
 
-	return append(keys, client.ObjectKeyFromObject(drpc))
+	return append(append(keys, r.waitingTiers(ctx, drpc)...), client.ObjectKeyFromObject(drpc))
 }
 
 func (r *reconciler) placedBy(placement func(client.Object) string) router {

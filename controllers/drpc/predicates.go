@@ -17,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/semantic"
 )
 
@@ -35,7 +36,7 @@ func ignoreUpdatesWhere[T client.Object](same func(old, updated T) bool) builder
 func sameDRPC(old, updated *ramen.DRPlacementControl) bool {
 	return old.Generation == updated.Generation && old.Status.Phase == updated.Status.Phase &&
 		maps.Equal(old.Annotations, updated.Annotations) && maps.Equal(old.Labels, updated.Labels) &&
-		slices.Equal(old.Finalizers, updated.Finalizers)
+		slices.Equal(old.Finalizers, updated.Finalizers) && plan.TierStateOf(old) == plan.TierStateOf(updated)
 }
 
 func sameWork(old, updated *workv1.ManifestWork) bool {

@@ -28,6 +28,8 @@ type Options struct {
 	Courier            *secrets.Distributor
 	// Config is the cache to share with other controllers, if any.
 	Config *hub.ConfigCache
+	// OrderTimeout ends each wait that the start order causes.
+	OrderTimeout time.Duration
 }
 
 type reconciler struct {

@@ -23,7 +23,7 @@ import (
 // warnedOf are the conditions whose turning False is worth an event.
 var warnedOf = []string{
 	wire.ConditionPeerClassesCurrent, wire.ConditionWorksApplied, wire.ConditionSpecImplemented, wire.ConditionMaintenanceModes,
-	wire.ConditionVolumesRecovered, wire.ConditionWorkHasRoom,
+	wire.ConditionVolumesRecovered, wire.ConditionWorkHasRoom, wire.ConditionStartOrderValid,
 }
 
 const whatDisablingDoes = "DR is being disabled: replication stops, and the peer's copy and the objects in S3 are deleted. " +
@@ -67,7 +67,7 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 		case old != nil && old.Message == condition.Message:
 		case paused:
 			p.warn(string(ramen.WaitForUser), condition.Message)
-		case condition.Status == metav1.ConditionFalse && slices.Contains(warnedOf, condition.Type):
+		case condition.Status == metav1.ConditionFalse && slices.Contains(warnedOf, condition.Type), condition.Reason == wire.ReasonTimedOut:
 			p.warn(condition.Reason, condition.Message)
 		}
 	}

@@ -38,6 +38,7 @@ const (
 
 // Cache indexes that only this reconciler uses.
 const (
+	byEarlierTier = "earlierTier"
 	byGlobalGroup = "globalGroup"
 	byProtected   = "protected"
 )
@@ -114,6 +115,7 @@ func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 func indexes() []hub.Index {
 	return []hub.Index{
 		hub.NewIndex(&ramen.DRPlacementControl{}, byProtected, rules.ProtectedKeys),
+		hub.NewIndex(&ramen.DRPlacementControl{}, byEarlierTier, earlierTiers),
 		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
 			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
 		}),

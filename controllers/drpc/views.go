@@ -13,6 +13,7 @@ import (
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // syncViews opens the views that the plan asks for, and closes the others. A VRG's view stays until the DRPC goes: its
@@ -65,6 +66,8 @@ func (p *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterVi
 	urgency := plan.Idle
 	if ref.Kind == plan.VRGKind {
 		urgency = p.next.Urgency[cluster]
+	} else if tiers.IsWorkloadKind(ref.Kind) {
+		urgency = p.next.WorkloadUrgency
 	}
 
 	syncInterval, _ := peerclass.Interval(p.Policy.Spec.SchedulingInterval)

@@ -16,6 +16,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/doctor"
 	"github.com/drlatch/drlatch/internal/cli/explain"
 	"github.com/drlatch/drlatch/internal/cli/gather"
+	"github.com/drlatch/drlatch/internal/cli/history"
 	"github.com/drlatch/drlatch/internal/cli/move"
 	"github.com/drlatch/drlatch/internal/cli/protect"
 	"github.com/drlatch/drlatch/internal/cli/reprotect"
@@ -69,7 +70,8 @@ func newRoot(program string, args []string) *cobra.Command {
 	})
 	addGroup(root, "Protection Commands:",
 		status.NewCommand(), unprotected.NewCommand(), protect.NewCommand(), reprotect.NewCommand(), protect.NewUnprotectCommand())
-	addGroup(root, "Recovery Commands:", move.NewFailoverCommand(), move.NewRelocateCommand())
+	addGroup(root, "Recovery Commands:",
+		move.NewFailoverCommand(), move.NewRelocateCommand(), move.NewFailbackCommand(), move.NewDrillCommand(), history.NewCommand())
 	addGroup(root, "Diagnosis Commands:",
 		doctor.NewCommand(), check.NewCommand(), usage.NewCommand(), explain.NewCommand(), gather.NewCommand())
 	root.AddCommand(serve.NewCommand(), version.NewCommand())

@@ -25,7 +25,7 @@ func TestEveryCommandHasExamplesThatItTakes(t *testing.T) {
 				err = fresh.ValidateArgs(fresh.Flags().Args())
 			}
 
-			if err != nil || fresh.Name() != command.Name() {
+			if err != nil || !strings.HasPrefix(fresh.CommandPath(), command.CommandPath()) {
 				t.Errorf("%s: %v", strings.TrimSpace(example), err)
 			}
 		}

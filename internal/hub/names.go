@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,8 +38,10 @@ func (a *Application) FindView(ctx context.Context, cluster string, ref plan.Ref
 		name = a.sharedName(wire.ViewName, "ns", ref.Name)
 	case plan.RecipeKind:
 		name = a.sharedName(wire.ViewName, "recipe", ref.Name, ref.Namespace)
-	default:
+	case plan.PVCKind:
 		name = a.sharedName(wire.ViewName, "pvc", ref.Name, ref.Namespace)
+	default:
+		name = a.sharedName(wire.ViewName, strings.ToLower(ref.Kind.Kind), ref.Name, ref.Namespace)
 	}
 
 	return findOwn(ctx, a, cluster, name, func(stored *view.ManagedClusterView) bool { return ViewedRef(stored) == ref })

@@ -18,6 +18,7 @@ import (
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // FirstAnswerWithin is how long a new view of an available cluster is waited for before it counts as silent.
@@ -197,6 +198,7 @@ func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterStat
 // readOtherViews reads the views that the last plan asked for.
 func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView) {
 	cluster.PVCs, cluster.Auxiliaries = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}, map[plan.Ref]*plan.Auxiliary{}
+	cluster.Workloads = map[plan.Ref]*plan.Workload{}
 
 	for i := range views {
 		viewed := &views[i]
@@ -207,6 +209,8 @@ func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView)
 			if pvc, presence := view.Read[corev1.PersistentVolumeClaim](viewed, cluster.Available); presence != view.Unknown {
 				cluster.PVCs[ref.NamespacedName] = pvc
 			}
+		case tiers.IsWorkloadKind(ref.Kind):
+			cluster.Workloads[ref], _ = view.Read[plan.Workload](viewed, cluster.Available)
 		default:
 			cluster.Auxiliaries[ref], _ = view.Read[plan.Auxiliary](viewed, cluster.Available)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/argocd"
 	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/v1alpha1"
 	"github.com/drlatch/drlatch/api/view"
 )
 
@@ -21,6 +22,7 @@ func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme,
+		v1alpha1.AddToScheme,
 		ramen.AddToScheme,
 		workv1.Install,
 		clusterv1.Install,

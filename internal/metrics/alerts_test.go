@@ -121,7 +121,7 @@ func TestTheDocsListEveryMetricAndTheRulesReadNoOther(t *testing.T) {
 	}
 
 	// The other components' collectors are private to them, so their names are looked up in their source.
-	source := sourceOf(t, "../../webhooks") + sourceOf(t, "../../controllers/quota")
+	source := sourceOf(t, "../../webhooks") + sourceOf(t, "../../controllers")
 	for name := range documented.Difference(exported) {
 		if !strings.Contains(source, `"`+strings.TrimPrefix(name, "drlatch_quota_")+`"`) {
 			t.Errorf("the docs list %s, which nothing exports", name)

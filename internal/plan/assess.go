@@ -124,6 +124,25 @@ func (a Assessment) FailoverBlocker(cluster string) *Blocker {
 	}
 }
 
+// DryRunBlocker says why the hub would not start a test failover to one of the DRPC's clusters now, or returns "".
+func (a Assessment) DryRunBlocker(cluster string) string {
+	observation := a.observation
+	observation.DRPC = observation.DRPC.DeepCopy()
+	observation.DRPC.Spec.Action, observation.DRPC.Spec.DryRun = ramen.ActionFailover, true
+
+	p := newPlanner(observation)
+
+	return p.cannotDryRun(p.primaryCluster(), p.cluster(cluster))
+}
+
+// Next returns what a hub with this configuration would write next.
+func (a Assessment) Next(config *ramen.RamenConfig) Plan {
+	observation := a.observation
+	observation.Config = config
+
+	return Next(observation)
+}
+
 func (p *planner) failoverBlocker(target *ClusterState) *Blocker {
 	if primary := p.primaryCluster(); primary != nil {
 		p.recordVolumes(primary)

@@ -27,29 +27,8 @@ func (p *planner) completeAction(primary *ClusterState) {
 	// A workload that has never synced has no volumes to wait for. It creates them once it is placed.
 	firstDeployment := done == ramen.Deployed && !peer.isPrimary() && (placed || len(p.volumes) == 0)
 
-	if !arrived && !firstDeployment {
-		if !placed {
-			p.giveUpVolumes(primary)
-		}
-
-		if wait := p.cannotStart(primary); wait != "" && p.readyByFeedback(primary) {
-			p.volumes.markMoved(primary.DesiredVRG)
-		} else if wait != "" {
-			if !placed && underWay == ramen.FailingOver {
-				p.avoidLostStore(primary)
-			}
-
-			p.awaitStart(underWay, primary, wait)
-
-			// A primary that sends by VolSync may be ready only once it has a secondary. If the workload is there already,
-			// setting one up starts nothing.
-			if p.runsOnOwnVolumes(primary) {
-				p.placeOn(primary)
-				p.makeSecondary(peer)
-			}
-
-			return
-		}
+	if !arrived && !firstDeployment && !p.awaitPlacement(underWay, primary) {
+		return
 	}
 
 	p.placeOn(primary)
@@ -64,6 +43,39 @@ func (p *planner) completeAction(primary *ClusterState) {
 	p.status.Phase, p.statusFirst = done, false
 	p.available(true, "The workload is placed on "+primary.Name)
 	p.reportPeer(primary, peer, arrived && p.was.Progression == ramen.ProgressionCompleted)
+}
+
+// awaitPlacement holds the workload until the primary has its volumes and the earlier tiers are up, and reports whether
+// it may be placed.
+func (p *planner) awaitPlacement(phase ramen.DRState, primary *ClusterState) bool {
+	placed := p.Placement.Current == primary.Name
+	if !placed {
+		p.giveUpVolumes(primary)
+	}
+
+	if wait := p.cannotStart(primary); wait != "" && p.readyByFeedback(primary) {
+		p.volumes.markMoved(primary.DesiredVRG)
+	} else if wait != "" {
+		if !placed && phase == ramen.FailingOver {
+			p.avoidLostStore(primary)
+		}
+
+		p.awaitStart(phase, primary, wait)
+
+		// A primary that sends by VolSync may be ready only once it has a secondary. If the workload is there already,
+		// setting one up starts nothing.
+		if p.runsOnOwnVolumes(primary) {
+			p.placeOn(primary)
+			p.makeSecondary(p.peer(primary))
+		}
+
+		return false
+	}
+
+	// A discovered application starts with its promotion, and has waited for its turn before that.
+	running := placed || p.Placement.Retained == primary.Name || p.discovered()
+
+	return running || !p.arriving(primary) || p.awaitStartOrder(phase, primary)
 }
 
 func (p *planner) runsOnOwnVolumes(primary *ClusterState) bool {
@@ -116,6 +128,10 @@ func (p *planner) placeOn(primary *ClusterState) {
 	if p.Placement.Current == primary.Name && (p.DRPC.Spec.Action == "" || p.request().cluster == primary.Name) {
 		delete(p.plan.Annotations, wire.AnnotationAcceptLoss)
 		delete(p.plan.Annotations, wire.AnnotationResumeOn)
+	}
+
+	if p.arriving(primary) {
+		p.recordMove(primary)
 	}
 
 	p.place(decision)

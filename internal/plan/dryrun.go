@@ -54,23 +54,8 @@ func (p *planner) dryRun(target *ClusterState) {
 
 	p.peerReady(false, ramen.ReasonNotStarted, "Testing a failover to "+target.Name)
 
-	if p.was.Progression != ramen.ProgressionTestingFailover {
-		p.giveUpVolumes(target)
-
-		if wait := p.cannotStart(target); wait != "" {
-			p.awaitStart(ramen.FailingOver, target, wait)
-
-			return
-		}
-
-		// The restore paused the destinations, and Ramen never resumes one. Without Submariner, only a primary's empty
-		// rdSpec deletes them. Left alone, they would take no sync after the test.
-		if target.receiving() {
-			p.clearDestinations(target)
-			p.awaitStart(ramen.FailingOver, target, target.waitingFor("its VolSync destinations to be removed"))
-
-			return
-		}
+	if p.was.Progression != ramen.ProgressionTestingFailover && !p.awaitTestCopy(target) {
+		return
 	}
 
 	// A PlacementRule holds one cluster, and moving it would take down the real workload.
@@ -81,6 +66,29 @@ func (p *planner) dryRun(target *ClusterState) {
 	delete(p.plan.Annotations, wire.AnnotationMaintenanceModes)
 	p.progress(ramen.FailingOver, ramen.ProgressionTestingFailover)
 	p.available(true, "A test copy is ready on "+target.Name)
+}
+
+// awaitTestCopy holds a test's workload until its volumes are ready and the earlier tiers are up, and reports whether they are.
+func (p *planner) awaitTestCopy(target *ClusterState) bool {
+	p.giveUpVolumes(target)
+
+	switch wait := p.cannotStart(target); {
+	case wait != "":
+		p.awaitStart(ramen.FailingOver, target, wait)
+	case target.receiving():
+		// The restore paused the destinations, and Ramen never resumes one. Without Submariner, only a primary's empty
+		// rdSpec deletes them. Left alone, they would take no sync after the test.
+		p.clearDestinations(target)
+		p.awaitStart(ramen.FailingOver, target, target.waitingFor("its VolSync destinations to be removed"))
+	case p.Placement.Current == target.Name:
+		return true
+	case p.discovered() || p.awaitStartOrder(ramen.FailingOver, target):
+		p.recordMove(target)
+
+		return true
+	}
+
+	return false
 }
 
 func (p *planner) cannotDryRun(primary, target *ClusterState) string {

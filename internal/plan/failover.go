@@ -55,6 +55,10 @@ func (p *planner) promote(target *ClusterState) {
 		return
 	}
 
+	if p.discovered() && !target.isPrimary() && !p.awaitStartOrder(ramen.FailingOver, target) {
+		return
+	}
+
 	if p.runsOn(source) && p.Placement.Retained == "" && (!p.neverPlaced() || !target.isPrimary()) {
 		p.retain(source)
 	}

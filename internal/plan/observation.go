@@ -27,6 +27,7 @@ type Observation struct {
 	VolSyncKey KeyState
 	// Group holds the other DRPCs of the same global replication group.
 	Group []*ramen.DRPlacementControl
+	Tiers Tiers
 
 	// BlockedReason says why the DRPC cannot be acted on. Its VRGs are still adopted, and it can still be deleted.
 	BlockedReason string
@@ -66,10 +67,11 @@ type ClusterState struct {
 	// ViewUID tells a view that was opened again from the one before it.
 	ViewUID types.UID
 
-	// PVCs and Auxiliaries hold the answers to Plan.Views. A PVC that is known to be absent is nil, and one that is
+	// PVCs, Auxiliaries and Workloads hold the answers to Plan.Views. A PVC that is known to be absent is nil, and one that is
 	// unknown has no key.
 	PVCs        map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	Auxiliaries map[Ref]*Auxiliary
+	Workloads   map[Ref]*Workload
 
 	AuxiliaryWorks []AuxiliaryWork
 }

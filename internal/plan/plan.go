@@ -95,6 +95,7 @@ func (p *planner) protect() {
 
 	p.forgetFinishedFailover()
 	p.forgetSkippedStore()
+	p.forgetDrill()
 
 	if !p.checkHubRecovery() {
 		return

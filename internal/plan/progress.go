@@ -28,6 +28,16 @@ func Arrived(drpc *ramen.DRPlacementControl) bool {
 	return inPlace(drpc) && wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
 }
 
+// Placed is Arrived, and also true of a test copy that is ready.
+func Placed(drpc *ramen.DRPlacementControl) bool {
+	if drpc.Spec.DryRun {
+		return drpc.Status.Progression == ramen.ProgressionTestingFailover &&
+			wire.Met(drpc.Status.Conditions, ramen.ConditionAvailable, drpc.Generation)
+	}
+
+	return Arrived(drpc)
+}
+
 // inPlace is Arrived by the last word of the hub, which may not have seen the latest edit.
 func inPlace(drpc *ramen.DRPlacementControl) bool {
 	phase := drpc.Status.Phase

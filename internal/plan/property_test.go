@@ -45,6 +45,10 @@ func playGames(t *testing.T, ending func(*game, *fleet)) {
 			f := drawFleet(g)
 			moves := f.moves(g)
 
+			if seed%3 == 0 {
+				f.amongStuckTiers()
+			}
+
 			for range 20 + g.IntN(230) {
 				pick(g, moves...)(pick(g, f.sites...))
 			}

@@ -79,6 +79,11 @@ func (p *planner) finalSync(source, target *ClusterState) {
 		return
 	}
 
+	// This is asked again once the source is prepared, for the later tiers that were ordered a moment after this one.
+	if !flags.runFinalSync && !p.awaitStopOrder(source) {
+		return
+	}
+
 	switch status := &source.ObservedVRG.Status; {
 	case !source.finalSyncing():
 		flags.prepareFinalSync = true
@@ -156,6 +161,7 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 		p.wait("Waiting for " + target.Name + " to be unfenced")
 	case !target.secondary() && !target.isDryRunPrimary():
 		p.wait(target.waitingFor("a secondary VRG") + p.howToGiveUp(source, target))
+	case p.discovered() && !target.isPrimary() && !p.awaitStartOrder(ramen.Relocating, target):
 	default:
 		p.inherit(target, source)
 		p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionRelocate})

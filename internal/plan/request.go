@@ -122,6 +122,8 @@ func (p *planner) checkRequest() string {
 	switch err := CheckDryRun(p.DRPC, false); {
 	case err != nil:
 		return err.Error()
+	case p.drillMadeReal() != "":
+		return p.drillMadeReal()
 	case p.target() != nil, spec.Action == "" && (p.deployed() || p.Placement.Current != ""):
 		return ""
 	default:

@@ -102,6 +102,8 @@ func (p *planner) describe() {
 	}
 
 	p.describeWorkSize()
+	p.describeOrder()
+	p.describeWorkload()
 
 	var refusals []string
 
@@ -190,7 +192,10 @@ func (p *planner) describePrimary(primary *ClusterState) {
 	}
 
 	p.status.ResourceConditions = ramen.VRGConditions{ResourceMeta: resource, Conditions: vrg.Status.Conditions}
-	p.describeSync(vrg)
+
+	if !p.promotedAndNotPlaced() {
+		p.describeSync(vrg)
+	}
 }
 
 func (p *planner) describeSync(vrg *ramen.VolumeReplicationGroup) {

@@ -19,6 +19,8 @@ type Plan struct {
 	Views map[string][]Ref
 	// Urgency says, for each cluster, how much depends on the next answer of the VRG's view.
 	Urgency map[string]Urgency
+	// WorkloadUrgency is the same for the views of the objects that tell whether the application is up.
+	WorkloadUrgency Urgency
 	// NeedsS3VRG asks for the next observation to include the VRG that is saved in S3.
 	NeedsS3VRG bool
 	// Requeue asks for another reconcile as soon as the steps are done, where they cause no event that would bring one.

@@ -120,6 +120,7 @@ func (p *planner) urgency(cluster *ClusterState) Urgency {
 	case slices.Contains([]ramen.ProgressionStatus{
 		ramen.ProgressionWaitForFencing, ramen.ProgressionWaitForStorageMaintenanceActivation,
 		ramen.ProgressionWaitOnGlobalAction, ramen.ProgressionTestingFailover,
+		wire.ProgressionWaitOnStartOrder, wire.ProgressionWaitOnStopOrder,
 	}, progression):
 		// Reads of a thousand VRGs would queue up before the view of the one fence or maintenance mode.
 		return Idle

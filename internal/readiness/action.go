@@ -29,6 +29,8 @@ var waits = map[ramen.ProgressionStatus]string{
 	ramen.ProgressionEnsuringVolSyncSetup:                "the secondary to be set up",
 	ramen.ProgressionSettingupVolsyncDest:                "the secondary to be set up",
 	ramen.ProgressionTestingFailover:                     "you to end the dry-run failover",
+	wire.ProgressionWaitOnStartOrder:                     "its turn to start",
+	wire.ProgressionWaitOnStopOrder:                      "its turn to stop",
 	ramen.ProgressionDeleting:                            "its VRGs to be removed",
 }
 
@@ -43,10 +45,14 @@ func WaitingFor(drpc *ramen.DRPlacementControl) string {
 	wait, current := waits[drpc.Status.Progression], available.ObservedGeneration == drpc.Generation
 
 	switch {
-	case available.Status == metav1.ConditionFalse && (available.Reason == wire.ReasonError || available.Reason == wire.ReasonDeletionHeld):
+	case available.Status == metav1.ConditionFalse && available.Reason == wire.ReasonDeletionHeld:
+		return "DR to be disabled. The hub says: " + available.Message
+	case available.Status == metav1.ConditionFalse && available.Reason == wire.ReasonError:
 		return "this to be put right: " + available.Message
 	case drpc.Status.Progression == ramen.ProgressionActionPaused:
 		return "your decision: " + available.Message
+	case plan.Placed(drpc) && plan.Starting(drpc):
+		return "the workload to be ready. The hub says: " + meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionWorkloadReady).Message
 	case plan.Settled(drpc) && !kube.Deleting(drpc):
 		return ""
 	case wait == "" && current && drpc.Status.Phase == ramen.Initiating:

@@ -28,6 +28,8 @@ type Application struct {
 	Phase       ramen.DRState           `json:"phase,omitempty"`
 	Progression ramen.ProgressionStatus `json:"progression,omitempty"`
 	WaitingFor  string                  `json:"waitingFor,omitempty"`
+	// Drill means that a test failover has been ordered, and not ended.
+	Drill bool `json:"drill,omitempty"`
 
 	Interval string       `json:"interval,omitempty"`
 	LastSync *metav1.Time `json:"lastSync,omitempty"`
@@ -90,6 +92,7 @@ func newApplication(drpc *ramen.DRPlacementControl) *Application {
 		Phase:       drpc.Status.Phase,
 		Progression: drpc.Status.Progression,
 		WaitingFor:  WaitingFor(drpc),
+		Drill:       drpc.Spec.DryRun && drpc.Spec.Action == ramen.ActionFailover || plan.DrillOf(drpc) != nil,
 		DRPC:        drpc,
 	}
 }

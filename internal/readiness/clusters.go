@@ -2,10 +2,13 @@ package readiness
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +16,7 @@ import (
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/feature"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/secrets"
@@ -66,6 +70,23 @@ type Sources struct {
 	Namespace string
 	Config    *ramen.RamenConfig
 	Policies  []governance.Policy
+}
+
+// ReadSources reads them from Ramen's namespace.
+func ReadSources(ctx context.Context, c client.Reader, namespace string) (Sources, error) {
+	config, err := (&hub.ConfigCache{Reader: c, Namespace: namespace}).Get(ctx)
+	if apierrors.IsNotFound(err) {
+		return Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
+	} else if err != nil {
+		return Sources{}, err
+	}
+
+	var policies governance.PolicyList
+	if err := c.List(ctx, &policies, client.InNamespace(namespace)); err != nil && !meta.IsNoMatchError(err) {
+		return Sources{}, err
+	}
+
+	return Sources{Namespace: namespace, Config: config.RamenConfig, Policies: policies.Items}, nil
 }
 
 // Clusters returns every DRCluster, by name.

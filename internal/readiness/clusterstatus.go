@@ -138,3 +138,8 @@ func (s *ClusterStatus) unapplied() string {
 func (s *ClusterStatus) lacksVRG() bool {
 	return s.observed.Presence == view.Absent || s.observed.ObservedVRG != nil && kube.Deleting(s.observed.ObservedVRG)
 }
+
+// DesiredVRG returns the VRG in the cluster's work, or nil.
+func (s *ClusterStatus) DesiredVRG() *ramen.VolumeReplicationGroup {
+	return s.observed.DesiredVRG
+}

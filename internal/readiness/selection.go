@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -23,7 +24,7 @@ func One(key client.ObjectKey) Selection {
 }
 
 // Matches reports whether a DRPC is selected.
-func (s Selection) Matches(drpc client.Object) bool {
+func (s Selection) Matches(drpc metav1.Object) bool {
 	return (s.Namespace == "" || s.Namespace == drpc.GetNamespace()) && (s.Name == "" || s.Name == drpc.GetName()) &&
 		(s.Labels == nil || s.Labels.Matches(labels.Set(drpc.GetLabels())))
 }
@@ -36,6 +37,23 @@ func (s Selection) ListOptions() []client.ListOption {
 	}
 
 	return []client.ListOption{client.InNamespace(s.Namespace)}
+}
+
+// Args returns the arguments with which a command makes the same selection.
+func (s Selection) Args() []string {
+	var args []string
+
+	if s.Name != "" {
+		args = []string{s.Name}
+	} else if s.Labels != nil && !s.Labels.Empty() {
+		args = []string{"-l", s.Labels.String()}
+	}
+
+	if s.Namespace == "" {
+		return append(args, "-A")
+	}
+
+	return append(args, "-n", s.Namespace)
 }
 
 func (s Selection) applications(drpcs []ramen.DRPlacementControl, describe func(*ramen.DRPlacementControl) *Application) []*Application {
@@ -83,4 +101,14 @@ func ReadApplication(ctx context.Context, c client.Reader, key client.ObjectKey)
 	}
 
 	return apps[0], nil
+}
+
+// ByKey indexes applications by their DRPCs.
+func ByKey(apps []*Application) map[client.ObjectKey]*Application {
+	byKey := make(map[client.ObjectKey]*Application, len(apps))
+	for _, app := range apps {
+		byKey[app.Key()] = app
+	}
+
+	return byKey
 }

@@ -70,6 +70,9 @@ func (val validator) actionWarnings(before, after *ramen.DRPlacementControl) []F
 		return nil
 	case !sameFailover:
 		return val.riskyFailover(before)
+	case before.Spec.DryRun && !after.Spec.DryRun && plan.DrillOf(after) != nil:
+		return []Finding{dryRunMadeReal.at("spec.dryRun", "this is a drill, so drlatch's hub waits instead of failing over: "+
+			"end it with drlatch drill end, or fail over with drlatch failover")}
 	case before.Spec.DryRun && !after.Spec.DryRun:
 		return []Finding{madeReal(before)}
 	default:

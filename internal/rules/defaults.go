@@ -63,7 +63,7 @@ func (d *defaulter) run() []Finding {
 	case KindConfigMap:
 		return d.carryProfilesOver()
 	case KindDRPC:
-		d.noteAppliedRelocation()
+		d.annotateDRPC()
 
 		return nil
 	default:

@@ -46,7 +46,7 @@ func (val validator) drpc() []Finding {
 
 func (val validator) drpcFaults(drpc *ramen.DRPlacementControl) []Finding {
 	faults := slices.Concat(val.policyFaults(drpc), val.placementFaults(drpc), val.sharedPlacement(drpc), val.namespaceFaults(drpc),
-		val.overlaps(drpc), val.sharedPVCs(drpc), val.dryRunFaults(drpc))
+		val.overlaps(drpc), val.sharedPVCs(drpc), val.dryRunFaults(drpc), val.orderFaults(drpc))
 
 	if drpc.Spec.Action == ramen.ActionRelocate && drpc.Spec.PreferredCluster == "" {
 		faults = append(faults, relocateWithoutTarget.at(actionField, "Relocate has no target: set %s in the same write", preferredField))

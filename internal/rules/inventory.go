@@ -9,6 +9,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // Key identifies an object.
@@ -73,6 +74,7 @@ type drpcSummary struct {
 	override      string
 	forcesVolSync bool
 	selector      *pvcSelector
+	after         []tiers.Key
 }
 
 type vrgSummary struct {

@@ -72,21 +72,22 @@ func (val validator) appliesStaleManifest(before, after *ramen.DRPlacementContro
 	}
 }
 
-// noteAppliedRelocation records that a write overrules an action Relocate from a server-side apply. The write takes the
-// field from that manager, and with it the only sign of what the manifest in Git holds.
-func (d *defaulter) noteAppliedRelocation() {
+// overruledApplier names the manager whose server-side apply of the action Relocate this write overrules, if any. The
+// write takes the field from that manager, and with it the only sign of what the manifest in Git holds.
+func (d *defaulter) overruledApplier() string {
 	if requestIn(d.Old).Action != ramen.ActionRelocate || requestIn(d.New).Action != ramen.ActionFailover {
-		return
+		return ""
 	}
 
 	appliedAction := func(m fieldManager) bool {
 		return m.Operation == metav1.ManagedFieldsOperationApply && m.owns(actionField)
 	}
-	applier, annotations := managerWhere(d.Old, appliedAction).Name, metadataOf(d.New).Annotations
 
-	if applier != "" && applier != managerWhere(d.New, appliedAction).Name && applier != annotations[wire.AnnotationRelocateAppliedBy] {
-		d.add("/metadata/annotations", with(annotations, wire.AnnotationRelocateAppliedBy, applier))
+	if applier := managerWhere(d.Old, appliedAction).Name; applier != managerWhere(d.New, appliedAction).Name {
+		return applier
 	}
+
+	return ""
 }
 
 // actionRequest is the part of a DRPC's spec that moves a workload.

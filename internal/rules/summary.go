@@ -12,6 +12,7 @@ import (
 	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // decodeLenient returns as much of an object as decodes. One malformed object must not blind the rules to the others.
@@ -86,6 +87,7 @@ func (e *entry) ofDRPC(raw []byte) {
 		forcesVolSync: peerclass.ForcesVolSync(drpc.Annotations),
 	}
 	e.drpc.selector = parseSelector(&drpc.Spec.PVCSelector)
+	e.drpc.after, _ = tiers.After(drpc)
 	e.link(usesPolicy, drpc.Spec.DRPolicyRef.Name)
 
 	for _, key := range placementsOf(drpc) {

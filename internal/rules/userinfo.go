@@ -30,6 +30,8 @@ var collectors = []string{
 // UserInfo is what the rules need to know about who sent a write. The zero value
 // is any ordinary user, cluster administrators included.
 type UserInfo struct {
+	// Name is empty where there is no request, as in `drlatch check`.
+	Name string
 	// Orchestrator is set for the programs that carry out failovers.
 	Orchestrator bool
 	// WorkAgent is set for OCM's work agent, whatever its klusterlet is called.
@@ -45,6 +47,7 @@ func Identify(username string, orchestrators []string) UserInfo {
 	serviceAccount := strings.HasPrefix(username, serviceAccountPrefix)
 
 	return UserInfo{
+		Name:         username,
 		Orchestrator: slices.Contains(orchestrators, username),
 		WorkAgent:    serviceAccount && strings.HasSuffix(username, "-work-sa"),
 		Collector:    slices.Contains(collectors, username),

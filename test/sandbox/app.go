@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,10 @@ type App struct {
 	Class string
 	// Policy is its DRPolicy: the package's Policy unless set.
 	Policy string
+	// After names another App that starts before this one.
+	After string
+	// StartUp, if set, gives it a Deployment that takes so long to be ready, and that its DRPC waits for.
+	StartUp time.Duration
 }
 
 // Key names the DRPC and the Placement on the hub, and the VRG on a managed cluster.
@@ -45,12 +50,17 @@ func (a App) Placement() *clusterv1beta1.Placement {
 
 // Workload returns what makes the stand-in deployer keep the PVC on the Placement's clusters.
 func (a App) Workload() *corev1.ConfigMap {
-	return standin.Application(a.Name, a.Name, standin.Claim(a.Name, "data", cmp.Or(a.Class, NativeClass)))
+	objects := []client.Object{standin.Claim(a.Name, "data", cmp.Or(a.Class, NativeClass))}
+	if a.StartUp > 0 {
+		objects = append(objects, standin.Deployment(a.Name, a.Name, a.StartUp))
+	}
+
+	return standin.Application(a.Name, a.Name, objects...)
 }
 
 // DRPC returns the DRPlacementControl that protects the application.
 func (a App) DRPC() *ramen.DRPlacementControl {
-	return &ramen.DRPlacementControl{
+	drpc := &ramen.DRPlacementControl{
 		ObjectMeta: metav1.ObjectMeta{Namespace: a.Name, Name: a.Name},
 		Spec: ramen.DRPlacementControlSpec{
 			PlacementRef:     corev1.ObjectReference{Kind: "Placement", Name: a.Name},
@@ -59,6 +69,16 @@ func (a App) DRPC() *ramen.DRPlacementControl {
 			PVCSelector:      metav1.LabelSelector{MatchLabels: map[string]string{"app": a.Name}},
 		},
 	}
+
+	if a.After != "" {
+		metav1.SetMetaDataAnnotation(&drpc.ObjectMeta, wire.AnnotationAfter, a.After+"/"+a.After)
+	}
+
+	if a.StartUp > 0 {
+		metav1.SetMetaDataAnnotation(&drpc.ObjectMeta, wire.AnnotationReadyWhen, "Deployment/"+a.Name)
+	}
+
+	return drpc
 }
 
 // CreateApp creates everything of the application but its DRPC.

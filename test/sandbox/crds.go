@@ -24,7 +24,7 @@ import (
 // The kinds that each sort of cluster serves.
 var (
 	HubKinds = []string{
-		"DRCluster", "DRPolicy", "DRPlacementControl",
+		"DRCluster", "DRPolicy", "DRPlacementControl", "DRRecord",
 		"ManagedCluster", "ManifestWork", "Placement", "PlacementDecision", "ManagedClusterAddOn",
 		"ManagedClusterView", "PlacementRule", "Policy", "PlacementBinding", "ApplicationSet",
 	}
@@ -52,7 +52,7 @@ func Without(kinds []string, unwanted ...string) []string {
 
 // crdFiles lists where CRDs lie: in each module's folder, these patterns.
 var crdFiles = map[string][]string{
-	"github.com/drlatch/drlatch": {"config/crd/ramendr*.yaml", "config/crd/managed/ramendr*.yaml", "test/sandbox/crds/*.yaml"},
+	"github.com/drlatch/drlatch": {"config/crd/*_*.yaml", "config/crd/managed/ramendr*.yaml", "test/sandbox/crds/*.yaml"},
 	"open-cluster-management.io/api": {
 		"work/v1/*_manifestworks.crd.yaml", "cluster/v1/*.crd.yaml", "cluster/v1beta1/*.crd.yaml",
 		"addon/v1alpha1/*managedclusteraddons.crd.yaml",

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/test/standin"
 )
 
@@ -104,7 +105,7 @@ func AddStorage(ctx context.Context, storage standin.Storage, clusters ...*Clust
 // Secret returns the hub's Secret for the store's profile.
 func (s *Store) Secret() *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: RamenNamespace, Name: s.Profile},
+		ObjectMeta: metav1.ObjectMeta{Namespace: RamenNamespace, Name: s.Profile, Labels: map[string]string{wire.LabelBackup: wire.LabelBackupValue}},
 		Data: map[string][]byte{
 			"AWS_ACCESS_KEY_ID":     []byte("id-of-" + s.Profile),
 			"AWS_SECRET_ACCESS_KEY": []byte("key-of-" + s.Profile),

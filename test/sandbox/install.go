@@ -51,10 +51,15 @@ func (c *Cluster) Deploy(ctx context.Context, overlay string) (*Operator, error)
 }
 
 // Adopt prepares to run the Deployment that is in the cluster, whoever put it there. If it serves webhooks, Adopt
-// waits for cert-manager to issue its certificate and inject its CA, and brings its Service to loopback.
+// waits for its certificate and its injected CA, and brings its Service to loopback.
 func (c *Cluster) Adopt(ctx context.Context) (*Operator, error) {
+	return c.AdoptIn(ctx, wire.Namespace)
+}
+
+// AdoptIn is Adopt for a Deployment in any namespace.
+func (c *Cluster) AdoptIn(ctx context.Context, namespace string) (*Operator, error) {
 	deployment := &appsv1.Deployment{}
-	if err := c.Get(ctx, client.ObjectKey{Namespace: wire.Namespace, Name: deploymentName}, deployment); err != nil {
+	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: deploymentName}, deployment); err != nil {
 		return nil, err
 	}
 
@@ -63,12 +68,12 @@ func (c *Cluster) Adopt(ctx context.Context) (*Operator, error) {
 		return nil, err
 	}
 
-	o := &Operator{Binary: c.sandbox.Binary, cluster: c, pod: deployment.Spec.Template.Spec, dir: dir}
+	o := &Operator{Binary: c.sandbox.Binary, cluster: c, namespace: namespace, pod: deployment.Spec.Template.Spec, dir: dir}
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 
-	if err := o.mountSecrets(ctx); err != nil {
+	if err := o.mountVolumes(ctx); err != nil {
 		return nil, err
 	}
 
@@ -92,7 +97,7 @@ func (o *Operator) exposeWebhooks(ctx context.Context) error {
 	c := o.cluster
 
 	service := &corev1.Service{}
-	if err := c.Get(ctx, client.ObjectKey{Namespace: wire.Namespace, Name: serviceName}, service); err != nil {
+	if err := c.Get(ctx, client.ObjectKey{Namespace: o.namespace, Name: serviceName}, service); err != nil {
 		return err
 	}
 
@@ -132,7 +137,7 @@ func (c *Cluster) redirect(ctx context.Context, configuration client.Object, por
 
 			for _, target := range ourTargets(configuration) {
 				if len(target.CABundle) == 0 {
-					return errors.New("cert-manager has injected no CA")
+					return errors.New("no CA has been injected")
 				}
 
 				target.Service.Port = &port

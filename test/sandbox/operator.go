@@ -30,9 +30,10 @@ type Operator struct {
 	// Proxy, if set, sees every request that a replica makes to the API server.
 	Proxy Middleware
 
-	cluster *Cluster
-	pod     corev1.PodSpec
-	dir     string
+	cluster   *Cluster
+	namespace string
+	pod       corev1.PodSpec
+	dir       string
 
 	mu       sync.Mutex
 	replicas []*Replica // every one ever started
@@ -108,7 +109,7 @@ func (o *Operator) ExpireLease(ctx context.Context) error {
 	var errs []error
 	for _, key := range []metav1.ObjectMeta{
 		{Namespace: RamenNamespace, Name: wire.HubLease},
-		{Namespace: wire.Namespace, Name: wire.QuotaLease},
+		{Namespace: o.namespace, Name: wire.QuotaLease},
 	} {
 		errs = append(errs, client.IgnoreNotFound(o.cluster.Patch(ctx, &coordinationv1.Lease{ObjectMeta: key}, release)))
 	}

@@ -12,8 +12,6 @@ import (
 	"syscall"
 
 	"k8s.io/client-go/rest"
-
-	"github.com/drlatch/drlatch/api/wire"
 )
 
 // Replica is one process of the real binary, standing where a pod of the Deployment would.
@@ -63,7 +61,7 @@ func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, er
 
 	name := o.cluster.Name + "-drlatch-" + filepath.Base(dir)
 
-	r.process, err = host.start(name, o.environment(), o.Binary, overrideFlags(o.shippedArgs(), local, o.Args, args)...)
+	r.process, err = host.start(name, o.environment(), o.Binary, overrideFlags(o.mounted(o.container().Args), local, o.Args, args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -84,25 +82,25 @@ func (o *Operator) AddReplica(ctx context.Context, args ...string) (*Replica, er
 	return r, nil
 }
 
-// shippedArgs returns the Deployment's arguments, with mount paths moved to where mountSecrets put them.
-func (o *Operator) shippedArgs() []string {
-	args := slices.Clone(o.container().Args)
+// mounted moves the mount paths in NAME=value settings to where mountVolumes put them.
+func (o *Operator) mounted(settings []string) []string {
+	settings = slices.Clone(settings)
 	for _, mount := range o.container().VolumeMounts {
-		for i := range args {
-			args[i] = strings.Replace(args[i], "="+mount.MountPath, "="+filepath.Join(o.dir, mount.MountPath), 1)
+		for i := range settings {
+			settings[i] = strings.Replace(settings[i], "="+mount.MountPath, "="+filepath.Join(o.dir, mount.MountPath), 1)
 		}
 	}
 
-	return args
+	return settings
 }
 
 func (o *Operator) environment() []string {
-	env := make([]string, 0, len(o.container().Env)+len(o.Env))
+	env := make([]string, 0, len(o.container().Env))
 	for _, variable := range o.container().Env {
 		env = append(env, variable.Name+"="+variable.Value)
 	}
 
-	return append(env, o.Env...)
+	return append(o.mounted(env), o.Env...)
 }
 
 // overrideFlags lets each layer replace the flags of those before it. Appending would not do: list flags add up.
@@ -124,7 +122,7 @@ func overrideFlags(args []string, layers ...[]string) []string {
 
 // writeKubeconfig gives a replica what a pod would get: a real token of the Deployment's ServiceAccount.
 func (o *Operator) writeKubeconfig(ctx context.Context, path string) error {
-	token, err := o.cluster.token(ctx, wire.Namespace, o.pod.ServiceAccountName)
+	token, err := o.cluster.token(ctx, o.namespace, o.pod.ServiceAccountName)
 	if err != nil {
 		return err
 	}

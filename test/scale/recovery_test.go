@@ -202,11 +202,31 @@ func countPlaced(ctx context.Context, hub client.Reader, cluster string, where .
 // BenchmarkDeadSite fails every application over at once, to a cluster whose agents keep the real pace. The floor is the
 // work agent's: two requests to update each VRG, and one to read it back.
 func BenchmarkDeadSite(b *testing.B) {
-	bySize(b, []int{300, 1000}, func(b *testing.B, count int) {
+	deadSite(b, []int{300, 1000}, 1)
+}
+
+// BenchmarkTiers is BenchmarkDeadSite for businesses of three tiers. A tier is up once it is placed, so all that this takes
+// beyond that benchmark is the cost of the order itself.
+func BenchmarkTiers(b *testing.B) {
+	deadSite(b, []int{1000}, 3)
+}
+
+func deadSite(b *testing.B, sizes []int, tiers int) {
+	b.Helper()
+	bySize(b, sizes, func(b *testing.B, count int) {
 		ctx, r := b.Context(), newHubRig(b, nil)
 		r.setUpPair()
 		sandbox.Must(b, forEachApp(count, r.prepare))
-		phases[0].run(r, count)
+		sandbox.Must(b, inParallel(count, func(i int) error {
+			// The last tier is ordered first, which makes the most applications wait.
+			app := sandbox.App{Name: appName(i)}
+			if earlier := i + (count+tiers-1)/tiers; earlier < count {
+				app.After = appName(earlier)
+			}
+
+			return r.sb.Hub.Create(ctx, app.DRPC())
+		}))
+		r.awaitSettled(count, ramen.Deployed)
 		r.awaitIdle()
 
 		west := r.pace("west")

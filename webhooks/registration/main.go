@@ -42,6 +42,11 @@ func render() ([]byte, error) {
 		"appNamespaceAnnotation": func() string { return wire.AnnotationAppNamespace },
 		"lastClusterAnnotation":  func() string { return wire.AnnotationLastCluster },
 		"schedulingAnnotation":   func() string { return wire.AnnotationSchedulingDisabled },
+		"afterAnnotation":        func() string { return wire.AnnotationAfter },
+		"readyWhenAnnotation":    func() string { return wire.AnnotationReadyWhen },
+		"orderedByAnnotation":    func() string { return wire.AnnotationOrderedBy },
+		"pausedOrderAnnotation":  func() string { return wire.AnnotationPausedOrder },
+		"drillAnnotation":        func() string { return wire.AnnotationDrill },
 		"drpcFinalizer":          func() string { return wire.FinalizerDRPC },
 		"s3Keys":                 func() string { return "['" + wire.KeyAccessKeyID + "', '" + wire.KeySecretAccessKey + "']" },
 		"indent": func(width int, text string) string {

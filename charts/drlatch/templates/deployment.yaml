@@ -1,9 +1,10 @@
 {{- $webhooks := has "webhooks" .Values.components -}}
+{{- $trustBundle := include "drlatch.trustBundle" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: drlatch
-  namespace: drlatch-system
+  namespace: {{ quote .Release.Namespace }}
   labels:
     app.kubernetes.io/name: drlatch
 spec:
@@ -49,7 +50,11 @@ spec:
       {{- end }}
       containers:
       - name: drlatch
+        {{- if .Values.image.digest }}
+        image: {{ printf "%s@%s" .Values.image.repository .Values.image.digest | quote }}
+        {{- else }}
         image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+        {{- end }}
         args:
         - serve
         - --enable={{ join "," .Values.components }}
@@ -77,8 +82,21 @@ spec:
         {{- if and (has "quota" .Values.components) (ne .Values.quota.mode "enforce") }}
         - --quota-mode={{ .Values.quota.mode }}
         {{- end }}
+        {{- if and (has "quota" .Values.components) (ne .Release.Namespace "drlatch-system") }}
+        - --quota-lease-namespace={{ .Release.Namespace }}
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
+        {{- end }}
+        {{- if or .Values.env $trustBundle }}
+        env:
+        {{- if $trustBundle }}
+        - name: SSL_CERT_DIR
+          value: /etc/drlatch/trust
+        {{- end }}
+        {{- range .Values.env }}
+        - {{ toJson . }}
+        {{- end }}
         {{- end }}
         ports:
         - name: metrics
@@ -107,17 +125,41 @@ spec:
           readOnlyRootFilesystem: true
           capabilities:
             drop: [ALL]
-      {{- if $webhooks }}
+        {{- if $webhooks }}
         lifecycle:
           preStop:
             sleep:
               seconds: 5
+        {{- end }}
+      {{- if or $webhooks $trustBundle }}
         volumeMounts:
+        {{- if $webhooks }}
         - name: tls
           mountPath: /etc/drlatch/tls
           readOnly: true
+        {{- end }}
+        {{- if $trustBundle }}
+        - name: trust
+          mountPath: /etc/drlatch/trust
+          readOnly: true
+        {{- end }}
       volumes:
+      {{- if $webhooks }}
       - name: tls
         secret:
+          {{- if eq (include "drlatch.certificateSource" .) "secret" }}
+          secretName: {{ .Values.certificates.secretName | default "drlatch-serving" | quote }}
+          {{- else }}
           secretName: drlatch-serving
+          {{- end }}
+      {{- end }}
+      {{- if $trustBundle }}
+      # Naming the key keeps a pod from starting before the bundle has been filled in.
+      - name: trust
+        configMap:
+          name: {{ quote $trustBundle }}
+          items:
+          - key: {{ .Values.s3TrustBundle.key | default "ca-bundle.crt" | quote }}
+            path: ca-bundle.crt
+      {{- end }}
       {{- end }}

@@ -78,6 +78,13 @@ func (p *Printer) Print(format Format, value any, text func()) error {
 	return p.err
 }
 
+// Document prints a file that was made for another program, as it is.
+func (p *Printer) Document(content []byte) error {
+	p.write(string(content))
+
+	return p.err
+}
+
 // Count gives a number with its noun, such as "1 application" or "3 applications".
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -214,6 +214,11 @@ func (s *Session) Kubectl(args ...string) string {
 	return s.spell("kubectl", args)
 }
 
+// Helm spells a helm command for the user to run against the same cluster.
+func (s *Session) Helm(args ...string) string {
+	return strings.NewReplacer(" --context ", " --kube-context ", " --server ", " --kube-apiserver ").Replace(s.spell("helm", args))
+}
+
 // Fence spells the command that fences or unfences a cluster.
 func (s *Session) Fence(cluster string, state ramen.ClusterFenceState) string {
 	return s.Kubectl("patch", "drcluster", cluster, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"clusterFence":%q}}`, state))

@@ -23,16 +23,92 @@ const (
 	servingName = "drlatch-serving"
 	// renewalGrace is far longer than a working cert-manager takes.
 	renewalGrace = time.Hour
+	expiryNotice = 14 * 24 * time.Hour
 
 	reinstall = "Apply drlatch's overlay or chart again."
 )
 
+// issuer is who keeps the serving certificate and the injected CA current.
+type issuer struct {
+	// annotation asks the issuer to fill in a webhook configuration's caBundle.
+	annotation string
+	// mendSecret and mendBundle say what to do when either is wrong.
+	mendSecret, mendBundle string
+}
+
+var (
+	certManager = issuer{certmanagerv1.WantInjectAnnotation, "Mend the Certificate first.", "Check that cert-manager's cainjector is " +
+		"running, and that both webhook configurations have the annotation " + certmanagerv1.WantInjectAnnotation + "."}
+	serviceCA = issuer{"service.beta.openshift.io/inject-cabundle",
+		"Check that OpenShift's service-ca operator is running. It issues a new Secret once the old one is deleted.",
+		"Check that OpenShift's service-ca operator is running. " + reinstall}
+	ownSecret = issuer{"", "Put a new certificate and its key into that Secret. The replicas load them without a restart.",
+		"Give the chart the CA that signed the certificate, with --set-file certificates.caBundle=ca.crt."}
+)
+
+// issuer goes by the webhook configuration. Where that has been deleted, as for a bypass, the Secret alone is judged.
+func (e *examination) issuer(ctx context.Context) (issuer, error) {
+	validating, err := kube.GetOrNil[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
+
+	for _, known := range []issuer{certManager, serviceCA} {
+		if validating != nil && validating.Annotations[known.annotation] != "" {
+			return known, nil
+		}
+	}
+
+	return ownSecret, err
+}
+
 func (e *examination) certificate(ctx context.Context) (finding, error) {
+	by, err := e.issuer(ctx)
+	if err != nil {
+		return finding{}, err
+	}
+
+	if by == certManager {
+		return e.issuedCertificate(ctx)
+	}
+
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, e.Client, e.Namespace, e.servingSecret)
+	if err != nil {
+		return finding{}, err
+	}
+
+	found := failed.because("there is no Secret %s/%s", e.Namespace, e.servingSecret)
+	if secret != nil {
+		found = judgeSecret(secret, time.Now())
+	}
+
+	if found.Outcome != passed {
+		found = found.fix(by.mendSecret, "")
+	}
+
+	return found, nil
+}
+
+func judgeSecret(secret *corev1.Secret, now time.Time) finding {
+	chain, err := certutil.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
+	if err != nil {
+		return failed.because("Secret %s has no certificate in %s", secret.Name, corev1.TLSCertKey)
+	}
+
+	switch left := chain[0].NotAfter.Sub(now); {
+	case left <= 0:
+		return failed.because("%s expired %s ago", secret.Name, duration.HumanDuration(-left))
+	case left < expiryNotice:
+		return warned.because("%s expires in %s", secret.Name, duration.HumanDuration(left))
+	default:
+		return passed.because("%s is ready, and expires in %s", secret.Name, duration.HumanDuration(left))
+	}
+}
+
+func (e *examination) issuedCertificate(ctx context.Context) (finding, error) {
 	certificate, err := kube.GetOrNil[certmanagerv1.Certificate](ctx, e.Client, e.Namespace, servingName)
 
 	switch {
 	case meta.IsNoMatchError(err):
-		return failed.because("the cluster does not serve cert-manager's CRDs").fix("Install cert-manager. "+reinstall, ""), nil
+		return failed.because("the cluster does not serve cert-manager's CRDs").
+			fix("Install cert-manager, or give the chart another certificates.source. "+reinstall, ""), nil
 	case err != nil:
 		return finding{}, err
 	case certificate == nil:
@@ -87,13 +163,15 @@ func (e *examination) injectedCA(ctx context.Context) (finding, error) {
 		return failed.because("a webhook configuration is missing, so the guard is bypassed").fix(reinstall, ""), nil
 	}
 
-	secret, err := kube.GetOrNil[corev1.Secret](ctx, e.Client, e.Namespace, servingName)
-	if err != nil {
+	by, issuerErr := e.issuer(ctx)
+
+	secret, err := kube.GetOrNil[corev1.Secret](ctx, e.Client, e.Namespace, e.servingSecret)
+	if err := errors.Join(err, issuerErr); err != nil {
 		return finding{}, err
 	}
 
 	if secret == nil {
-		return failed.because("there is no Secret %s/%s", e.Namespace, servingName).fix("Mend the Certificate first.", ""), nil
+		return failed.because("there is no Secret %s/%s", e.Namespace, e.servingSecret).fix(by.mendSecret, ""), nil
 	}
 
 	var faults []error
@@ -113,8 +191,7 @@ func (e *examination) injectedCA(ctx context.Context) (finding, error) {
 	}
 
 	if len(faults) > 0 {
-		return failed.because("%v", faults[0]).fix("Check that cert-manager's cainjector is running, and that both webhook "+
-			"configurations have the annotation "+certmanagerv1.WantInjectAnnotation+".", ""), nil
+		return failed.because("%v", faults[0]).fix(by.mendBundle, ""), nil
 	}
 
 	return passed.because("every webhook trusts the serving certificate"), nil

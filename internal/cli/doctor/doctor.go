@@ -3,11 +3,13 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/spf13/cobra"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
@@ -45,7 +47,7 @@ func (f finding) fix(advice, command string) finding {
 	return f
 }
 
-// check returns an error when it could not find out.
+// check returns an error when it could not find out, and no outcome where it does not apply to the cluster.
 type check struct {
 	name string
 	run  func(context.Context) (finding, error)
@@ -56,41 +58,56 @@ type examination struct {
 	*console.Session
 
 	install install
+	// servingSecret is the Secret that the Deployment mounts for its webhooks.
+	servingSecret string
 }
 
 // NewCommand returns `drlatch doctor`.
 func NewCommand() *cobra.Command {
-	var format console.Format
+	var (
+		format   console.Format
+		takeover bool
+	)
 
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that drlatch is installed soundly",
-		Long: `Check the Deployment, and for the components that it enables: their CRDs, the
-serving certificate, the injected CA, a dry-run write through the webhook, and
-who holds the leader lease. Nothing is stored. It exits 1 if a check fails.`,
-		Args: cobra.NoArgs,
+		Long: `Check the Deployment, and for the components that it enables: their CRDs,
+Ramen's config, the serving certificate, the injected CA, a dry-run write through
+the webhook, the work agent, the hub's backups, and who holds the leader lease.
+With --takeover, say instead what replacing Ramen's hub operator would change.
+Nothing is stored. It exits 1 if a check fails.`,
+		Example: "  drlatch doctor\n  drlatch doctor --takeover",
+		Args:    cobra.NoArgs,
 	}
 	format.AddFlag(command)
+	command.Flags().BoolVar(&takeover, "takeover", false, "list what drlatch would change on a hub that Ramen's operator runs")
+	command.Flags().String("ramen-namespace", "", "with --takeover, namespace of Ramen's ConfigMap (default: the one that holds it)")
 	console.Connect(command, func(ctx context.Context, s *console.Session, _ []string) error {
-		if !command.Flags().Changed("namespace") {
-			s.Namespace = wire.Namespace
+		examine := (&examination{Session: s}).run
+		if takeover {
+			examine = (&examination{Session: s}).takeover
 		}
 
-		findings, err := (&examination{Session: s}).run(ctx)
+		findings, err := examine(ctx)
 		if err != nil {
 			return err
 		}
 
 		return report(s.Printer, format, findings)
 	})
-	command.Flag("namespace").Usage = "drlatch's namespace (default: " + wire.Namespace + ")"
+	command.Flag("namespace").Usage = "drlatch's namespace (default: the one that holds its Deployment)"
 
 	return command
 }
 
 func (e *examination) run(ctx context.Context) ([]finding, error) {
-	if err := certmanagerv1.AddToScheme(e.Client.Scheme()); err != nil {
+	if err := errors.Join(certmanagerv1.AddToScheme(e.Client.Scheme()), apiextensionsv1.AddToScheme(e.Client.Scheme())); err != nil {
 		return nil, err
+	}
+
+	if !e.Given("namespace") {
+		e.Namespace = e.findNamespace(ctx)
 	}
 
 	deployment, err := e.deployment(ctx)
@@ -107,8 +124,10 @@ func (e *examination) run(ctx context.Context) ([]finding, error) {
 			found = failed.because("could not be checked: %v", e.Explain(err)).fix("Run doctor again, as a cluster administrator.", "")
 		}
 
-		found.Check = c.name
-		findings = append(findings, found)
+		if found.Outcome != "" {
+			found.Check = c.name
+			findings = append(findings, found)
+		}
 	}
 
 	return findings, nil
@@ -120,11 +139,25 @@ func (e *examination) checks() []check {
 	}
 
 	checks := []check{{"CRDs", e.crds}}
+	if e.install.runs(webhooks) || e.install.runs(dr) {
+		checks = append(checks, check{"Ramen's config", e.ramenConfig}, check{"Backups", e.backups}, check{"Drills", e.drills})
+	}
+
 	if e.install.runs(webhooks) {
-		checks = append(checks, check{"Certificate", e.certificate}, check{"Injected CA", e.injectedCA}, check{"Webhook", e.dryRun})
+		checks = append(checks, check{"Certificate", e.certificate}, check{"Injected CA", e.injectedCA}, check{"Webhook", e.dryRun},
+			check{"Work agent", e.workAgent})
 	}
 
 	return append(checks, check{"Lease", e.lease})
+}
+
+// findNamespace falls back on the usual one, where the check of the Deployment then says what is wrong.
+func (e *examination) findNamespace(ctx context.Context) string {
+	if found, _ := e.NamespacesWith(ctx, "apps/v1", "Deployment", name); len(found) == 1 {
+		return found[0]
+	}
+
+	return wire.Namespace
 }
 
 func report(out *console.Printer, format console.Format, findings []finding) error {

@@ -9,6 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/internal/readiness"
+	"github.com/drlatch/drlatch/internal/rules"
 )
 
 func TestJudgeCertificate(t *testing.T) {
@@ -38,20 +41,20 @@ func TestALeaseThatRanOutIsNotHeld(t *testing.T) {
 		HolderIdentity: new("pod"), LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: now},
 	}}
 
-	if _, held := holderOf(lease, now.Add(14*time.Second)); !held {
+	if _, held := readiness.LeaseHolder(lease, now.Add(14*time.Second)); !held {
 		t.Error("it has a second left")
 	}
 
-	if _, held := holderOf(lease, now.Add(16*time.Second)); held {
+	if _, held := readiness.LeaseHolder(lease, now.Add(16*time.Second)); held {
 		t.Error("it ran out a second ago")
 	}
 }
 
 func TestReadInstall(t *testing.T) {
 	for args, want := range map[string]install{
-		"serve": {[]string{"webhooks"}, "ramen-system", true},
-		"serve --enable webhooks,dr --from-a-newer-release=1 --ramen-namespace=ops --leader-elect=false": {
-			[]string{"webhooks", "dr"}, "ops", false,
+		"serve": {[]string{"webhooks"}, "ramen-system", true, rules.DefaultOrchestrators(), "drlatch-system"},
+		"serve --enable webhooks,dr --from-a-newer-release=1 --ramen-namespace=ops --leader-elect=false --orchestrators=a,b": {
+			[]string{"webhooks", "dr"}, "ops", false, []string{"a", "b"}, "drlatch-system",
 		},
 	} {
 		got, err := readInstall(strings.Fields(args))

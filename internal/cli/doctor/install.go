@@ -17,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/serve"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/readiness"
 )
 
 const (
@@ -30,9 +31,11 @@ const (
 
 // install is what the Deployment's arguments ask for.
 type install struct {
-	components     []string
-	ramenNamespace string
-	elects         bool
+	components          []string
+	ramenNamespace      string
+	elects              bool
+	orchestrators       []string
+	quotaLeaseNamespace string
 }
 
 func (i install) runs(component string) bool {
@@ -52,8 +55,11 @@ func readInstall(args []string) (install, error) {
 	components, errComponents := flags.GetStringSlice("enable")
 	ramenNamespace, errNamespace := flags.GetString("ramen-namespace")
 	elects, errElects := flags.GetBool("leader-elect")
+	orchestrators, errOrchestrators := flags.GetStringSlice("orchestrators")
+	leaseNamespace, errLease := flags.GetString("quota-lease-namespace")
 
-	return install{components, ramenNamespace, elects}, errors.Join(errComponents, errNamespace, errElects)
+	return install{components, ramenNamespace, elects, orchestrators, leaseNamespace},
+		errors.Join(errComponents, errNamespace, errElects, errOrchestrators, errLease)
 }
 
 func (e *examination) deployment(ctx context.Context) (finding, error) {
@@ -71,6 +77,14 @@ func (e *examination) deployment(ctx context.Context) (finding, error) {
 	if err != nil {
 		return failed.because("its arguments are refused: %v", err).
 			fix("Correct them:", e.Kubectl("edit", "deployment", name, "-n", e.Namespace)), nil
+	}
+
+	e.servingSecret = servingName
+
+	for _, volume := range deployment.Spec.Template.Spec.Volumes {
+		if volume.Name == "tls" && volume.Secret != nil {
+			e.servingSecret = volume.Secret.SecretName
+		}
 	}
 
 	return e.replicas(deployment), nil
@@ -138,7 +152,7 @@ func (e *examination) logs() string {
 func (e *examination) lease(ctx context.Context) (finding, error) {
 	namespace, leaseName := e.install.ramenNamespace, wire.HubLease
 	if e.install.runs(quota) && !e.install.runs(dr) {
-		namespace, leaseName = wire.Namespace, wire.QuotaLease
+		namespace, leaseName = e.install.quotaLeaseNamespace, wire.QuotaLease
 	}
 
 	lease, err := kube.GetOrNil[coordinationv1.Lease](ctx, e.Client, namespace, leaseName)
@@ -147,14 +161,13 @@ func (e *examination) lease(ctx context.Context) (finding, error) {
 	}
 
 	isHub, err := kube.Serves(e.Client, &ramen.DRPlacementControl{})
-	holder, held := holderOf(lease, time.Now())
+	holder, held := readiness.LeaseHolder(lease, time.Now())
 	reconciles := e.install.runs(dr) || e.install.runs(quota)
 
 	switch {
 	case held && e.install.runs(dr) && strings.HasPrefix(holder, upstreamHub):
 		return failed.because("Ramen's own hub operator (%s) holds %s/%s", holder, namespace, leaseName).
-			fix("Stop it, and if OLM installed it, remove its Subscription and ClusterServiceVersion:",
-				e.Kubectl("scale", "deployment", upstreamHub, "-n", namespace, "--replicas=0")), nil
+			fix("See how to stop it, which depends on who owns its Deployment:", e.Drlatch("doctor", "--takeover")), nil
 	case held:
 		return passed.because("%s holds %s/%s", holder, namespace, leaseName), nil
 	case reconciles && e.install.elects:
@@ -162,20 +175,8 @@ func (e *examination) lease(ctx context.Context) (finding, error) {
 	case reconciles:
 		return warned.because("leader election is off, so only one replica may run"), nil
 	case isHub:
-		return warned.because("nobody holds %s/%s: is a hub operator running?", namespace, leaseName).
-			fix("If Ramen runs in another namespace, give drlatch --ramen-namespace.", ""), nil
+		return warned.because("nobody holds %s/%s: is a hub operator running?", namespace, leaseName), nil
 	default:
 		return passed.because("none is needed"), err
 	}
-}
-
-func holderOf(lease *coordinationv1.Lease, now time.Time) (string, bool) {
-	if lease == nil || lease.Spec.RenewTime == nil {
-		return "", false
-	}
-
-	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
-	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-
-	return holder, holder != "" && now.Before(lease.Spec.RenewTime.Add(lasts))
 }

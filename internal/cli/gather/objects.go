@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/v1alpha1"
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
@@ -67,6 +68,7 @@ func (c *collection) collectObjects(ctx context.Context) error {
 		c.add(ctx, kind, placementOf(drpcs), client.InNamespace(c.selection.Namespace))
 	}
 
+	c.add(ctx, &v1alpha1.DRRecord{}, c.recordSelected, client.InNamespace(c.selection.Namespace))
 	c.add(ctx, &coordinationv1.Lease{}, everything, named(wire.HubLease))
 	c.collectConfig(ctx)
 	c.learnVolSyncKeys(ctx, drpcs)
@@ -92,6 +94,13 @@ func (c *collection) ownedBy(drpcs []unstructured.Unstructured) filter {
 
 		return object.GetLabels()[wire.LabelCreatedByRamen] == wire.True || object.GetAnnotations()[wire.AnnotationDRClusterName] != ""
 	}
+}
+
+func (c *collection) recordSelected(record *unstructured.Unstructured) bool {
+	name, _, _ := unstructured.NestedString(record.Object, "spec", "drpc")
+	labels, _, _ := unstructured.NestedStringMap(record.Object, "spec", "labels")
+
+	return c.selection.Matches(&metav1.ObjectMeta{Namespace: record.GetNamespace(), Name: name, Labels: labels})
 }
 
 func placementOf(drpcs []unstructured.Unstructured) filter {

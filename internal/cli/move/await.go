@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,10 +15,16 @@ import (
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
-const barWidth = 30
+const (
+	barWidth     = 30
+	anotherOrder = "someone has given it another order"
+)
+
+// progressFunc reads a move's stage, and what it waits for, from its DRPC.
+type progressFunc func(*move, *ramen.DRPlacementControl) (stage, string)
 
 // await shows progress until no move is left in the stage ordered.
-func (p *batch) await(ctx context.Context, s *console.Session, change *console.Change) error {
+func (p *batch) await(ctx context.Context, s *console.Session, change *console.Change, progress progressFunc) error {
 	if p.count(ordered) == 0 {
 		return nil
 	}
@@ -30,7 +37,7 @@ func (p *batch) await(ctx context.Context, s *console.Session, change *console.C
 			return false, err
 		}
 
-		p.observe(drpcs)
+		p.observe(drpcs, progress)
 
 		// For many applications that takes a list of every work, which the hub has no time for now.
 		if p.single() {
@@ -56,11 +63,7 @@ func (p *batch) findCauses(ctx context.Context, c client.Reader) {
 	}
 
 	apps, _ := readiness.ReadApplications(ctx, c, p.selection)
-
-	byKey := make(map[client.ObjectKey]*readiness.Application, len(apps))
-	for _, app := range apps {
-		byKey[app.Key()] = app
-	}
+	byKey := readiness.ByKey(apps)
 
 	for _, m := range p.Moves {
 		if app := byKey[m.app.Key()]; m.Stage == ordered && app != nil && app.WaitingFor != "" {
@@ -69,27 +72,29 @@ func (p *batch) findCauses(ctx context.Context, c client.Reader) {
 	}
 }
 
-func (p *batch) observe(drpcs []ramen.DRPlacementControl) {
+func (p *batch) observe(drpcs []ramen.DRPlacementControl, progress progressFunc) {
 	byUID := make(map[types.UID]*ramen.DRPlacementControl, len(drpcs))
 	for i := range drpcs {
 		byUID[drpcs[i].UID] = &drpcs[i]
 	}
 
 	for _, m := range p.Moves {
-		if m.Stage == ordered {
-			m.Stage, m.Note = m.progress(p.Action, byUID[m.app.DRPC.UID])
+		switch drpc := byUID[m.app.DRPC.UID]; {
+		case m.Stage != ordered:
+		case drpc == nil:
+			m.Stage, m.Note = stuck, "its DRPlacementControl was deleted"
+		default:
+			m.Stage, m.Note = progress(m, drpc)
 		}
 	}
 }
 
 // progress counts a failover as done once the workload runs, since its clean-up waits for a site that may never return.
-func (m *move) progress(action ramen.DRAction, drpc *ramen.DRPlacementControl) (stage, string) {
+func (p *batch) progress(m *move, drpc *ramen.DRPlacementControl) (stage, string) {
 	switch {
-	case drpc == nil:
-		return stuck, "its DRPlacementControl was deleted"
-	case drpc.Spec.Action != action || plan.Destination(drpc) != m.To && plan.Destination(drpc) != "":
-		return stuck, "someone has given it another order"
-	case plan.Settled(drpc) || action == ramen.ActionFailover && plan.Arrived(drpc):
+	case drpc.Spec.Action != p.Action || plan.Destination(drpc) != m.To && plan.Destination(drpc) != "":
+		return stuck, anotherOrder
+	case !plan.Starting(drpc) && (plan.Settled(drpc) || p.Action == ramen.ActionFailover && plan.Arrived(drpc)):
 		return done, ""
 	default:
 		return ordered, "waiting for " + readiness.WaitingFor(drpc)
@@ -107,9 +112,10 @@ func (p *batch) showProgress(s *console.Session, steps *console.Steps) {
 
 	moved, all := p.count(done), len(p.Moves)
 	filled := barWidth * moved / all
-	bar := fmt.Sprintf("[%s%s] %d of %d moved", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), moved, all)
+	bar := fmt.Sprintf("[%s%s] %d of %d %s",
+		strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), moved, all, cmp.Or(p.goal, "moved"))
 
-	if s.Terminal() && p.count(ordered) > 0 {
+	if s.Terminal() && p.count(ordered)+p.count(held) > 0 {
 		steps.Replace(bar)
 	} else {
 		steps.Show(bar)

@@ -15,6 +15,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/gitops"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // batch is all that one command will do.
@@ -29,6 +30,8 @@ type batch struct {
 	selection readiness.Selection
 	// hubStopped means that no operator was running at the end of the wait.
 	hubStopped bool
+	// goal is the progress bar's word for a move that is done, unless that is "moved".
+	goal string
 }
 
 // single reports whether the user has named one application.
@@ -45,6 +48,8 @@ func (p *batch) emptiesSite() bool {
 type stage string
 
 const (
+	// held means that a failback waits for the application to be ready.
+	held    stage = "held"
 	planned stage = "planned"
 	ordered stage = "ordered"
 	done    stage = "done"
@@ -65,7 +70,9 @@ type move struct {
 	CallsOff string `json:"callsOff,omitempty"`
 	// GitOps names the tool that would undo the order, unless it is committed too.
 	GitOps string `json:"gitOps,omitempty"`
-	Stage  stage  `json:"stage"`
+	// Wave counts from 1, in the order in which the workloads start.
+	Wave  int   `json:"wave,omitempty"`
+	Stage stage `json:"stage"`
 	// Note says why the move is stuck, or what it is waiting for.
 	Note string `json:"note,omitempty"`
 
@@ -111,11 +118,6 @@ func defaultTarget(action ramen.DRAction, app *readiness.Application) string {
 }
 
 func planSite(action ramen.DRAction, hub *readiness.Hub, selection readiness.Selection, site string) (*batch, error) {
-	var known []string
-	for i := range hub.DRClusters {
-		known = append(known, hub.DRClusters[i].Name)
-	}
-
 	p := &batch{Action: action, Site: site, Moves: []*move{}, selection: selection}
 
 	for _, app := range hub.Select(selection) {
@@ -131,11 +133,21 @@ func planSite(action ramen.DRAction, hub *readiness.Hub, selection readiness.Sel
 		p.Fence = p.Fence || p.emptiesSite() && action == ramen.ActionFailover && m.Stage != stuck && app.Metro && !app.Cluster(site).Fenced
 	}
 
-	if len(p.Moves) == 0 && !slices.Contains(known, site) {
-		return nil, fmt.Errorf("there is no DRCluster %q: this hub has [%s]", site, strings.Join(known, ", "))
+	return p, p.requireCluster(hub, site)
+}
+
+// requireCluster keeps a mistyped cluster from passing for one that has nothing to move.
+func (p *batch) requireCluster(hub *readiness.Hub, name string) error {
+	known := make([]string, len(hub.DRClusters))
+	for i := range hub.DRClusters {
+		known[i] = hub.DRClusters[i].Name
 	}
 
-	return p, nil
+	if len(p.Moves) == 0 && !slices.Contains(known, name) {
+		return fmt.Errorf("there is no DRCluster %q: this hub has [%s]", name, strings.Join(known, ", "))
+	}
+
+	return nil
 }
 
 func inAction(app *readiness.Application) bool {
@@ -194,7 +206,8 @@ func (m *move) weighFailover(named bool) {
 
 // inFinalSync reports whether a relocation has got far enough that calling it off has consequences.
 func inFinalSync(app *readiness.Application) bool {
-	return app.UnderWay(ramen.ActionRelocate) && (app.Phase == ramen.Relocating || app.Progression == ramen.ProgressionPreparingFinalSync)
+	return app.UnderWay(ramen.ActionRelocate) && (app.Phase == ramen.Relocating || app.Progression == ramen.ProgressionPreparingFinalSync ||
+		meta.FindStatusCondition(app.DRPC.Status.Conditions, wire.ConditionReversible) != nil)
 }
 
 // weighCallOff passes on what the hub says it will do. A hub that does not say would end the final sync at once.
@@ -261,6 +274,28 @@ func loss(action ramen.DRAction, app *readiness.Application, to string) string {
 	}
 }
 
+// order returns the start order among the applications that are still to arrive.
+func (p *batch) order() tiers.Order {
+	var drpcs []*ramen.DRPlacementControl
+
+	for _, m := range p.Moves {
+		if m.Stage != done && m.Stage != stuck {
+			drpcs = append(drpcs, m.app.DRPC)
+		}
+	}
+
+	return tiers.Among(drpcs)
+}
+
+func (p *batch) sortIntoWaves() {
+	waves := p.order().Waves()
+	for _, m := range p.Moves {
+		m.Wave = waves[m.app.Key()]
+	}
+
+	slices.SortStableFunc(p.Moves, func(a, b *move) int { return cmp.Compare(a.Wave, b.Wave) })
+}
+
 func (p *batch) count(s stage) int {
 	var n int
 
@@ -274,5 +309,5 @@ func (p *batch) count(s stage) int {
 }
 
 func (p *batch) changesAnything() bool {
-	return p.Fence || p.count(planned) > 0
+	return p.Fence || p.count(planned)+p.count(held) > 0
 }

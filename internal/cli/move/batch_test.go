@@ -150,7 +150,7 @@ func TestAFailoverIsDoneBeforeItsCleanUp(t *testing.T) {
 	expect := func(want stage) {
 		t.Helper()
 
-		if got, note := m.progress(failover, drpc); got != want {
+		if got, note := (&batch{Action: failover}).progress(m, drpc); got != want {
 			t.Errorf("got %s (%s), want %s", got, note, want)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package move holds the commands that move applications between clusters: failover and relocate.
+// Package move holds the commands that move applications between clusters: failover, relocate, failback and drill.
 //
 // They only edit DRPlacementControls, and a DRCluster's fence. The hub does the moving, so it goes on if they are
 // interrupted, and running one again picks up the wait.
@@ -106,6 +106,8 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	}
 
+	p.sortIntoWaves()
+
 	if err := s.Print(o.format, p, func() { p.print(s) }); err != nil || o.change.DryRun {
 		return err
 	}
@@ -121,7 +123,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 	}
 
 	if o.wait {
-		err = p.await(ctx, s, &o.change)
+		err = p.await(ctx, s, &o.change, p.progress)
 	}
 
 	return p.summarize(s, o.wait, err)

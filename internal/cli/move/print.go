@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
 )
 
@@ -25,7 +27,7 @@ func (p *batch) print(s *console.Session) {
 	}
 
 	for _, m := range p.Moves {
-		if m.GitOps != "" && (m.Stage == planned || m.Stage == ordered) {
+		if m.GitOps != "" && m.Stage != done && m.Stage != stuck {
 			s.Line(console.Caution.Sprintf("%s is applied by %s, which could undo this. Commit to its DRPC's spec:", m.app.Key(), m.GitOps))
 			s.Command("  ", "action: "+string(p.Action))
 			s.Command("  ", targetField[p.Action]+": "+m.To)
@@ -48,6 +50,10 @@ func (p *batch) printOne(s *console.Session) {
 	} else {
 		s.Line(console.Strong.Sprintf("%s %s from %s to %s.", imperative[p.Action], m.app.Key(), m.From, m.To))
 		s.Indented("  ", m.describeLoss(p.Action))
+	}
+
+	if earlier := m.app.DRPC.Annotations[wire.AnnotationAfter]; earlier != "" {
+		s.Indented("  ", console.Plain.Sprintf("It starts after those of these that are moving too, or are left on a lost cluster: %s", earlier))
 	}
 
 	for _, risk := range m.Risks {
@@ -93,25 +99,42 @@ func (p *batch) printTable(s *console.Session) {
 		}
 
 		loses, note := m.Loses, console.Bad.Text(strings.Join(risks, "; "))
-		if m.Stage == stuck {
+
+		switch m.Stage {
+		case stuck:
 			loses, note = "", console.Bad.Sprintf("skipped: %s", m.Note)
-		} else if m.Stage != planned {
+		case held:
+			note = console.Caution.Sprintf("not ready yet: %s", m.Note)
+		case ordered, done:
 			note = console.Plain.Sprintf("already %s", m.Stage)
 		}
 
 		rows[i] = console.Row{Cells: console.Cells(m.Namespace, m.Name, m.To, loses), Note: note}
 	}
 
-	s.Table([]string{"NAMESPACE", "NAME", "TO", "LOSES"}, rows)
-	s.Blank()
+	p.printInWaves(s, []string{"NAMESPACE", "NAME", "TO", "LOSES"}, rows)
 
 	if p.Fence {
 		s.Line(console.Caution.Sprintf("Fence %s first, which cuts all its workloads off from storage.", p.Site))
 	}
 
-	if n := p.count(planned); n > 0 {
+	if n := p.count(planned) + p.count(held); n > 0 {
 		s.Line(console.Strong.Sprintf("%s %s from %s.", imperative[p.Action], console.Count(n, "application"), p.source()))
 	}
+}
+
+// printInWaves prints a row for each move, and its wave if there are several.
+func (p *batch) printInWaves(s *console.Session, headings []string, rows []console.Row) {
+	if p.Moves[len(p.Moves)-1].Wave > 1 {
+		headings = slices.Insert(headings, 0, "WAVE")
+
+		for i, m := range p.Moves {
+			rows[i].Cells = slices.Insert(rows[i].Cells, 0, console.Plain.Text(strings.TrimPrefix(strconv.Itoa(m.Wave), "0")))
+		}
+	}
+
+	s.Table(headings, rows)
+	s.Blank()
 }
 
 func (p *batch) source() string {
@@ -124,25 +147,21 @@ func (p *batch) afterwards() string {
 		return "nothing will happen until a hub operator runs"
 	}
 
+	if p.count(held) > 0 {
+		return "those that are held have no order yet, so run this again"
+	}
+
 	return "the hub carries on"
 }
 
 // summarize says how the plan ended, and returns an error if any move fell short. waitErr is why the wait was cut off.
 func (p *batch) summarize(s *console.Session, waited bool, waitErr error) error {
-	var stragglers []console.Row
-
-	for _, m := range p.Moves {
-		if m.Stage == stuck || m.Stage == ordered && waited {
-			cells := []console.Text{console.Plain.Text(m.Namespace), console.Plain.Text(m.Name), console.Bad.Text(string(m.Stage))}
-			stragglers = append(stragglers, console.Row{Cells: cells, Note: console.Plain.Text(m.Note)})
-		}
-	}
-
 	if p.single() {
 		return p.summarizeOne(s, waitErr)
 	}
 
-	if len(stragglers) == 0 {
+	stragglers := p.printStragglers(s, waited)
+	if stragglers == 0 {
 		switch n := p.count(ordered); {
 		case n > 0:
 			s.Linef("Ordered %s to %s.", console.Count(n, "application"), infinitive[p.Action])
@@ -155,15 +174,31 @@ func (p *batch) summarize(s *console.Session, waited bool, waitErr error) error 
 		return s.Err()
 	}
 
-	s.Blank()
-	s.Table([]string{"NAMESPACE", "STRAGGLER", "STATE"}, stragglers)
-
-	err := fmt.Errorf("%d of %s did not leave %s", len(stragglers), console.Count(len(p.Moves), "application"), p.source())
+	err := fmt.Errorf("%d of %s did not leave %s", stragglers, console.Count(len(p.Moves), "application"), p.source())
 	if waitErr != nil {
 		return fmt.Errorf("%w: %w; %s", waitErr, err, p.afterwards())
 	}
 
 	return err
+}
+
+// printStragglers lists the moves that fell short, and returns how many they are.
+func (p *batch) printStragglers(s *console.Session, waited bool) int {
+	var rows []console.Row
+
+	for _, m := range p.Moves {
+		if m.Stage != done && (waited || m.Stage != ordered) {
+			cells := append(console.Cells(m.Namespace, m.Name), console.Bad.Text(string(m.Stage)))
+			rows = append(rows, console.Row{Cells: cells, Note: console.Plain.Text(m.Note)})
+		}
+	}
+
+	if len(rows) > 0 {
+		s.Blank()
+		s.Table([]string{"NAMESPACE", "STRAGGLER", "STATE"}, rows)
+	}
+
+	return len(rows)
 }
 
 func (p *batch) summarizeOne(s *console.Session, waitErr error) error {

@@ -18,7 +18,6 @@ import (
 
 type options struct {
 	policy, on, pvcSelector, placement string
-	ramenNamespace                     string
 	namespaces, contexts               []string
 
 	wait   bool
@@ -49,7 +48,7 @@ plan shows which PVCs match, and the scheme that each will keep.`,
 	flags.StringVar(&o.placement, "placement", "", "Placement that its deployer follows; made if missing")
 	flags.StringSliceVar(&o.namespaces, "protected-namespaces", nil, "all the namespaces of a discovered application")
 	flags.StringSliceVar(&o.contexts, "contexts", nil, "contexts of its clusters (default: their names)")
-	flags.StringVar(&o.ramenNamespace, "ramen-namespace", wire.DefaultRamenNamespace, "namespace of Ramen's ConfigMap")
+	flags.String("ramen-namespace", "", "namespace of Ramen's ConfigMap (default: the one that holds it)")
 	flags.BoolVar(&o.wait, "wait", false, "show progress until it is protected")
 	o.change.AddFlags(command, time.Hour)
 	o.format.AddFlag(command)

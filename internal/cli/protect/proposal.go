@@ -146,7 +146,12 @@ func (o *options) place(ctx context.Context, s *console.Session, p *proposal) (e
 }
 
 func (o *options) discover(ctx context.Context, s *console.Session, p *proposal) error {
-	config, err := (&hub.ConfigCache{Reader: s.Client, Namespace: o.ramenNamespace}).Get(ctx)
+	namespace, err := s.RamenNamespace(ctx)
+	if err != nil {
+		return err
+	}
+
+	config, err := (&hub.ConfigCache{Reader: s.Client, Namespace: namespace}).Get(ctx)
 	if err != nil {
 		return fmt.Errorf("no placement deploys to namespace %s, and a discovered application needs Ramen's configuration "+
 			"(see --ramen-namespace): %w", s.Namespace, err)

@@ -105,7 +105,7 @@ func printPlan(out *console.Printer, app *readiness.Application, policy *ramen.D
 
 // historical reports whether an annotation records the old DRPC's history, or a leave given to one of its writes.
 func historical(key, _ string) bool {
-	return strings.HasPrefix(key, "drlatch.io/") ||
+	return strings.HasPrefix(key, "drlatch.io/") && key != wire.AnnotationAfter && key != wire.AnnotationReadyWhen ||
 		slices.Contains([]string{wire.AnnotationLastCluster, wire.AnnotationLastAction, wire.AnnotationDryRun}, key)
 }
 

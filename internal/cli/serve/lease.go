@@ -23,7 +23,7 @@ func (o *options) chooseLease(restConfig *rest.Config, settings *ctrl.Options) e
 		return nil
 	}
 
-	lease := metav1.ObjectMeta{Namespace: wire.Namespace, Name: wire.QuotaLease}
+	lease := metav1.ObjectMeta{Namespace: o.quota.leaseNamespace, Name: wire.QuotaLease}
 	if o.enabled(componentDR) {
 		lease = metav1.ObjectMeta{Namespace: o.ramenNamespace, Name: wire.HubLease}
 	}

@@ -6,14 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/feature"
-	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -23,7 +17,12 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 		return err
 	}
 
-	sources, err := readSources(ctx, s)
+	namespace, err := s.RamenNamespace(ctx)
+	if err != nil {
+		return err
+	}
+
+	sources, err := readiness.ReadSources(ctx, s.Client, namespace)
 	if err != nil {
 		return err
 	}
@@ -44,27 +43,6 @@ func (o *options) clusters(ctx context.Context, s *console.Session) error {
 	}
 
 	return checkClusters(clusters)
-}
-
-func readSources(ctx context.Context, s *console.Session) (readiness.Sources, error) {
-	namespace, err := s.RamenNamespace(ctx)
-	if err != nil {
-		return readiness.Sources{}, err
-	}
-
-	config, err := (&hub.ConfigCache{Reader: s.Client, Namespace: namespace}).Get(ctx)
-	if apierrors.IsNotFound(err) {
-		return readiness.Sources{}, fmt.Errorf("%w: name Ramen's namespace with --ramen-namespace", err)
-	} else if err != nil {
-		return readiness.Sources{}, err
-	}
-
-	var policies governance.PolicyList
-	if err := s.Client.List(ctx, &policies, client.InNamespace(namespace)); err != nil && !meta.IsNoMatchError(err) {
-		return readiness.Sources{}, err
-	}
-
-	return readiness.Sources{Namespace: namespace, Config: config.RamenConfig, Policies: policies.Items}, nil
 }
 
 // checkClusters names each cluster that could not take a failover.

@@ -23,6 +23,8 @@ func nextStep(s *console.Session, app *readiness.Application) step {
 	homeDown := app.Cluster(app.Home) != nil && !app.Cluster(app.Home).Available
 
 	switch {
+	case app.Drill && !homeDown:
+		return step{"To end the drill", s.Drlatch("drill", "end", app.Name, "-n", app.Namespace)}
 	case app.LeftOut != "", app.CanFailOver && !homeDown && app.Fault() != "":
 		return describe(s, app)
 	case app.NeedsFence() && app.Progression == ramen.ProgressionWaitForFencing:

@@ -72,11 +72,11 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 	case selection.Name != "":
 		return o.application(s, apps[0])
 	default:
-		return o.applications(s, apps)
+		return o.applications(s, apps, selection)
 	}
 }
 
-func (o *options) applications(s *console.Session, apps []*readiness.Application) error {
+func (o *options) applications(s *console.Session, apps []*readiness.Application, selection readiness.Selection) error {
 	err := s.Print(o.format, list[*readiness.Application]{apps}, func() {
 		if len(apps) == 0 {
 			s.Linef("%s", o.selector.NoneSelected(s))
@@ -85,7 +85,7 @@ func (o *options) applications(s *console.Session, apps []*readiness.Application
 		}
 
 		printTable(s.Printer, apps, o.selector.AllNamespaces)
-		o.printFooter(s, apps)
+		printFooter(s, apps, selection)
 	})
 
 	faulty := slices.DeleteFunc(slices.Clone(apps), func(app *readiness.Application) bool { return app.Fault() == "" })
@@ -102,32 +102,27 @@ func (o *options) applications(s *console.Session, apps []*readiness.Application
 	}
 }
 
-func (o *options) printFooter(s *console.Session, apps []*readiness.Application) {
-	if apps[0].LeftOut != "" {
+func printFooter(s *console.Session, apps []*readiness.Application, selection readiness.Selection) {
+	suggest := func(why string, command ...string) {
+		s.Blank()
+		s.Linef("%s:", why)
+		s.Command("  ", s.Drlatch(append(command, selection.Args()...)...))
+	}
+
+	if slices.ContainsFunc(apps, func(app *readiness.Application) bool { return app.Drill }) {
+		suggest("A drill is running. To end it", "drill", "end")
+	}
+
+	switch {
+	case apps[0].LeftOut != "":
 		s.Blank()
 		s.Line(console.Caution.Text(apps[0].LeftOut))
-
-		return
+	case !slices.ContainsFunc(apps, func(app *readiness.Application) bool { return app.NeedsReprotect }):
+	case selection.Labels.Empty():
+		suggest("To reprotect those that need it, one at a time", "reprotect", "--all")
+	default:
+		suggest("To reprotect those that need it, one at a time", "reprotect")
 	}
-
-	if !slices.ContainsFunc(apps, func(app *readiness.Application) bool { return app.NeedsReprotect }) {
-		return
-	}
-
-	args := []string{"reprotect", "--all"}
-	if o.selector.Labels != "" {
-		args = []string{"reprotect", "-l", o.selector.Labels}
-	}
-
-	if o.selector.AllNamespaces {
-		args = append(args, "-A")
-	} else {
-		args = append(args, "-n", s.Namespace)
-	}
-
-	s.Blank()
-	s.Linef("To reprotect those that need it, one at a time:")
-	s.Command("  ", s.Drlatch(args...))
 }
 
 func (o *options) application(s *console.Session, app *readiness.Application) error {

@@ -38,11 +38,20 @@ func printTable(out *console.Printer, apps []*readiness.Application, withNamespa
 		}
 
 		answer, note := verdict(app)
-		cells = append(cells, console.Plain.Text(string(app.Phase)), console.Plain.Text(schemes(app)), syncAge(app), answer)
+		cells = append(cells, console.Plain.Text(phase(app)), console.Plain.Text(schemes(app)), syncAge(app), answer)
 		rows[i] = console.Row{Cells: cells[first:], Note: note}
 	}
 
 	out.Table(headings[first:], rows, "SCHEMES", "PHASE")
+}
+
+// phase keeps a drill, which the DRPC reports as FailingOver, from reading as a disaster.
+func phase(app *readiness.Application) string {
+	if app.Drill {
+		return "Drill"
+	}
+
+	return string(app.Phase)
 }
 
 func schemes(app *readiness.Application) string {

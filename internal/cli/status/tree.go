@@ -13,7 +13,7 @@ import (
 )
 
 func tree(app *readiness.Application) console.Node {
-	title := console.Strong.Sprintf("%s: %s", app.Key(), cmp.Or(string(app.Phase), "not started"))
+	title := console.Strong.Sprintf("%s: %s", app.Key(), cmp.Or(phase(app), "not started"))
 	if app.Home != "" {
 		title.Words += ", home " + app.Home
 	}

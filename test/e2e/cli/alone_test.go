@@ -33,7 +33,7 @@ func TestDoctor(t *testing.T) {
 	}))
 	sandbox.Must(t, operator.Stop(ctx))
 	drlatch(t, "doctor").expect(1,
-		"FAILED Injected CA", "unknown authority", "cainjector", "FAILED Webhook", "FAILED Lease: nobody holds", "3 of 6 checks failed")
+		"FAILED Injected CA", "unknown authority", "cainjector", "FAILED Webhook", "FAILED Lease: nobody holds", "3 of 9 checks failed")
 
 	lease := &coordinationv1.Lease{}
 	sandbox.Must(t, box.Hub.Get(ctx, client.ObjectKey{Namespace: sandbox.RamenNamespace, Name: wire.HubLease}, lease))
@@ -43,7 +43,7 @@ func TestDoctor(t *testing.T) {
 	}))
 	_, err := operator.AddReplica(ctx, "--enforcement=warn")
 	sandbox.Must(t, err)
-	eventually(t, "doctor", 1, "warning Webhook", "--enforcement=warn", "FAILED Lease: Ramen's own hub operator", "--replicas=0")
+	eventually(t, "doctor", 1, "warning Webhook", "--enforcement=warn", "FAILED Lease: Ramen's own hub operator", "drlatch doctor --takeover")
 
 	sandbox.Must(t, kube.Patch(ctx, box.Hub, &webhooks, func() {
 		webhooks.Annotations, webhooks.Webhooks = sound.Annotations, sound.Webhooks

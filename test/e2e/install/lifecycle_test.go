@@ -32,9 +32,9 @@ type cluster struct {
 	vrg     *ramen.VolumeReplicationGroup
 }
 
-// TestLifecycle does without sandbox.Main, since its last step withholds a permission on purpose.
-func TestLifecycle(t *testing.T) {
-	kinds := sandbox.With(sandbox.With(sandbox.HubKinds, sandbox.SupervisorKinds...), "VolumeReplicationGroup")
+func newCluster(t *testing.T, kinds []string) cluster {
+	t.Helper()
+
 	s, err := sandbox.Start(t.Context(), sandbox.Options{HubKinds: kinds})
 	sandbox.Must(t, err)
 	t.Cleanup(func() {
@@ -54,6 +54,13 @@ func TestLifecycle(t *testing.T) {
 		},
 	}}
 	sandbox.Must(t, c.Create(t.Context(), c.vrg))
+
+	return c
+}
+
+// TestLifecycle does without sandbox.Main, since its last step withholds a permission on purpose.
+func TestLifecycle(t *testing.T) {
+	c := newCluster(t, sandbox.With(sandbox.With(sandbox.HubKinds, sandbox.SupervisorKinds...), "VolumeReplicationGroup"))
 	sandbox.Must(t, c.StartCertManager(t.Context()))
 
 	// Each step starts from where the last one left the cluster.

@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -36,6 +39,7 @@ func (t *tour) demo(ctx context.Context) {
 	t.latch(ctx)
 	t.failover(ctx)
 	t.newScheme(ctx)
+	t.tiers(ctx)
 	t.quota(ctx)
 	t.say(fmt.Sprintf("\nEvery outcome was as expected (%s). make sandbox keeps these clusters running for you.",
 		time.Since(t.start).Round(time.Second)))
@@ -77,12 +81,12 @@ func (t *tour) protect(ctx context.Context) {
 	t.do(func() error { return t.AwaitPhase(ctx, shop, ramen.Deployed) })
 	t.await(ctx, vrgOn("east"), "primary "+filesVolSync)
 	t.await(ctx, vrgOn("west"), "secondary "+filesVolSync)
-	t.run(ctx, command{"drlatch", "status", "-A"}, "shop", "Deployed")
+	t.run(ctx, drlatch("status -A"), "shop", "Deployed")
 }
 
 func (t *tour) latch(ctx context.Context) {
 	t.chapter("The storage gains native replication, and the workload keeps its scheme")
-	t.do(func() error { return sandbox.AddStorage(ctx, sandbox.NativeStorage(shop.Class), t.Clusters...) })
+	t.world(ctx, "native files")
 	t.await(ctx, kubectl("get drpolicy regional", jsonPath(schemes)), filesNative)
 	t.await(ctx, kubectl("-n shop get drpc shop", jsonPath(`{.status.conditions[?(@.type=="PeerClassesCurrent")].status}`)), "False")
 	t.await(ctx, vrgOn("east"), "primary "+filesVolSync)
@@ -92,12 +96,12 @@ func (t *tour) latch(ctx context.Context) {
 
 func (t *tour) failover(ctx context.Context) {
 	t.chapter("East dies, its S3 store too. West recovers with the scheme that the data was copied by")
-	t.do(func() error { return t.Cluster("east").CutOff(ctx) })
+	t.world(ctx, "kill east")
 	t.run(ctx, kubectl("-n shop patch drpc shop --type=merge", `-p={"spec":{"action":"Failover","failoverCluster":"west"}}`))
 	t.await(ctx, kubectl("-n shop get drpc shop", jsonPath("{.status.phase}")), "FailedOver")
 	t.await(ctx, vrgOn("west"), "primary "+filesVolSync)
 	t.say("East comes back, and steps down.")
-	t.do(func() error { return t.Cluster("east").Restore(ctx) })
+	t.world(ctx, "revive east")
 	t.do(func() error { return t.AwaitPhase(ctx, shop, ramen.FailedOver) })
 	t.await(ctx, vrgOn("east"), "secondary "+filesVolSync)
 }
@@ -121,6 +125,33 @@ func (t *tour) newScheme(ctx context.Context) {
 	t.do(func() error { return t.AwaitPhase(ctx, shop, ramen.Deployed) })
 	t.await(ctx, vrgOn("west"), "primary "+filesNative)
 	t.await(ctx, claim, uid)
+}
+
+// report is where the demo leaves the evidence of its three-tier failover, in the checkout.
+const report = "bin/demo-report.html"
+
+func (t *tour) tiers(ctx context.Context) {
+	t.chapter("A business of three tiers fails over in order, and is brought back")
+
+	for _, line := range []string{"add db", "add api after db", "add web after api", "kill-store west", "revive-store west", "kill east"} {
+		t.world(ctx, line)
+	}
+
+	t.run(ctx, drlatch("failover --all-from east --yes --timeout=60s"), "WAVE", "No protected application is left on east")
+	t.await(ctx, kubectl("get drrecords -A", jsonPath(`{.items[?(@.spec.labels.business=="demo")].spec.drpc}`)), "api db web")
+	t.run(ctx, kubectl("get drrecords -A"), "Failover", "CleanupPending", sandbox.Admin)
+	t.do(func() error {
+		history := drlatch("history -A -l business=demo -o html")
+		t.show(history, "... saved in "+report)
+
+		page, err := t.execute(ctx, history)
+		path := filepath.Join(t.Root, report)
+
+		return errors.Join(err, holds(page, []string{"3 of 3 met both objectives", "Other tiers"}),
+			os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(page), 0o600))
+	})
+	t.world(ctx, "revive east")
+	t.run(ctx, drlatch("failback --to east --yes --timeout=90s"), "3 applications arrived")
 }
 
 func (t *tour) quota(ctx context.Context) {

@@ -114,7 +114,15 @@ Ready, with the application "shop" protected on east. The contexts are hub, east
 3. Fail it over:
   drlatch failover shop -n shop --wait
 
+4. Add applications as below, and rehearse their failover:
+  drlatch drill start -A -l business=demo --report drill.html
+
+%s
+
 Ctrl-C stops everything.`,
-		t.Logs, quote(t.kubeconfigs()), quote(filepath.Dir(t.Binary)+":"+t.Assets), commandLine(changeScheme)))
+		t.Logs, quote(t.kubeconfigs()), quote(filepath.Dir(t.Binary)+":"+t.Assets), commandLine(changeScheme), controlsHelp))
+
+	go t.obey(ctx, os.Stdin)
+
 	<-ctx.Done()
 }

@@ -32,6 +32,8 @@ func kubectl(words string, more ...string) command {
 	return slices.Concat(command{"kubectl"}, strings.Fields(words), more)
 }
 
+func drlatch(words string) command { return append(command{"drlatch"}, strings.Fields(words)...) }
+
 func jsonPath(template string) string { return "-o=jsonpath=" + template }
 
 func (t *tour) do(step func() error) {

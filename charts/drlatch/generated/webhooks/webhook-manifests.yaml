@@ -363,6 +363,8 @@ webhooks:
       request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
       object.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('') !=
       oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection'].orValue('') ||
+      object.?metadata.?annotations[?'drlatch.io/after'].orValue('') != oldObject.?metadata.?annotations[?'drlatch.io/after'].orValue('') ||
+      object.?metadata.?annotations[?'drlatch.io/ready-when'].orValue('') != oldObject.?metadata.?annotations[?'drlatch.io/ready-when'].orValue('') ||
       !(object.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') ==
           oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') ||
         oldObject.?metadata.?annotations[?'drplacementcontrol.ramendr.openshift.io/app-namespace'].orValue('') == '' &&
@@ -489,13 +491,16 @@ webhooks:
   - apiGroups: [ramendr.openshift.io]
     apiVersions: [v1alpha1]
     resources: [drplacementcontrols]
-    operations: [UPDATE]
+    operations: [CREATE, UPDATE]
   matchConditions:
-  - name: fails-over-an-applied-relocation
+  - name: could-be-an-order-or-edits-its-stamp
     expression: |-
-      oldObject.?spec.?action.orValue('') == 'Relocate' && object.?spec.?action.orValue('') == 'Failover' &&
-      oldObject.metadata.?managedFields.orValue([]).exists(m,
-        m.operation == 'Apply' && 'f:action' in m.?fieldsV1[?'f:spec'].orValue({}))
+      request.operation == 'CREATE' ? object.?metadata.?annotations[?'drlatch.io/ordered-by'].orValue('') != '' :
+      object.?spec != oldObject.?spec ||
+      object.?metadata.?annotations[?'drlatch.io/ordered-by'].orValue('') != oldObject.?metadata.?annotations[?'drlatch.io/ordered-by'].orValue('') ||
+      object.?metadata.?annotations[?'drlatch.io/drill'].orValue('') != oldObject.?metadata.?annotations[?'drlatch.io/drill'].orValue('') ||
+      object.?metadata.?annotations[?'drlatch.io/paused-order'].orValue('') == 'confirmed' &&
+        oldObject.?metadata.?annotations[?'drlatch.io/paused-order'].orValue('') != 'confirmed'
 - name: config.defaults.drlatch.io
   admissionReviewVersions: [v1]
   clientConfig:

@@ -1,0 +1,81 @@
+package drpc
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/tiers"
+)
+
+// findTiers reads the DRPC's neighbours in the start order. The plan reports what is wrong with the annotation.
+func (p *scope) findTiers(ctx context.Context) error {
+	var failure error
+
+	find := func(key tiers.Key) *ramen.DRPlacementControl {
+		drpc, err := p.cachedDRPC(ctx, key)
+		failure = errors.Join(failure, err)
+
+		return drpc
+	}
+
+	named, _ := tiers.After(p.DRPC)
+	for _, key := range named {
+		if other := find(key); other != nil {
+			p.Tiers.Earlier = append(p.Tiers.Earlier, other)
+		}
+	}
+
+	p.Tiers.Timeout = p.OrderTimeout
+	p.Tiers.Cycle = tiers.Graph(func(key tiers.Key) (earlier []tiers.Key) {
+		if key == p.Key() {
+			return named
+		}
+
+		if other := find(key); other != nil {
+			earlier, _ = tiers.After(other)
+		}
+
+		return earlier
+	}).Cycle(p.Key())
+
+	if failure == nil && p.DRPC.Spec.Action != ramen.ActionFailover {
+		p.Tiers.Later, failure = p.drpcsWhere(ctx, client.MatchingFields{byEarlierTier: p.Key().String()})
+	}
+
+	return failure
+}
+
+// waitingTiers names the DRPCs that may be waiting for this one to start, or to stop.
+func (r *reconciler) waitingTiers(ctx context.Context, drpc *ramen.DRPlacementControl) []client.ObjectKey {
+	earlier, _ := tiers.After(drpc)
+	relocating := slices.DeleteFunc(earlier, func(key tiers.Key) bool {
+		other, _ := r.cachedDRPC(ctx, key)
+
+		return other == nil || !plan.UnderWay(other, ramen.ActionRelocate)
+	})
+
+	return append(relocating, r.keysWhere(ctx, client.MatchingFields{byEarlierTier: tiers.KeyOf(drpc).String()})...)
+}
+
+// cachedDRPC returns the cache's own object, or nil: do not change it.
+func (r *reconciler) cachedDRPC(ctx context.Context, key client.ObjectKey) (*ramen.DRPlacementControl, error) {
+	return kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name,
+		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+}
+
+func earlierTiers(drpc *ramen.DRPlacementControl) []string {
+	keys, _ := tiers.After(drpc)
+
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = key.String()
+	}
+
+	return names
+}

@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/tiers"
+)
+
+// Workload is the fields of a Deployment, a StatefulSet or a VirtualMachine that tell whether it is ready.
+type Workload struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		Replicas int32 `json:"replicas"`
+	} `json:"spec"`
+	Status struct {
+		ObservedGeneration int64 `json:"observedGeneration"`
+		ReadyReplicas      int32 `json:"readyReplicas"`
+		// Ready is a VirtualMachine's.
+		Ready bool `json:"ready"`
+	} `json:"status"`
+}
+
+// ready is false for a workload that is scaled to nothing, as a recipe's hook may have left it.
+func (w *Workload) ready() bool {
+	return w != nil && w.DeletionTimestamp == nil &&
+		(w.Status.Ready || w.Status.ObservedGeneration >= w.Generation && w.Status.ReadyReplicas >= max(1, w.Spec.Replicas))
+}
+
+// Starting reports whether the workload is placed, and the hub still waits for it to be ready.
+func Starting(drpc *ramen.DRPlacementControl) bool {
+	ready := meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionWorkloadReady)
+
+	return ready != nil && ready.Reason == wire.ReasonWaiting
+}
+
+// arrivedOn returns the cluster on which the last action or test has started the workload, or nil.
+func (p *planner) arrivedOn() *ClusterState {
+	switch {
+	case p.status.Progression == ramen.ProgressionTestingFailover:
+		return p.find((*ClusterState).isDryRunPrimary)
+	case p.status.Phase == ramen.FailedOver || p.status.Phase == ramen.Relocated:
+		return p.primaryCluster()
+	default:
+		return nil
+	}
+}
+
+// describeWorkload says whether the application has come up after an action. Its views are opened only once it is placed,
+// so they cannot show an earlier run, and are closed once it is up: the hub does not monitor applications.
+func (p *planner) describeWorkload() {
+	workloads, _ := tiers.ReadyWhen(p.DRPC)
+
+	cluster := p.arrivedOn()
+	if cluster == nil || len(workloads) == 0 {
+		meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionWorkloadReady)
+
+		return
+	}
+
+	up := "The application came up on " + cluster.Name
+	if was := meta.FindStatusCondition(p.was.Conditions, wire.ConditionWorkloadReady); was != nil && was.Message == up {
+		return
+	}
+
+	var unready []string
+
+	for _, workload := range workloads {
+		ref := Ref(workload)
+		ref.Namespace = cmp.Or(ref.Namespace, p.workloadNamespace())
+		p.view(cluster, ref)
+
+		if !cluster.Workloads[ref].ready() {
+			unready = append(unready, ref.Kind.Kind+" "+ref.String())
+		}
+	}
+
+	switch {
+	case len(unready) == 0:
+		p.condition(wire.ConditionWorkloadReady, true, wire.ReasonReady, up)
+		p.plan.Requeue = true // To close the views.
+	case p.startOrCheckWait(wire.ConditionWorkloadReady, strings.Join(unready, ", ")+" to be ready on "+cluster.Name):
+		p.plan.WorkloadUrgency = Failover
+		if p.status.Phase == ramen.Relocated {
+			p.plan.WorkloadUrgency = Relocation
+		}
+
+		p.recheckAfter(repaceInterval)
+	}
+}
+
+func (p *planner) workloadNamespace() string {
+	if p.discovered() {
+		return (*p.DRPC.Spec.ProtectedNamespaces)[0]
+	}
+
+	return p.Namespace
+}

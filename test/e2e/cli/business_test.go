@@ -1,0 +1,243 @@
+package cli_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/v1alpha1"
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/test/sandbox"
+)
+
+// business protects applications that are labelled with its name. Each starts after the one before it.
+func business(t *testing.T, name string, tiers ...string) []sandbox.App {
+	t.Helper()
+
+	apps, earlier := make([]sandbox.App, len(tiers)), ""
+
+	for i, tier := range tiers {
+		apps[i] = sandbox.App{Name: name + "-" + tier, After: earlier, StartUp: time.Second}
+		earlier = apps[i].Name
+
+		drpc := apps[i].DRPC()
+		drpc.Labels = map[string]string{"business": name}
+		sandbox.Must(t, errors.Join(box.CreateApp(t.Context(), apps[i]), box.Hub.Create(t.Context(), drpc)))
+	}
+
+	settle(t, apps, ramen.Deployed)
+	eventually(t, "status --check -A -l business="+name, 0)
+
+	return apps
+}
+
+func settle(t *testing.T, apps []sandbox.App, phase ramen.DRState) {
+	t.Helper()
+
+	for _, app := range apps {
+		sandbox.Must(t, box.AwaitPhase(t.Context(), app, phase))
+	}
+}
+
+// awaitRecords waits until the application has just these records, each as "action by user: outcome", and returns the last.
+func awaitRecords(t *testing.T, app sandbox.App, want ...string) (last v1alpha1.DRRecordSpec) {
+	t.Helper()
+	sandbox.Eventually(t, func() error {
+		var list v1alpha1.DRRecordList
+		if err := box.Hub.List(t.Context(), &list, client.InNamespace(app.Name)); err != nil {
+			return err
+		}
+
+		var got []string
+
+		for _, record := range list.Items {
+			last = record.Spec
+			got = append(got, fmt.Sprintf("%s by %s: %s", last.Action, last.OrderedBy, last.Outcome))
+		}
+
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("%s has the records %q, want %q", app.Name, got, want)
+		}
+
+		return nil
+	})
+
+	return last
+}
+
+func expectStartedInOrder(t *testing.T, apps []sandbox.App, records ...string) {
+	t.Helper()
+
+	earlier := awaitRecords(t, apps[0], records...)
+
+	for _, app := range apps[1:] {
+		later := awaitRecords(t, app, records...)
+		if later.Placed.Before(earlier.Up) {
+			t.Errorf("%s was placed at %v, and %s was up only at %v", later.DRPC, later.Placed, earlier.DRPC, earlier.Up)
+		}
+
+		earlier = later
+	}
+}
+
+func TestABusinessIsLostRecoveredAndBroughtBack(t *testing.T) {
+	ctx, east := t.Context(), box.Cluster("east")
+	apps := business(t, "bank", "db", "api", "web")
+
+	// This one has always lived on the survivor, and must stay there.
+	native := protect(t, sandbox.App{Name: "bank-native", Cluster: "west"})
+	kubectl(t, "label", "drpc", native.Name, "-n", native.Name, "business=bank")
+
+	_, err := box.Hub.Kubectl(ctx, "annotate", "drpc", "bank-db", "-n", "bank-db", wire.AnnotationAfter+"=bank-web/bank-web")
+	if err == nil || !strings.Contains(err.Error(), "makes a cycle") {
+		t.Errorf("a cycle gave %v", err)
+	}
+
+	began := time.Now()
+
+	sandbox.Must(t, east.CutOff(ctx))
+
+	defer func() { sandbox.Must(t, east.Restore(ctx)) }()
+
+	// Ordered with kubectl, and last tier first: it waits for the tier that is stranded.
+	kubectl(t, "patch", "drpc", "bank-web", "-n", "bank-web", "--type=merge", "-p", `{"spec":{"action":"Failover","failoverCluster":"west"}}`)
+	eventually(t, "status bank-web -n bank-web", 0, "its turn to start", "bank-api/bank-api, which is left on east")
+	kubectl(t, "annotate", "drpc", "bank-web", "-n", "bank-web", "--overwrite", wire.AnnotationOrderedBy+`={"user":"eve","generation":2}`)
+
+	drlatch(t, "failover --all-from east -l business=bank --dry-run").expect(0, "1 bank-db bank-db west", "2 bank-api", "3 bank-web")
+	drlatch(t, "failover --all-from east -l business=bank --yes --timeout 60s").expect(0, "3 applications arrived")
+	expectStartedInOrder(t, apps, "Failover by admin: CleanupPending")
+	drlatch(t, "history -A -l business=bank -o wide").expect(0, "bank-db/bank-db Failover east west admin")
+	drlatch(t, "history -A -l business=bank --since 1h -o html").expect(0, "3 of 3 met both objectives", "Other tiers")
+	drlatch(t, "failback --to east -l business=bank --yes --timeout 1s").expect(1, "not ready yet", "run this again")
+
+	sandbox.Must(t, errors.Join(operator.Restart(ctx), east.Restore(ctx)))
+	drlatch(t, "failback --to east -l business=bank --yes --timeout 90s").expect(0, "3 applications arrived")
+	expectStartedInOrder(t, apps, "Failover by admin: Completed", "Relocate by admin: Completed")
+	expectTwoWritesForEachRecord(t, began)
+	drlatch(t, "failback --to east -l business=bank").expect(0, "No application is to be failed back")
+
+	if action := drpcOf(t, native).Spec.Action; action != "" {
+		t.Errorf("the application that lived on west was given %s", action)
+	}
+
+	kubectl(t, "delete", "drpc", "bank-web", "-n", "bank-web", "--timeout=30s")
+	sandbox.Must(t, operator.Restart(ctx, "--records-per-drpc=1"))
+	awaitRecords(t, apps[2], "Relocate by admin: Completed")
+	sandbox.Must(t, operator.Restart(ctx))
+}
+
+func expectTwoWritesForEachRecord(t *testing.T, since time.Time) {
+	t.Helper()
+
+	requests, err := box.Hub.Writes(since)
+	sandbox.Must(t, err)
+
+	writes := map[string]int{}
+
+	for _, request := range requests {
+		if object := request.Object; object.Resource == "drrecords" && strings.HasPrefix(object.Namespace, "bank-") {
+			writes[object.Name]++
+		}
+	}
+
+	if counts := slices.Sorted(maps.Values(writes)); len(counts) != 6 || counts[5] > 2 {
+		t.Errorf("the writes of the six records are %v", writes)
+	}
+}
+
+func TestAnOrderWhileTheGuardIsDownIsByUnknown(t *testing.T) {
+	app := protect(t, sandbox.App{Name: "anonymous"})
+	drlatch(t, "relocate anonymous -n anonymous --yes --timeout 30s").expect(0)
+	awaitRecords(t, app, "Relocate by admin: Completed")
+
+	sandbox.Must(t, operator.Stop(t.Context()))
+	kubectl(t, "patch", "drpc", app.Name, "-n", app.Name, "--type=merge", "-p", `{"spec":{"preferredCluster":"east"}}`)
+	sandbox.Must(t, operator.Restart(t.Context()))
+	awaitRecords(t, app, "Relocate by admin: Completed", "Relocate by unknown: Completed")
+
+	sandbox.Eventually(t, func() error {
+		events, err := box.Hub.Kubectl(t.Context(), "get", "events", "-n", app.Name)
+		counted, metricErr := operator.Metric(t.Context(), `drlatch_recovery_time_seconds_count{action="relocate"}`)
+
+		if !strings.Contains(events, `Relocate from west to east, ordered by "unknown": up after`) || counted < 1 {
+			return errors.Join(err, metricErr, fmt.Errorf("%v relocations are counted, and the events are %s", counted, events))
+		}
+
+		return nil
+	})
+}
+
+func TestADrill(t *testing.T) {
+	t.Parallel()
+
+	apps, report := business(t, "mill", "db", "web"), filepath.Join(t.TempDir(), "drill.html")
+
+	// What the drill must put back differs between the two.
+	kubectl(t, "patch", "drpc", "mill-db", "-n", "mill-db", "--type=merge", "-p", `{"spec":{"action":"Relocate"}}`)
+	settle(t, apps[:1], ramen.Relocated)
+
+	before := []ramen.DRPlacementControlSpec{drpcOf(t, apps[0]).Spec, drpcOf(t, apps[1]).Spec}
+
+	drlatch(t, "drill start -A -l business=mill").expect(1, "is not isolated", "nothing was changed")
+	drlatch(t, "drill start -A -l business=mill --yes --timeout 60s --report "+report).expect(0,
+		"1 mill-db mill-db east west", "2 of 2 met both objectives", "drlatch drill end -l business=mill -A")
+	expectStartedInOrder(t, apps, "Drill by admin: CleanupPending")
+
+	if page, err := os.ReadFile(report); err != nil || !strings.Contains(string(page), "Passed: 2 of 2") {
+		t.Errorf("%v: %s", err, page)
+	}
+
+	drlatch(t, "drill start -A -l business=mill --rto 1ms").expect(1, "already started", "missed RTO", "2 of 2 missed an objective")
+
+	// The accident: someone takes dryRun for a leftover.
+	kubectl(t, "patch", "drpc", "mill-web", "-n", "mill-web", "--type=merge", "-p", `{"spec":{"dryRun":false}}`)
+	eventually(t, "status mill-web -n mill-web", 0, "Drill, home east", "dropped during a drill", "drlatch drill end mill-web -n mill-web")
+
+	status := drlatch(t, "status -A -l business=mill").expect(0, "mill-db east Drill", "A drill is running").stdout
+	end := strings.TrimSpace(status[strings.LastIndex(status, "drlatch drill end"):])
+	shell(t, end+" --timeout 60s").expect(0, "replication is healthy for 2 applications")
+	drlatch(t, "drill end -A -l business=mill --report "+report).expect(0, "replication is healthy for 2 applications")
+
+	for i, app := range apps {
+		drpc := drpcOf(t, app)
+		if diff := cmp.Diff(before[i], drpc.Spec); diff != "" || drpc.Annotations[wire.AnnotationDrill] != "" {
+			t.Errorf("%s is not as it was: %s %v", app.Name, diff, drpc.Annotations)
+		}
+
+		awaitRecords(t, app, "Drill by admin: Completed")
+		drlatch(t, "status --check -n "+app.Name).expect(0, app.Name+" east")
+	}
+}
+
+func TestARealFailoverDuringADrill(t *testing.T) {
+	t.Parallel()
+
+	app := protect(t, sandbox.App{Name: "overtaken"})
+	drlatch(t, "drill start overtaken -n overtaken --yes --timeout 60s").expect(0)
+	drlatch(t, "failover overtaken -n overtaken --yes --timeout 60s").expect(0, "overtaken/overtaken runs on west")
+	awaitRecords(t, app, "Drill by admin: Superseded", "Failover by admin: Completed")
+}
+
+func TestTheHubsWayToMakeAHeldDrillReal(t *testing.T) {
+	t.Parallel()
+
+	app := protect(t, sandbox.App{Name: "insisted"})
+	drlatch(t, "drill start insisted -n insisted --yes --timeout 60s").expect(0)
+	kubectl(t, "patch", "drpc", app.Name, "-n", app.Name, "--type=merge", "-p", `{"spec":{"dryRun":false}}`)
+	eventually(t, "status insisted -n insisted", 0, "dropped during a drill")
+
+	_, command, _ := strings.Cut(drpcOf(t, app).Status.Conditions[0].Message, "for real: ")
+	shell(t, command).expect(0)
+	settle(t, []sandbox.App{app}, ramen.FailedOver)
+}
