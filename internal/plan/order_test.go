@@ -149,8 +149,8 @@ func checkOrder(t tester, business []*tier, action ramen.DRAction) {
 			t.Fatalf("tier %d was started before tier %d was ready", i+1, i)
 		}
 
-		if spec := later.site(east).work.Spec; action == ramen.ActionRelocate && earlier.placement.Current != east &&
-			spec.ReplicationState == ramen.Primary {
+		if source := later.site(east).live; action == ramen.ActionRelocate && earlier.placement.Current != east &&
+			primary(source) && !source.Status.FinalSyncComplete {
 			t.Fatalf("tier %d was stopped before the final sync of tier %d was complete", i, i+1)
 		}
 	}

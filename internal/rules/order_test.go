@@ -19,11 +19,11 @@ func TestStartOrder(t *testing.T) {
 	}
 	db := writes.DRPC("db")
 
-	run(t, append(writes.SoundHub(), db, after("api", "db"), after("web", "api")), []row{
-		{name: "a chain", before: writes.DRPC("web"), after: after("web", "api,db")},
-		{name: "a cycle", before: db, after: after("db", "web"), refused: "order-cycle", says: "makes a cycle of"},
+	run(t, append(writes.SoundHub(), db, after("api", "db/db"), after("web", "api/api")), []row{
+		{name: "a chain", before: writes.DRPC("web"), after: after("web", "api/api,db/db")},
+		{name: "a cycle", before: db, after: after("db", "web/web"), refused: "order-cycle", says: "makes a cycle of"},
 		{name: "itself", before: db, after: after("db", "db"), refused: "order-cycle"},
-		{name: "a cycle that was there", before: after("db", "web"), after: after("db", "web").With(`{spec: {preferredCluster: west}}`)},
+		{name: "a cycle that was there", before: after("db", "web/web"), after: after("db", "web/web").With(`{spec: {preferredCluster: west}}`)},
 		{name: "a missing name", before: db, after: after("db", "vault/vault"), warned: "order-name-missing", says: "vault/vault"},
 		{name: "no name", before: db, after: after("db", "a b"), refused: "order-malformed", says: "NAMESPACE/NAME"},
 		{

@@ -149,9 +149,16 @@ func TestTheViewsOutlastAFinalizerThatCannotBeRemoved(t *testing.T) {
 		writes, err := sb.Hub.Writes(began)
 		sandbox.Must(t, err)
 
+		// Each view may be hurried once for the disabling, and slowed once. None may be deleted or opened again.
+		patches := map[string]int{}
+
 		for _, write := range writes {
-			if write.Object.Resource == "managedclusterviews" && strings.HasPrefix(write.Object.Name, t.name) {
-				t.Errorf("before the finalizers had gone: %s", write)
+			if view := write.Object; view.Resource == "managedclusterviews" && strings.HasPrefix(view.Name, t.name) {
+				patches[view.Namespace+"/"+view.Name]++
+
+				if write.Verb != "patch" || patches[view.Namespace+"/"+view.Name] > 2 {
+					t.Errorf("before the finalizers had gone: %s", write)
+				}
 			}
 		}
 
