@@ -28,8 +28,15 @@ func (c *Cluster) installProgramCRDs(ctx context.Context) error {
 		catalog.readAll(programs.OCMCheckout, "manifests/klusterlet/managed/*appliedmanifestworks.crd.yaml"),
 		catalog.readAll(programs.RamenCheckout, "config/crd/bases/*_replicationgroup*.yaml", "config/crd/bases/*_protectedvolume*.yaml",
 			"hack/test/*_volumegroupreplications.yaml", "hack/test/*_volumegroupreplicationcontents.yaml",
-			"hack/test/*clusterclaims*.yaml",
-			"hack/test/csiaddonsnodes*.yaml", "hack/test/*serviceexports.yaml", "hack/test/network-attachment*.yaml"))
+			"hack/test/*clusterclaims*.yaml", "hack/test/*serviceexports.yaml"))
+
+	// Older releases neither have nor watch these.
+	for _, pattern := range []string{"hack/test/csiaddonsnodes*.yaml", "hack/test/network-attachment*.yaml"} {
+		if _, missing := glob(programs.RamenCheckout, pattern); missing == nil {
+			err = errors.Join(err, catalog.readAll(programs.RamenCheckout, pattern))
+		}
+	}
+
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,11 +66,26 @@ func (c *Cluster) startRamen(ctx context.Context, role, overlay string) (*proces
 
 	env := []string{"POD_NAMESPACE=" + RamenNamespace, "RAMEN_CONTROLLER_TYPE=" + role, "AWS_EC2_METADATA_DISABLED=true"}
 
+	args := []string{"--kubeconfig=" + kubeconfig}
+
+	// Up to 4.21, Ramen takes its role and its listeners from a file, which in a pod is its mounted ConfigMap.
+	if strings.Contains(manifests, "--config=") {
+		config := listenNowhere(RamenConfig())
+		config.RamenControllerType = ramen.ControllerType(role)
+
+		file := c.path(name + ".yaml")
+		if err := os.WriteFile(file, []byte(HubConfigMap(config).Data["ramen_manager_config.yaml"]), 0o600); err != nil {
+			return nil, err
+		}
+
+		args = append(args, "--config="+file)
+	}
+
 	const started = "Starting workers"
 
 	before := (&process{logPath: s.host.logPath(c.Name + "-ramen")}).log()
 
-	p, err := s.host.start(c.Name+"-ramen", slices.Concat(s.serverEnv, env), s.programs.Ramen, "--kubeconfig="+kubeconfig)
+	p, err := s.host.start(c.Name+"-ramen", slices.Concat(s.serverEnv, env), s.programs.Ramen, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -138,7 +138,11 @@ func (p *batch) printInWaves(s *console.Session, headings []string, rows []conso
 }
 
 func (p *batch) source() string {
-	return cmp.Or(p.Site, "the current cluster")
+	if p.Site != "" || slices.ContainsFunc(p.Moves, func(m *move) bool { return m.From != p.Moves[0].From }) {
+		return cmp.Or(p.Site, "their clusters")
+	}
+
+	return p.Moves[0].From
 }
 
 // afterwards says what becomes of the orders once the command has stopped waiting.

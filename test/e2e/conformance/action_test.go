@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin/volumes"
 )
@@ -24,6 +25,12 @@ func (all scenarios) addActions() {
 	})
 	all.forEachKind("a dry run, ended and then made real", func(s *scenario, k kind) {
 		a := s.protect(k, east)
+		if a.lacksDryRun(west) {
+			a.withdrawRefusedDryRun()
+
+			return
+		}
+
 		a.startDryRun()
 		a.edit(`{"spec":{"action":null,"failoverCluster":null,"dryRun":false}}`)
 		a.settleOn(east)
@@ -93,6 +100,23 @@ func (a *app) startDryRun() {
 	a.awaitProgression(ramen.ProgressionTestingFailover)
 	a.awaitWorkload(west)
 	a.awaitWorkload(east)
+}
+
+func (a *app) lacksDryRun(on *sandbox.Cluster) bool {
+	a.Helper()
+
+	var cluster ramen.DRCluster
+	must(a, sb.Hub.Get(a.Context(), client.ObjectKey{Name: on.Name}, &cluster))
+
+	return feature.Of(&cluster).Lacks(feature.DryRun)
+}
+
+// withdrawRefusedDryRun allows no test copy, so the storage's audit fails if an older operator promotes one.
+func (a *app) withdrawRefusedDryRun() {
+	a.Helper()
+	a.edit(`{"spec":{"action":"Failover","failoverCluster":"west","dryRun":true}}`)
+	a.followAdvice()
+	a.settleOn(east)
 }
 
 // disable deletes the DRPC as the runbook says, and expects the workload to run on with its data.
