@@ -69,7 +69,7 @@ func SetByHub(annotation string) bool {
 	return strings.HasPrefix(annotation, drpcPrefix) || strings.HasPrefix(annotation, "drlatch.io/")
 }
 
-// AnnotationUrgency, on a view that is read more often than usual, says what is waiting for it.
+// AnnotationUrgency says what is waiting for a view that is read more often than usual.
 const AnnotationUrgency = "drlatch.io/urgency"
 
 // ConditionFeedbackSynced is the work agent's condition on a manifest whose status feedback it has read.

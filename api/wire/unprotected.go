@@ -1,6 +1,6 @@
 package wire
 
-// AnnotationUnprotectedReason, on a managed cluster's namespace or PVC, says why it needs no protection. With any
+// AnnotationUnprotectedReason says why a managed cluster's namespace or PVC needs no protection. With any
 // text there, `drlatch unprotected` leaves it out.
 const AnnotationUnprotectedReason = "drlatch.io/unprotected-reason"
 

@@ -17,7 +17,7 @@ import (
 
 var (
 	recoveryTime  = histogram("drlatch_recovery_time_seconds", "From an action's order until its application was up.")
-	recoveryPoint = histogram("drlatch_recovery_point_seconds", "The age, at an action's order, of the data that its application came up with.")
+	recoveryPoint = histogram("drlatch_recovery_point_seconds", "From the last sync before an action until its order.")
 )
 
 func histogram(name, help string) *prometheus.HistogramVec {

@@ -28,7 +28,8 @@ func FencePace(fence FenceWork) plan.Pace { return paceFor(!fenceConfirmed(fence
 
 // ModePace hurries a maintenance mode's view until the mode is active.
 func ModePace(mode ViewedWork[ramen.MaintenanceMode]) plan.Pace {
-	active := mode.Observed != nil && meta.IsStatusConditionTrue(mode.Observed.Status.Conditions, string(ramen.MModeConditionFailoverActivated))
+	active := mode.Observed != nil &&
+		meta.IsStatusConditionTrue(mode.Observed.Status.Conditions, string(ramen.MModeConditionFailoverActivated))
 
 	return paceFor(!active, plan.Failover)
 }

@@ -80,7 +80,8 @@ drlatch_quota_used_bytes` + quota + "1\ndrlatch_quota_reserved_bytes" + quota + 
 		}
 	}
 
-	tests, err := json.Marshal(map[string]any{"tests": []map[string]any{{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}}})
+	test := map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}
+	tests, err := json.Marshal(map[string]any{"tests": []any{test}})
 	must(t, err)
 	promtool(t, map[string]string{"tests.yaml": string(tests)}, "test", "rules", "tests.yaml")
 }

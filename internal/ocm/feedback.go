@@ -63,6 +63,7 @@ func feedbackPaths(volumes []string) []workv1.JsonPath {
 // askFeedback has the agent report on a VRG and these volumes, or stop that if there are none.
 func askFeedback(work *workv1.ManifestWork, vrg *ramen.VolumeReplicationGroup, volumes []string) {
 	work.Spec.ManifestConfigs = slices.DeleteFunc(work.Spec.ManifestConfigs, isFeedbackRequest)
+
 	if len(volumes) == 0 {
 		return
 	}

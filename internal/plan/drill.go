@@ -19,7 +19,9 @@ type Drill struct {
 
 // NewDrill describes a drill that is about to be ordered.
 func NewDrill(drpc *ramen.DRPlacementControl, to string) Drill {
-	return Drill{To: to, Action: drpc.Spec.Action, FailoverCluster: drpc.Spec.FailoverCluster, Survivor: drpc.Annotations[wire.AnnotationSurvivor]}
+	return Drill{
+		To: to, Action: drpc.Spec.Action, FailoverCluster: drpc.Spec.FailoverCluster, Survivor: drpc.Annotations[wire.AnnotationSurvivor],
+	}
 }
 
 // DrillOf returns the DRPC's drill, or nil. There is none once the DRPC has been given another order.

@@ -68,6 +68,7 @@ func (p *planner) setRole(cluster *ClusterState, role role) {
 	}
 
 	p.do(step)
+
 	cluster.DesiredVRG, cluster.AsksFeedback = vrg, false
 }
 

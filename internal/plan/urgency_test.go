@@ -12,8 +12,8 @@ import (
 func TestPace(t *testing.T) {
 	type hurried = map[plan.Urgency]int
 
-	every := func(seconds time.Duration, urgency plan.Urgency) plan.Pace {
-		return plan.Pace{Urgency: urgency, Interval: seconds * time.Second}
+	every := func(seconds int, urgency plan.Urgency) plan.Pace {
+		return plan.Pace{Urgency: urgency, Interval: time.Duration(seconds) * time.Second}
 	}
 	usual := every(30, plan.Idle)
 

@@ -60,6 +60,11 @@ func (j *Journal) Observe(drpc *ramen.DRPlacementControl, gone bool, now time.Ti
 	if !j.started {
 		for i := range changes {
 			changes[i].CameUp, changes[i].Ended = false, false
+
+			// The DRPC no longer shows when this action arrived, so the time since its order was not spent waiting.
+			if spec := &changes[i].Record.Spec; spec.Placed == nil {
+				spec.Waits = nil
+			}
 		}
 	}
 

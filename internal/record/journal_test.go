@@ -99,19 +99,19 @@ func (h *hub) restart() *hub {
 }
 
 func summary(spec v1alpha1.DRRecordSpec) string {
-	text := fmt.Sprintf("%s by %s %s>%s %s", spec.Action, spec.OrderedBy, spec.From, spec.To, spec.Outcome)
+	parts := []string{fmt.Sprintf("%s by %s %s>%s %s", spec.Action, spec.OrderedBy, spec.From, spec.To, spec.Outcome)}
 
 	for _, measured := range []*metav1.Duration{spec.RecoveryTime, spec.RecoveryPoint} {
 		if measured != nil {
-			text += " " + measured.Duration.String()
+			parts = append(parts, measured.Duration.String())
 		}
 	}
 
 	for _, wait := range spec.Waits {
-		text += fmt.Sprintf(" %s=%s", wait.Reason, wait.Length.Duration)
+		parts = append(parts, fmt.Sprintf("%s=%s", wait.Reason, wait.Length.Duration))
 	}
 
-	return text
+	return strings.Join(parts, " ")
 }
 
 func TestJournal(t *testing.T) {
@@ -181,6 +181,13 @@ func TestJournal(t *testing.T) {
 			play: func(h *hub) *hub { return up(h).restart() },
 			want: []string{"Failover by ada east>west CleanupPending 12s 1m0s NotRecorded=12s"},
 		},
+		"the hub restarts long after a drill": {
+			play: func(h *hub) *hub {
+				return h.order(ramen.ActionFailover, "west", true).place().order("", "", false).
+					report(3600, ramen.Deployed, ramen.ProgressionCompleted).restart()
+			},
+			want: []string{"Drill by ada east>west Completed 1m0s"},
+		},
 		"the DRPC comes out of a backup": {
 			play: func(h *hub) *hub {
 				up(h).drpc.UID = "restored"
@@ -230,12 +237,12 @@ func TestExpired(t *testing.T) {
 	}
 
 	for retention, want := range map[record.Retention]string{{}: "", {MaxAge: 240 * time.Hour, PerDRPC: 2}: "a3b2", {PerDRPC: 1}: "a2a3b2"} {
-		got := ""
+		var got []string
 		for _, expired := range retention.Expired(records, noon) {
-			got += expired.Name
+			got = append(got, expired.Name)
 		}
 
-		if got != want {
+		if strings.Join(got, "") != want {
 			t.Errorf("%+v: got %q, want %q", retention, got, want)
 		}
 	}

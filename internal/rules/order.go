@@ -11,7 +11,7 @@ import (
 
 var (
 	orderMalformed   = define("order-malformed", Refused, "The hub skips what it cannot read, so applications would start out of order.")
-	orderCycle       = defineContextual("order-cycle", Refused, "No application of a cycle can start first, so the hub starts them all at once.")
+	orderCycle       = defineContextual("order-cycle", Refused, "No member of a cycle can start first, so the hub starts them all at once.")
 	orderNameMissing = defineContextual("order-name-missing", Warned, "Nothing waits for a DRPC that does not exist.")
 )
 

@@ -37,7 +37,8 @@ func TestWhoOrderedIsStamped(t *testing.T) {
 	const failover = `{spec: {action: Failover, failoverCluster: west}}`
 
 	stamp := func(user string, generation int) string {
-		return writes.Annotate(wire.AnnotationOrderedBy, fmt.Sprintf(`{"user":%q,"time":"2026-01-01T00:00:00Z","generation":%d}`, user, generation))
+		return writes.Annotate(wire.AnnotationOrderedBy,
+			fmt.Sprintf(`{"user":%q,"time":"2026-01-01T00:00:00Z","generation":%d}`, user, generation))
 	}
 	idle := writes.DRPC("shop", `{metadata: {generation: 3}}`)
 	ordered, unseen := idle.With(failover, stamp("ada", 3)), idle.With(failover, stamp("ada", 2))

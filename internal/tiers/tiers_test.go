@@ -59,12 +59,12 @@ func TestReadyWhen(t *testing.T) {
 	} {
 		workloads, err := tiers.ReadyWhen(drpc("web", wire.AnnotationReadyWhen, text))
 
-		got := ""
+		var got []string
 		for _, workload := range workloads {
-			got += workload.Kind.Kind + " " + workload.String()
+			got = append(got, workload.Kind.Kind, workload.String())
 		}
 
-		if got != want || (err == nil) == (want == "") {
+		if strings.Join(got, " ") != want || (err == nil) == (want == "") {
 			t.Errorf("%q: got %q and %v, want %q", text, got, err, want)
 		}
 	}

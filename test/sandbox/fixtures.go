@@ -105,7 +105,9 @@ func AddStorage(ctx context.Context, storage standin.Storage, clusters ...*Clust
 // Secret returns the hub's Secret for the store's profile.
 func (s *Store) Secret() *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: RamenNamespace, Name: s.Profile, Labels: map[string]string{wire.LabelBackup: wire.LabelBackupValue}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: RamenNamespace, Name: s.Profile, Labels: map[string]string{wire.LabelBackup: wire.LabelBackupValue},
+		},
 		Data: map[string][]byte{
 			"AWS_ACCESS_KEY_ID":     []byte("id-of-" + s.Profile),
 			"AWS_SECRET_ACCESS_KEY": []byte("key-of-" + s.Profile),

@@ -91,7 +91,9 @@ func (c *pacedCluster) watch(r *hubRig, kind client.Object, onEvent, onSpec dela
 		}
 	}
 
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(added any) { handle(nil, added) }, UpdateFunc: handle})
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: func(added any) { handle(nil, added) }, UpdateFunc: handle,
+	})
 	sandbox.Must(r, err)
 }
 
@@ -172,6 +174,7 @@ func (c *pacedCluster) applyWork(ctx context.Context, key client.ObjectKey) erro
 
 		done, pending := reconciled(vrg, old), vrg.DeepCopy()
 		pending.Status = old.Status
+
 		c.change(at, func(any) any { return pending })
 
 		time.AfterFunc(agents.StorageStep, func() {

@@ -90,7 +90,9 @@ func newRecoveryRig(b *testing.B) *recoveryRig {
 	r := &recoveryRig{B: b, sb: sb}
 	r.await(func() error {
 		var policy ramen.DRPolicy
-		if err := sb.Hub.Get(b.Context(), client.ObjectKey{Name: sandbox.Policy}, &policy); err != nil || len(policy.Status.Async.PeerClasses) < 2 {
+
+		err := sb.Hub.Get(b.Context(), client.ObjectKey{Name: sandbox.Policy}, &policy)
+		if err != nil || len(policy.Status.Async.PeerClasses) < 2 {
 			return errors.Join(err, errors.New("the policy lacks a class"))
 		}
 

@@ -47,6 +47,7 @@ func BenchmarkUnprotected(b *testing.B) {
 	for range runs {
 		cmd, start := box.Hub.Command(ctx, box.Binary, "unprotected", "--contexts", box.Hub.Name), time.Now()
 		out, err := cmd.CombinedOutput()
+
 		took = append(took, time.Since(start))
 
 		if rows := bytes.Count(out, []byte("no DRPC")); err != nil || rows != namespaces*each {

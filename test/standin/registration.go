@@ -97,7 +97,9 @@ func workAgentAccess() []client.Object {
 		})
 	}
 
-	return objects
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "open-cluster-management-agent", Name: "klusterlet-work-sa"}}
+
+	return append(objects, namespace(account.Namespace), account)
 }
 
 func allow(group string, resources []string, verbs ...string) rbacv1.PolicyRule {

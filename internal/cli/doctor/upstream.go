@@ -71,7 +71,9 @@ func (e *examination) stopThroughOLM(ctx context.Context, key client.ObjectKey) 
 
 	for i, item := range deployments {
 		deployment, _ := item.(map[string]any)
-		if replicas, set, _ := unstructured.NestedInt64(deployment, "spec", "replicas"); deployment["name"] != upstreamHub || set && replicas == 0 {
+		replicas, set, _ := unstructured.NestedInt64(deployment, "spec", "replicas")
+
+		if deployment["name"] != upstreamHub || set && replicas == 0 {
 			continue
 		}
 

@@ -68,7 +68,7 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		err = c.pack(file)
 	}
 
-	if err = errors.Join(err, ctx.Err(), file.Close()); err != nil {
+	if err := errors.Join(err, ctx.Err(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(o.output))
 	}
 

@@ -49,7 +49,8 @@ func (r *redactor) learn(value string) {
 	for _, text := range []string{value, strings.TrimSpace(value)} {
 		if len(text) >= shortestSecret {
 			quoted, _ := json.Marshal(text)
-			r.values = append(r.values, text, base64.StdEncoding.EncodeToString([]byte(text)), url.QueryEscape(text), string(quoted[1:len(quoted)-1]))
+			r.values = append(r.values, text, base64.StdEncoding.EncodeToString([]byte(text)),
+				url.QueryEscape(text), string(quoted[1:len(quoted)-1]))
 		}
 	}
 }

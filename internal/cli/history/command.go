@@ -104,7 +104,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		return now.Add(-time.Duration(age)), nil
 	}
 
-	return time.Time{}, fmt.Errorf("--since %q is not a length of time such as 90m or 7d, a date such as 2026-01-31, or an RFC 3339 time", text)
+	return time.Time{}, fmt.Errorf("--since %q is not an age such as 90m or 7d, a date such as 2026-01-31, or an RFC 3339 time", text)
 }
 
 // List returns the records of the selected applications, the oldest first. It goes by the labels that a DRPC had then.

@@ -109,7 +109,7 @@ func newReport(results Results) *report {
 	}
 
 	step := tickStep(longest)
-	axis := (longest/step + 1) * step
+	axis := longest.Truncate(step) + step
 	percent := func(length time.Duration) string { return fmt.Sprintf("%.2f%%", 100*length.Seconds()/axis.Seconds()) }
 
 	for position := time.Duration(0); position < axis; position += step {

@@ -95,7 +95,8 @@ func (c *Cluster) PVCs(ctx context.Context, namespace string) ([]corev1.Persiste
 	err := c.Client.List(ctx, &list, client.InNamespace(namespace))
 
 	return slices.DeleteFunc(list.Items, func(pvc corev1.PersistentVolumeClaim) bool {
-		return kube.Deleting(&pvc) || pvc.Labels[wire.LabelCreatedByRamen] == wire.True || pvc.Labels[wire.LabelCreatedBy] == wire.CreatedByVolSync
+		return kube.Deleting(&pvc) || pvc.Labels[wire.LabelCreatedByRamen] == wire.True ||
+			pvc.Labels[wire.LabelCreatedBy] == wire.CreatedByVolSync
 	}), err
 }
 

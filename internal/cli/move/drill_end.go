@@ -86,7 +86,8 @@ func endDrill(m *move) []jsonpatch.Operation {
 		return []jsonpatch.Operation{add(path, value)}
 	}
 
-	return slices.Concat(set("/spec/dryRun", ""), set("/spec/action", string(before.Action)), set("/spec/failoverCluster", before.FailoverCluster),
+	return slices.Concat(
+		set("/spec/dryRun", ""), set("/spec/action", string(before.Action)), set("/spec/failoverCluster", before.FailoverCluster),
 		set(annotationPath(wire.AnnotationSurvivor), before.Survivor), set(annotationPath(wire.AnnotationDrill), ""))
 }
 

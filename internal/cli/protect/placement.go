@@ -92,7 +92,8 @@ func placementsIn(ctx context.Context, c client.Reader, namespace string) ([]*pl
 
 	for i := range ruleList.Items {
 		if rule := &ruleList.Items[i]; rule.Labels[wire.LabelCreatedByRamen] != wire.True {
-			found = append(found, adopt(rules.KindPlacementRule, ocm.NewPlacementRule(rule), func() { rule.Spec.SchedulerName = wire.SchedulerRamen }))
+			handOver := func() { rule.Spec.SchedulerName = wire.SchedulerRamen }
+			found = append(found, adopt(rules.KindPlacementRule, ocm.NewPlacementRule(rule), handOver))
 		}
 	}
 

@@ -47,6 +47,7 @@ func (o *options) prepareMany(ctx context.Context, s *console.Session, _ []strin
 		switch err := j.prepare(ctx, edit{}); {
 		case err != nil:
 			skipped = append(skipped, err)
+
 			s.Line(console.Bad.Sprintf("Skip %s.", key))
 		case j.begun():
 			begun = append(begun, j)
@@ -99,7 +100,7 @@ func (o *options) carryOut(ctx context.Context, waiting []*job) error {
 	}
 
 	if len(waiting) > 0 {
-		return fmt.Errorf("%w\nLeft as they were: %s.", failure, console.Count(len(waiting), "more application"))
+		return fmt.Errorf("%w\nLeft as they were: %s", failure, console.Count(len(waiting), "more application"))
 	}
 
 	return failure

@@ -55,7 +55,8 @@ func (r *report) print(out *console.Printer) {
 
 	for _, item := range r.Items {
 		for _, claim := range item.PVCs {
-			rows = append(rows, console.Row{Cells: console.Cells(item.Cluster, item.Name, claim.Name, claim.Size, claim.Class, inWords[claim.Reason])})
+			cells := console.Cells(item.Cluster, item.Name, claim.Name, claim.Size, claim.Class, inWords[claim.Reason])
+			rows = append(rows, console.Row{Cells: cells})
 		}
 	}
 

@@ -27,7 +27,10 @@ func TestWhatBecomesOfAPVC(t *testing.T) {
 			v.vrgs[0].Status.Conditions = []metav1.Condition{{Type: wire.ConditionDataReady, Status: metav1.ConditionFalse}}
 		}, "NotReplicated"},
 		"a VRG that is going": {func(v *survey) { v.vrgs[0].DeletionTimestamp = new(metav1.Now()) }, "NotReplicated"},
-		"a typo":              {func(v *survey) { unlisted(v); v.drpcs[0].Spec.PVCSelector.MatchLabels = map[string]string{"a": "b"} }, "NotSelected"},
+		"a typo": {func(v *survey) {
+			unlisted(v)
+			v.drpcs[0].Spec.PVCSelector.MatchLabels = map[string]string{"a": "b"}
+		}, "NotSelected"},
 		"no DRPC":             {func(v *survey) { v.vrgs, v.drpcs = nil, nil }, "NoDRPC"},
 		"a namesake":          {func(v *survey) { v.pvcs[0].Namespace = "blog" }, "NoDRPC"},
 		"no peer":             {func(v *survey) { unlisted(v); v.pvcs[0].Spec.StorageClassName = new("local") }, "NoPeerClass"},

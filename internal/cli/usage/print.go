@@ -41,7 +41,8 @@ func printAll(out *console.Printer, statements []statement) {
 		for i := range one.Lines {
 			line := &one.Lines[i]
 			recorded, recomputed := figures(line)
-			rows = append(rows, console.Row{Cells: console.Cells(one.Namespace, line.Name, recorded, recomputed), Note: console.Bad.Text(fault(line))})
+			cells := console.Cells(one.Namespace, line.Name, recorded, recomputed)
+			rows = append(rows, console.Row{Cells: cells, Note: console.Bad.Text(fault(line))})
 		}
 	}
 

@@ -106,9 +106,9 @@ func TestGatherHoldsWhatSupportNeedsAndNoSecret(t *testing.T) {
 		})
 	})
 
-	for args, wholeHub := range map[string]bool{"": true, " gathered -n gathered": false} {
+	for args, wholeHub := range map[string]bool{"": true, "gathered -n gathered": false} {
 		archive := filepath.Join(t.TempDir(), "case.tar.gz")
-		drlatch(t, "gather -o "+archive+args+through).expect(0, "Wrote")
+		drlatch(t, "gather "+args+" -o "+archive+through).expect(0, "Wrote")
 		drlatch(t, "gather -o "+archive).expect(1, "file exists")
 		files := unpack(t, archive)
 

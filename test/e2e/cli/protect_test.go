@@ -97,11 +97,12 @@ func followAdvice(t *testing.T, namespace string) {
 	sandbox.Eventually(t, func() error { return shell(t, list+" --check").check(0, "0 PVCs unprotected") })
 }
 
-func createClaim(t *testing.T, namespace, name, class string, labels map[string]string) {
+func createClaim(t *testing.T, namespace, name, class string) {
 	t.Helper()
 
 	claim := standin.Claim(namespace, name, class)
-	claim.Labels = labels
+	claim.Labels = nil
+
 	sandbox.Must(t, box.Cluster("east").EnsureNamespace(t.Context(), namespace))
 	sandbox.Must(t, box.Cluster("east").Create(t.Context(), claim))
 }
@@ -109,9 +110,9 @@ func createClaim(t *testing.T, namespace, name, class string, labels map[string]
 func TestWhatIsUnprotectedAndTheAdviceForIt(t *testing.T) {
 	t.Parallel()
 	eventuallyOffered(t, sandbox.NativeClass)
-	createClaim(t, "found", "data", sandbox.NativeClass, nil)
-	createClaim(t, "found", "scratch", "local", nil)
-	createClaim(t, "openshift-monitoring", "metrics", sandbox.NativeClass, nil)
+	createClaim(t, "found", "data", sandbox.NativeClass)
+	createClaim(t, "found", "scratch", "local")
+	createClaim(t, "openshift-monitoring", "metrics", sandbox.NativeClass)
 
 	const list = "drlatch unprotected --contexts east,west --check"
 
@@ -123,7 +124,7 @@ func TestWhatIsUnprotectedAndTheAdviceForIt(t *testing.T) {
 	followAdvice(t, "found")
 	eventually(t, "status found -n "+sandbox.OpsNamespace+" --check", 0, "found/data: block")
 
-	createClaim(t, "found", "later", sandbox.NativeClass, nil)
+	createClaim(t, "found", "later", sandbox.NativeClass)
 	shell(t, list+" -n found").expect(1, "later 1Gi block not selected", "kubectl label pvc later")
 	followAdvice(t, "found")
 

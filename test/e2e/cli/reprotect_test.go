@@ -88,7 +88,9 @@ func TestReprotectingManyKeepsToTheLimit(t *testing.T) {
 	sandbox.Must(t, sandbox.AddStorage(ctx, sandbox.VolSyncStorage("rising"), box.Clusters...))
 	eventuallyOffered(t, "rising")
 
-	apps := []sandbox.App{{Name: "wave-a", Class: "rising"}, {Name: "wave-b", Class: "rising"}, {Name: "wave-c"}, {Name: "wave-d", Class: "rising"}}
+	apps := []sandbox.App{
+		{Name: "wave-a", Class: "rising"}, {Name: "wave-b", Class: "rising"}, {Name: "wave-c"}, {Name: "wave-d", Class: "rising"},
+	}
 	for _, app := range apps {
 		drpc := app.DRPC()
 		drpc.Labels = map[string]string{"wave": "1"}

@@ -87,7 +87,8 @@ func (a *app) dropClaim(on *sandbox.Cluster, name string) {
 	a.deploy(on)
 
 	if a.discovered {
-		must(a, errors.Join(on.Delete(a.Context(), standin.Writer(a.namespace, name)), on.Delete(a.Context(), standin.Claim(a.namespace, name, ""))))
+		must(a, on.Delete(a.Context(), standin.Writer(a.namespace, name)))
+		must(a, on.Delete(a.Context(), standin.Claim(a.namespace, name, "")))
 	}
 
 	a.await("the deleted PVC to leave the store", func() error { return a.hasLeft(on.S3, name) })
@@ -102,7 +103,8 @@ func (a *app) hasLeft(store *sandbox.Store, claim string) error {
 		return err
 	}
 
-	if len(list.Contents) == 0 || slices.ContainsFunc(list.Contents, func(o *gofakes3.Content) bool { return strings.HasSuffix(o.Key, "/"+claim) }) {
+	ofClaim := func(o *gofakes3.Content) bool { return strings.HasSuffix(o.Key, "/"+claim) }
+	if len(list.Contents) == 0 || slices.ContainsFunc(list.Contents, ofClaim) {
 		return fmt.Errorf("%s lists %d PVCs: none at all, or that one too", store.Profile, len(list.Contents))
 	}
 

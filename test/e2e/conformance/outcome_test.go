@@ -30,11 +30,11 @@ func (a *app) await(what string, check func() error) {
 	a.Helper()
 
 	err := wait(a.Context(), func() error {
-		if lost := a.violations() != nil; lost {
-			return nil // No wait mends that, and it is reported below.
+		if a.violations() == nil {
+			return check()
 		}
 
-		return check()
+		return nil // No wait mends that, and it is reported below.
 	})
 
 	err = errors.Join(a.violations(), err)

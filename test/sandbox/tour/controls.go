@@ -24,6 +24,8 @@ const controlsHelp = `Type these here, to play the world around drlatch:
   add db                     protect a new application on east, with the label business=demo
   add api after db           the same, with a start order`
 
+var errUnknownControl = errors.New("that is no command.\n" + controlsHelp)
+
 // startUp is how long an added application takes to be ready.
 const startUp = 2 * time.Second
 
@@ -35,7 +37,7 @@ func (t *tour) control(ctx context.Context, line string) error {
 	case len(words) == 4 && words[0] == "add" && words[2] == "after":
 		return t.add(ctx, sandbox.App{Name: words[1], After: words[3], StartUp: startUp})
 	case len(words) != 2:
-		return errors.New(controlsHelp)
+		return errUnknownControl
 	case words[0] == "add":
 		return t.add(ctx, sandbox.App{Name: words[1], StartUp: startUp})
 	case words[0] == "native":
@@ -56,7 +58,7 @@ func (t *tour) control(ctx context.Context, line string) error {
 	case "revive-store":
 		return site.S3.Restore(ctx)
 	default:
-		return errors.New(controlsHelp)
+		return errUnknownControl
 	}
 }
 
