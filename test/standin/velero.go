@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"errors"
+	"path"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -92,7 +93,8 @@ func (v velero) inBackup(ctx context.Context, backup *unstructured.Unstructured,
 		S3CompatibleEndpoint: text(location, "spec", "config", "s3Url"), S3Bucket: text(location, "spec", "objectStorage", "bucket"),
 	}
 
-	return inFolder(ctx, profile, nil, text(location, "spec", "objectStorage", "prefix")+"/backups/"+backup.GetName()+"/", use)
+	// Ramen's prefix ends in a slash, and Ramen deletes an old capture by the path that Velero makes of it.
+	return inFolder(ctx, profile, nil, path.Join(text(location, "spec", "objectStorage", "prefix"), "backups", backup.GetName())+"/", use)
 }
 
 const podsObject = "v1.PodList/a"
