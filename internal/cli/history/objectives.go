@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -85,6 +86,13 @@ func (results Results) Missed() int {
 	}
 
 	return missed
+}
+
+// MissesFirst puts what a reader looks for on the first page of a long report.
+func (results Results) MissesFirst() Results {
+	missed := slices.DeleteFunc(slices.Clone(results), Result.Met)
+
+	return append(missed, slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !r.Met() })...)
 }
 
 // Verdict sums the results up in one sentence.

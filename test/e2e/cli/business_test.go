@@ -178,6 +178,21 @@ func TestAnOrderWhileTheGuardIsDownIsByUnknown(t *testing.T) {
 	})
 }
 
+func TestActionsGoOnWithoutTheCRDOfRecords(t *testing.T) {
+	app := protect(t, sandbox.App{Name: "unrecorded"})
+
+	kubectl(t, "delete", "crd", "drrecords.drlatch.io")
+	sandbox.Must(t, operator.Restart(t.Context()))
+	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 30s").expect(0, "runs on west")
+	drlatch(t, "drill start unrecorded -n unrecorded --yes").expect(1, "does not serve DRRecord")
+
+	// The hub needs no restart once it is there.
+	shell(t, "cd "+box.Root+" &&"+strings.Split(drlatch(t, "history").expect(1, "no CRD").stderr, "`")[1]).expect(0)
+	sandbox.Must(t, box.Hub.InstallCRDs(t.Context(), "DRRecord"))
+	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 30s").expect(0, "runs on east")
+	eventually(t, "history -n unrecorded", 0, "Relocate west east")
+}
+
 func TestADrill(t *testing.T) {
 	t.Parallel()
 

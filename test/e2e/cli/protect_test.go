@@ -124,6 +124,10 @@ func TestWhatIsUnprotectedAndTheAdviceForIt(t *testing.T) {
 	followAdvice(t, "found")
 	eventually(t, "status found -n "+sandbox.OpsNamespace+" --check", 0, "found/data: block")
 
+	if preview := drlatch(t, "doctor --takeover").stdout; strings.Contains(preview, "spec.kubeObjectProtection") {
+		t.Errorf("a takeover is said to change a discovered application: %s", preview)
+	}
+
 	createClaim(t, "found", "later", sandbox.NativeClass)
 	shell(t, list+" -n found").expect(1, "later 1Gi block not selected", "kubectl label pvc later")
 	followAdvice(t, "found")

@@ -43,7 +43,7 @@ func (t *tour) control(ctx context.Context, line string) error {
 	case words[0] == "native":
 		return sandbox.AddStorage(ctx, sandbox.NativeStorage(words[1]), t.Clusters...)
 	case t.Cluster(words[1]) == nil:
-		return fmt.Errorf("there is no site %q: choose east or west", words[1])
+		return errUnknownControl
 	}
 
 	switch site := t.Cluster(words[1]); words[0] {
