@@ -18,7 +18,7 @@ func (p *planner) relocate() {
 	switch primary := p.primaryCluster(); {
 	case primary == target:
 		p.completeAction(target)
-	case target.isPrimary() && p.runsOn(target) && p.Placement.Current != source.Name && len(p.lackingVolumes(source)) > 0:
+	case target.isPrimary() && p.runsOnOwnVolumes(target) && p.Placement.Current != source.Name && len(p.lackingVolumes(source)) > 0:
 		// The last failover cannot end, since its cluster has no copy, and the workload has never left the target.
 		p.promote(target)
 	case primary != nil && !source.finalSyncing() && !p.actionWritesDone(source):

@@ -63,6 +63,29 @@ func TestOnlyTheUserGivesUpAVolumeThatHasSynced(t *testing.T) {
 	}
 }
 
+func TestRelocatingBackFromAFailoverThatFoundNoCopy(t *testing.T) {
+	for _, retains := range []bool{true, false} {
+		f := protectedFleet(t, volSync, func(f *fleet) { f.placement.Retains = retains })
+		f.site(west).images["data"], f.replicationPaused, f.history.damaged = nil, true, true
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+		f.expectCondition(ramen.ConditionAvailable, isFalse, "FailingOver", "does not have them")
+
+		f.order(ramen.ActionRelocate, east, false)
+		f.settle()
+
+		// Ramen has paused the destination for its restore, so no sync would ever end the failover.
+		if f.placement.Current != east || f.drpc.Status.Phase != ramen.Relocated {
+			t.Fatalf("the workload is at %+v: %s", f.placement.Decision, f.message())
+		}
+
+		f.replicationPaused = false
+		f.settle()
+		f.expect(ramen.Relocated, ramen.ProgressionCompleted)
+		f.expectHome(east)
+	}
+}
+
 func TestFailoverBackToAClusterThatStillRunsTheWorkloadUsesItsVolumes(t *testing.T) {
 	f := protectedFleet(t, mixed)
 	f.site(east).die()
