@@ -90,6 +90,7 @@ func (p *scope) run(ctx context.Context) error {
 	case p.BlockedReason != "" && !controllerutil.ContainsFinalizer(p.DRPC, wire.FinalizerDRPC):
 		// Until the DRPC has a finalizer it touches no cluster, so that it can be deleted at once.
 		p.Clusters = nil
+		p.recordError(p.findTiers(ctx))
 	default:
 		err := p.gather(ctx)
 		if _, taken := errors.AsType[*hub.TakenError](err); taken && kube.Deleting(p.DRPC) {
