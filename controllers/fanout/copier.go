@@ -22,6 +22,8 @@ const (
 	longestRetry = time.Minute
 	// hangMemory is how long a store that hangs is skipped, so that a thousand applications do not each wait for it.
 	hangMemory = 30 * time.Second
+	// deletionLag outlasts the slowest view.
+	deletionLag = 10 * time.Minute
 )
 
 // copyTask is one step's copying for one application. The UID keeps a new DRPC from taking the result of its namesake.
@@ -40,6 +42,8 @@ type copier struct {
 
 	mu       sync.Mutex
 	limiters map[string]*storeLimiter
+	// lackingSince holds, by prefix, when the sources were first found to lack a PVC.
+	lackingSince map[string]time.Time
 }
 
 // storeLimiter is what the copies to and from one store share.
@@ -55,7 +59,7 @@ type copyJobs = background.Jobs[copyTask, []string]
 // newCopyJobs repeats each application's task until it is no longer wanted. A step that waits for a capture thus learns of an
 // old store that has died meanwhile.
 func newCopyJobs(opener objectstore.Opener) *copyJobs {
-	c := &copier{open: opener.Open, limiters: map[string]*storeLimiter{}}
+	c := &copier{open: opener.Open, limiters: map[string]*storeLimiter{}, lackingSince: map[string]time.Time{}}
 
 	return &copyJobs{Repeat: longestRetry, LongestRetry: longestRetry, Attempt: c.attempt}
 }
@@ -119,6 +123,10 @@ func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent
 			return silent, fmt.Errorf("a store that may have its objects does not answer: %w", unanswered)
 		}
 
+		if c.awaitsDeletion(prefix, objectstore.Lacks(found, task.needed...)) {
+			return silent, errors.New("its stores lack one of its PVCs: waiting to hear whether that has been deleted")
+		}
+
 		if err := objectstore.Prune(ctx, held, found, task.needed...); err != nil {
 			return silent, fmt.Errorf("removing what was deleted while the store was away: %w", err)
 		}
@@ -130,6 +138,25 @@ func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent
 	}
 
 	return silent, err
+}
+
+// awaitsDeletion tells a PVC that has just been deleted from a store that was wiped, which nothing may be pruned against.
+// The hub hears of a deletion only with the next read of a view.
+func (c *copier) awaitsDeletion(prefix string, lacking bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if !lacking {
+		delete(c.lackingSince, prefix)
+
+		return false
+	}
+
+	if c.lackingSince[prefix].IsZero() {
+		c.lackingSince[prefix] = time.Now()
+	}
+
+	return time.Since(c.lackingSince[prefix]) < deletionLag
 }
 
 func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.Listing, error) {

@@ -105,16 +105,12 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 // Prune deletes from the target what none of the sources has, or a failover would restore a volume that the application
 // has given up. Sources that are empty, or lack one of the needed keys, may have been wiped: then it deletes nothing.
 func Prune(ctx context.Context, target Listing, sources []Listing, needed ...string) error {
-	lacking := func(key string) bool {
-		return !slices.ContainsFunc(sources, func(source Listing) bool { return source.objects[key].Key != "" })
-	}
-
-	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) || slices.ContainsFunc(needed, lacking) {
+	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) || Lacks(sources, needed...) {
 		return nil
 	}
 
 	for key := range target.objects {
-		if !lacking(key) {
+		if !Lacks(sources, key) {
 			continue
 		}
 
@@ -131,6 +127,13 @@ func Prune(ctx context.Context, target Listing, sources []Listing, needed ...str
 	}
 
 	return nil
+}
+
+// Lacks reports whether one of the keys is in none of the listings.
+func Lacks(listings []Listing, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		return !slices.ContainsFunc(listings, func(listing Listing) bool { return listing.objects[key].Key != "" })
+	})
 }
 
 // readError is a failure of the store that an object is copied from.
