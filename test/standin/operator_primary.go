@@ -41,6 +41,11 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 
 		report(vrg, condition(clusterDataReady, true, "Restored", "Restored PVs and PVCs"),
 			condition(dataReady, false, "Progressing", "PVCs are not promoted yet"))
+		// Ramen saves this status before it goes on: once the destinations
+		// are gone, a second restore would find no image.
+		o.vrgs.Add(client.ObjectKeyFromObject(vrg))
+
+		return nil
 	}
 
 	claims, err := o.claims(ctx, vrg)
