@@ -179,7 +179,7 @@ func TestAnOrderWhileTheGuardIsDownIsByUnknown(t *testing.T) {
 }
 
 func TestActionsGoOnWithoutTheCRDOfRecords(t *testing.T) {
-	app := protect(t, sandbox.App{Name: "unrecorded"})
+	protect(t, sandbox.App{Name: "unrecorded"})
 
 	kubectl(t, "delete", "crd", "drrecords.drlatch.io")
 	sandbox.Must(t, operator.Restart(t.Context()))
