@@ -185,7 +185,7 @@ func (p *planner) makeSecondary(peer *ClusterState) {
 	p.clearDestinations(primary)
 
 	// The old primary steps down only once the new one has stopped receiving from it.
-	if peer.isPrimary() && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !primary.receiving() {
+	if peer.isPrimary() && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !primary.receiving() && p.dropPausedDestinations(peer) {
 		p.demote(peer)
 	}
 

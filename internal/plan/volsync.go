@@ -23,6 +23,22 @@ func (p *planner) clearDestinations(primary *ClusterState) {
 	}
 }
 
+// dropPausedDestinations clears the rdSpec of a primary that has to step down, and reports whether it may. A failover's
+// restore pauses the destinations and Ramen never resumes one, so a secondary that kept them would take no sync.
+func (p *planner) dropPausedDestinations(old *ClusterState) bool {
+	if len(old.DesiredVRG.Spec.VolSync.RDSpec) == 0 {
+		return !old.updatable() || !old.receiving() || old.ObservedVRG.Spec.ReplicationState != ramen.Primary
+	}
+
+	if !old.restored() {
+		return true
+	}
+
+	p.clearDestinations(old)
+
+	return false
+}
+
 // setDestinations gives the secondary an rdSpec for each VolSync PVC in the primary's report, which may be nil.
 func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.VolumeReplicationGroup, ended map[string]bool) {
 	// An old primary must finish stepping down before it is given volumes to receive.
