@@ -16,9 +16,9 @@ import (
 
 // upload sends the VRG to every store each time, but a PVC and its PV only once: a store added later lacks them.
 func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup, claims []claim) error {
-	success := condition(clusterDataProtected, true, "Uploaded", "Cluster data of all PVs are protected")
+	protection := clusterDataProtection(vrg)
 	if vrg.Spec.DryRun {
-		report(vrg, success)
+		report(vrg, protection)
 
 		return nil
 	}
@@ -29,7 +29,7 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	uploaded := vrg.DeepCopy()
 	uploaded.SetGroupVersionKind(ramen.GroupVersion.WithKind("VolumeReplicationGroup"))
 	uploaded.Status.LastUpdateTime = metav1.Now()
-	report(uploaded, success)
+	report(uploaded, protection)
 
 	capture := o.captureIsDue(vrg)
 	if capture {
@@ -59,7 +59,7 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 		return err
 	}
 
-	report(vrg, success)
+	report(vrg, protection)
 	vrg.Status.KubeObjectProtection = uploaded.Status.KubeObjectProtection
 
 	for _, c := range fresh {
@@ -69,6 +69,16 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	}
 
 	return err
+}
+
+// clusterDataProtection returns the ClusterDataProtected condition of a primary whose upload succeeds. Ramen holds it
+// False until each VolSync PVC has synced once.
+func clusterDataProtection(vrg *ramen.VolumeReplicationGroup) metav1.Condition {
+	if slices.ContainsFunc(vrg.Status.ProtectedPVCs, awaitsVolSync) {
+		return condition(clusterDataProtected, false, "Progressing", "Not all VolSync PVCs are protected")
+	}
+
+	return condition(clusterDataProtected, true, "Uploaded", "Cluster data of all PVs are protected")
 }
 
 // restore creates the PVCs of a new primary: from rdSpec for VolSync, and from the first store that answers.
