@@ -26,17 +26,20 @@ func (p *planner) clearDestinations(primary *ClusterState) {
 // dropPausedDestinations clears the rdSpec of a primary that has to step down, and reports whether it may. A failover's
 // restore pauses the destinations and Ramen never resumes one, so a secondary that kept them would take no sync.
 func (p *planner) dropPausedDestinations(old *ClusterState) bool {
-	if len(old.DesiredVRG.Spec.VolSync.RDSpec) == 0 {
-		return !old.updatable() || !old.receiving() || old.ObservedVRG.Spec.ReplicationState != ramen.Primary
-	}
-
-	if !old.restored() {
+	switch {
+	case !old.updatable():
+		// A silent cluster that was left primary would finish its promotion when it came back.
 		return true
+	case len(old.DesiredVRG.Spec.VolSync.RDSpec) == 0:
+		return !old.receiving() || old.ObservedVRG.Spec.ReplicationState != ramen.Primary
+	case old.restored():
+		p.clearDestinations(old)
+
+		return false
+	default:
+		// The restore is waited for, unless it pauses nothing or can never end.
+		return old.DesiredVRG.Spec.Action != ramen.VRGActionFailover || len(old.unreceived()) > 0
 	}
-
-	p.clearDestinations(old)
-
-	return false
 }
 
 // setDestinations gives the secondary an rdSpec for each VolSync PVC in the primary's report, which may be nil.

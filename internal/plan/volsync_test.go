@@ -5,6 +5,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
+	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
@@ -48,4 +49,42 @@ func TestPVCThatAPrimaryOmitsWhileNotReadyKeepsItsCopy(t *testing.T) {
 		o.Clusters[0].ObservedVRG.Status.State, o.Clusters[0].ObservedVRG.Status.ProtectedPVCs = ramen.UnknownState, nil
 	}
 	f.expectNo(f.settle, plan.Ensure)
+}
+
+// A restore pauses the destinations. Ramen never resumes one, so a secondary that kept them would take no sync.
+func TestAnOvertakenFailoverDropsItsDestinationsBeforeItStepsDown(t *testing.T) {
+	for name, restoreRounds := range map[string]int{"after its restore": 0, "during its restore": 8} {
+		t.Run(name, func(t *testing.T) {
+			f := protectedFleet(t, volSync)
+			f.order(ramen.ActionFailover, west, false)
+			f.until(ramen.ProgressionWaitingForResourceRestore)
+
+			overtaken := f.site(west)
+			for range 3 {
+				f.act(overtaken)
+			}
+
+			f.order(ramen.ActionFailover, east, false)
+
+			var last ramen.VolumeReplicationGroupSpec
+
+			for round := 0; round < 50 && overtaken.live.Spec.ReplicationState == ramen.Primary; round++ {
+				last = *overtaken.live.Spec.DeepCopy()
+				f.adjust = func(o *plan.Observation) {
+					if round < restoreRounds {
+						deny(o.Clusters[1].ObservedVRG, wire.ConditionClusterDataReady, "Rolling back")
+					}
+				}
+
+				f.round()
+			}
+
+			if last.ReplicationState != ramen.Primary || len(last.VolSync.RDSpec) > 0 {
+				t.Fatalf("west stepped down from %q with %d destinations", last.ReplicationState, len(last.VolSync.RDSpec))
+			}
+
+			f.settle()
+			f.expectHome(east)
+		})
+	}
 }

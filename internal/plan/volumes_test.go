@@ -25,35 +25,6 @@ func failedOverFleet(t *testing.T) *fleet {
 	return f
 }
 
-// A restore pauses the destinations. Ramen never resumes one, so a secondary that kept them would take no sync.
-func TestAnOvertakenFailoverDropsItsDestinationsBeforeItStepsDown(t *testing.T) {
-	f := protectedFleet(t, volSync)
-	f.order(ramen.ActionFailover, west, false)
-	f.until(ramen.ProgressionWaitingForResourceRestore)
-
-	overtaken := f.site(west)
-	for range 3 {
-		f.act(overtaken)
-	}
-
-	f.order(ramen.ActionFailover, east, false)
-
-	var last ramen.VolumeReplicationGroupSpec
-
-	for i := 0; i < 50 && overtaken.live.Spec.ReplicationState == ramen.Primary; i++ {
-		last = *overtaken.live.Spec.DeepCopy()
-
-		f.round()
-	}
-
-	if last.ReplicationState != ramen.Primary || len(last.VolSync.RDSpec) > 0 {
-		t.Fatalf("west stepped down from %q with %d destinations", last.ReplicationState, len(last.VolSync.RDSpec))
-	}
-
-	f.settle()
-	f.expectHome(east)
-}
-
 func TestFailingOverAgainWaitsForTheReverseSync(t *testing.T) {
 	f := failedOverFleet(t)
 	f.order(ramen.ActionFailover, east, false)

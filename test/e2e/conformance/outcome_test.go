@@ -112,13 +112,18 @@ func (a *app) settleOn(cluster *sandbox.Cluster) {
 }
 
 // settleByAdvice is settleOn for a DRPC that may hold and ask for a decision. It runs each command that the DRPC
-// prints, and expects the application wherever the DRPC says in the end.
-func (a *app) settleByAdvice() {
+// prints, and expects the application wherever the DRPC says in the end. It does the chores whenever it has waited a while.
+func (a *app) settleByAdvice(chores ...func()) {
 	a.Helper()
 	// Advice that the hub withdraws within a few seconds is not a hold, and no reader would have acted on it.
 	const readingTime = 5 * time.Second
 
 	printed, since := "", time.Now()
+	doChores := func() {
+		for _, chore := range chores {
+			chore()
+		}
+	}
 
 	a.await("the DRPC to be green, or to give a way out", func() error {
 		switch command := a.advice(); {
@@ -131,12 +136,14 @@ func (a *app) settleByAdvice() {
 			printed, since = "", time.Now()
 		default:
 			a.removeStrayClaims()
+			doChores()
 
 			since = time.Now()
 		}
 
 		return a.isGreen()
 	})
+	doChores()
 
 	spec := a.edited.Spec
 	if spec.Action == ramen.ActionFailover {
