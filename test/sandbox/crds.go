@@ -95,6 +95,15 @@ func (catalog crdCatalog) readAll(dir string, patterns ...string) error {
 	return nil
 }
 
+// readAny is readAll for patterns that may match nothing.
+func (catalog crdCatalog) readAny(dir string, patterns ...string) error {
+	return catalog.readAll(dir, slices.DeleteFunc(patterns, func(pattern string) bool {
+		_, missing := glob(dir, pattern)
+
+		return missing != nil
+	})...)
+}
+
 // glob returns the files under dir that match the patterns, each of which must match one at least.
 func glob(dir string, patterns ...string) ([]string, error) {
 	var all []string

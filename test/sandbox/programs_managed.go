@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"text/template"
 
@@ -31,20 +32,21 @@ func (c *Cluster) installProgramCRDs(ctx context.Context) error {
 			"hack/test/*clusterclaims*.yaml", "hack/test/*serviceexports.yaml"))
 
 	// Older releases neither have nor watch these.
-	for _, pattern := range []string{"hack/test/csiaddonsnodes*.yaml", "hack/test/network-attachment*.yaml"} {
-		if _, missing := glob(programs.RamenCheckout, pattern); missing == nil {
-			err = errors.Join(err, catalog.readAll(programs.RamenCheckout, pattern))
-		}
-	}
+	err = errors.Join(err, catalog.readAny(programs.RamenCheckout, "hack/test/csiaddonsnodes*.yaml", "hack/test/network-attachment*.yaml"))
+
+	// Red Hat's releases watch group snapshots in an API group of their own, under the same kinds.
+	openShift := crdCatalog{}
+	err = errors.Join(err, openShift.readAny(programs.RamenCheckout, "hack/test/groupsnapshot.storage.openshift.io_*.yaml"))
 
 	if err != nil {
 		return err
 	}
+
 	// The checkout's copy of this one lacks the version that Ramen watches.
 	catalog["VolumeGroupSnapshot"] = c.sandbox.CRD("VolumeGroupSnapshot")
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, crd := range catalog {
+	for _, crd := range slices.AppendSeq(slices.Collect(maps.Values(catalog)), maps.Values(openShift)) {
 		group.Go(func() error { return c.InstallCRD(ctx, crd) })
 	}
 
