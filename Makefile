@@ -37,9 +37,9 @@ demo: ## Take a checked tour of the product, against real API servers
 sandbox: ## Run a hub and two managed clusters until Ctrl-C
 
 # Go's test cache cannot see the binary that the sandbox runs, hence -count=1. End-to-end tests spend much of their
-# time waiting, so three packages run at once. A lazier collector and stripped binaries save CPU; `make lint` runs vet.
+# time waiting, so two packages run at once. A lazier collector and stripped binaries save CPU; `make lint` runs vet.
 test: ## Run every test
-	GOGC=300 go test -count=1 -timeout=60m -p=3 -vet=off -ldflags='-s -w' $(PACKAGES)
+	GOGC=300 go test -count=1 -timeout=60m -p=2 -vet=off -ldflags='-s -w' $(PACKAGES)
 
 test-unit: ## Run the tests that need no API server
 	GOGC=300 go test -vet=off -ldflags='-s -w' -skip=SeaweedFS $$(hack/unit-packages.sh)

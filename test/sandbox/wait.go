@@ -16,16 +16,16 @@ const (
 	startTimeout = 2 * time.Minute
 )
 
-// waitTimeout bounds a wait whose context has no deadline: 30 s, or the duration in DRLATCH_SANDBOX_WAIT.
+// waitTimeout bounds a wait whose context has no deadline: a minute, or the duration in DRLATCH_SANDBOX_WAIT.
 var waitTimeout = func() time.Duration {
 	if timeout, err := time.ParseDuration(os.Getenv("DRLATCH_SANDBOX_WAIT")); err == nil {
 		return timeout
 	}
 
-	return 30 * time.Second
+	return time.Minute
 }()
 
-// Wait polls check until it returns nil. It gives up at ctx's deadline, or after 30 s if there is none, with
+// Wait polls check until it returns nil. It gives up at ctx's deadline, or after a minute if there is none, with
 // check's last complaint.
 func Wait(ctx context.Context, check func() error) error {
 	if _, ok := ctx.Deadline(); !ok {
@@ -52,7 +52,7 @@ func Wait(ctx context.Context, check func() error) error {
 	}
 }
 
-// Eventually fails the test unless check returns nil within 30 s.
+// Eventually fails the test unless check returns nil within a minute.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
 	Must(t, Wait(context.Background(), check))

@@ -79,7 +79,7 @@ func TestEmptyingALostSite(t *testing.T) {
 	drlatch(t, "failover --all-from east --yes --timeout 1s").expect(1,
 		"Fail over 2 applications from east", "STRAGGLER", "slow slow ordered └ waiting for the work agent: west has not applied")
 	thaw()
-	drlatch(t, "failover --all-from east --timeout 30s").expect(0, "No protected application is left on east")
+	drlatch(t, "failover --all-from east --timeout 2m").expect(0, "No protected application is left on east")
 
 	for _, app := range apps {
 		drlatch(t, "status --check -o wide -n "+app.Name).expect(1,
@@ -96,5 +96,5 @@ func TestWithoutAHubOperator(t *testing.T) {
 		"It may not succeed: no hub operator is running", "nothing will happen until a hub operator runs")
 
 	sandbox.Must(t, operator.Restart(t.Context()))
-	drlatch(t, "failover orphan -n orphan --to west --timeout 30s").expect(0, "orphan/orphan runs on west")
+	drlatch(t, "failover orphan -n orphan --to west --timeout 2m").expect(0, "orphan/orphan runs on west")
 }

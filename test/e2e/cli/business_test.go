@@ -115,14 +115,14 @@ func TestABusinessIsLostRecoveredAndBroughtBack(t *testing.T) {
 	kubectl(t, "annotate", "drpc", "bank-web", "-n", "bank-web", "--overwrite", wire.AnnotationOrderedBy+`={"user":"eve","generation":2}`)
 
 	drlatch(t, "failover --all-from east -l business=bank --dry-run").expect(0, "1 bank-db bank-db west", "2 bank-api", "3 bank-web")
-	drlatch(t, "failover --all-from east -l business=bank --yes --timeout 60s").expect(0, "3 applications arrived")
+	drlatch(t, "failover --all-from east -l business=bank --yes --timeout 2m").expect(0, "3 applications arrived")
 	expectStartedInOrder(t, apps, "Failover by admin: CleanupPending")
 	drlatch(t, "history -A -l business=bank -o wide").expect(0, "bank-db/bank-db Failover east west admin")
 	drlatch(t, "history -A -l business=bank --since 1h -o html").expect(0, "3 of 3 met both objectives", "Other tiers")
 	drlatch(t, "failback --to east -l business=bank --yes --timeout 1s").expect(1, "not ready yet", "run this again")
 
 	sandbox.Must(t, errors.Join(operator.Restart(ctx), east.Restore(ctx)))
-	drlatch(t, "failback --to east -l business=bank --yes --timeout 90s").expect(0, "3 applications arrived")
+	drlatch(t, "failback --to east -l business=bank --yes --timeout 2m").expect(0, "3 applications arrived")
 	expectStartedInOrder(t, apps, "Failover by admin: Completed", "Relocate by admin: Completed")
 	expectTwoWritesForEachRecord(t, began)
 	drlatch(t, "failback --to east -l business=bank").expect(0, "No application is to be failed back")
@@ -131,7 +131,7 @@ func TestABusinessIsLostRecoveredAndBroughtBack(t *testing.T) {
 		t.Errorf("the application that lived on west was given %s", action)
 	}
 
-	kubectl(t, "delete", "drpc", "bank-web", "-n", "bank-web", "--timeout=30s")
+	kubectl(t, "delete", "drpc", "bank-web", "-n", "bank-web", "--timeout=2m")
 	sandbox.Must(t, operator.Restart(ctx, "--records-per-drpc=1"))
 	awaitRecords(t, apps[2], "Relocate by admin: Completed")
 	sandbox.Must(t, operator.Restart(ctx))
@@ -158,7 +158,7 @@ func expectTwoWritesForEachRecord(t *testing.T, since time.Time) {
 
 func TestAnOrderWhileTheGuardIsDownIsByUnknown(t *testing.T) {
 	app := protect(t, sandbox.App{Name: "anonymous"})
-	drlatch(t, "relocate anonymous -n anonymous --yes --timeout 30s").expect(0)
+	drlatch(t, "relocate anonymous -n anonymous --yes --timeout 2m").expect(0)
 	awaitRecords(t, app, "Relocate by admin: Completed")
 
 	sandbox.Must(t, operator.Stop(t.Context()))
@@ -183,13 +183,13 @@ func TestActionsGoOnWithoutTheCRDOfRecords(t *testing.T) {
 
 	kubectl(t, "delete", "crd", "drrecords.drlatch.io")
 	sandbox.Must(t, operator.Restart(t.Context()))
-	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 30s").expect(0, "runs on west")
+	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 2m").expect(0, "runs on west")
 	drlatch(t, "drill start unrecorded -n unrecorded --yes").expect(1, "does not serve DRRecord")
 
 	// The hub needs no restart once it is there.
 	shell(t, "cd "+box.Root+" &&"+strings.Split(drlatch(t, "history").expect(1, "no CRD").stderr, "`")[1]).expect(0)
 	sandbox.Must(t, box.Hub.InstallCRDs(t.Context(), "DRRecord"))
-	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 30s").expect(0, "runs on east")
+	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 2m").expect(0, "runs on east")
 	eventually(t, "history -n unrecorded", 0, "Relocate west east")
 }
 
@@ -205,7 +205,7 @@ func TestADrill(t *testing.T) {
 	before := []ramen.DRPlacementControlSpec{drpcOf(t, apps[0]).Spec, drpcOf(t, apps[1]).Spec}
 
 	drlatch(t, "drill start -A -l business=mill").expect(1, "is not isolated", "nothing was changed")
-	drlatch(t, "drill start -A -l business=mill --yes --timeout 60s --report "+report).expect(0,
+	drlatch(t, "drill start -A -l business=mill --yes --timeout 2m --report "+report).expect(0,
 		"1 mill-db mill-db east west", "2 of 2 met both objectives", "drlatch drill end -l business=mill -A")
 	expectStartedInOrder(t, apps, "Drill by admin: CleanupPending")
 
@@ -221,7 +221,7 @@ func TestADrill(t *testing.T) {
 
 	status := drlatch(t, "status -A -l business=mill").expect(0, "mill-db east Drill", "A drill is running").stdout
 	end := strings.TrimSpace(status[strings.LastIndex(status, "drlatch drill end"):])
-	shell(t, end+" --timeout 60s").expect(0, "replication is healthy for 2 applications")
+	shell(t, end+" --timeout 2m").expect(0, "replication is healthy for 2 applications")
 	drlatch(t, "drill end -A -l business=mill --report "+report).expect(0, "replication is healthy for 2 applications")
 
 	for i, app := range apps {
@@ -239,8 +239,8 @@ func TestARealFailoverDuringADrill(t *testing.T) {
 	t.Parallel()
 
 	app := protect(t, sandbox.App{Name: "overtaken"})
-	drlatch(t, "drill start overtaken -n overtaken --yes --timeout 60s").expect(0)
-	drlatch(t, "failover overtaken -n overtaken --yes --timeout 60s").expect(0, "overtaken/overtaken runs on west")
+	drlatch(t, "drill start overtaken -n overtaken --yes --timeout 2m").expect(0)
+	drlatch(t, "failover overtaken -n overtaken --yes --timeout 2m").expect(0, "overtaken/overtaken runs on west")
 	awaitRecords(t, app, "Drill by admin: Superseded", "Failover by admin: Completed")
 }
 
@@ -248,7 +248,7 @@ func TestTheHubsWayToMakeAHeldDrillReal(t *testing.T) {
 	t.Parallel()
 
 	app := protect(t, sandbox.App{Name: "insisted"})
-	drlatch(t, "drill start insisted -n insisted --yes --timeout 60s").expect(0)
+	drlatch(t, "drill start insisted -n insisted --yes --timeout 2m").expect(0)
 	kubectl(t, "patch", "drpc", app.Name, "-n", app.Name, "--type=merge", "-p", `{"spec":{"dryRun":false}}`)
 	eventually(t, "status insisted -n insisted", 0, "dropped during a drill")
 

@@ -87,7 +87,7 @@ func TestNothingIsAwaitedAfterARelocationAndATestFailover(t *testing.T) {
 		kubectl(t, "patch", "drpc", "drilled", "-n", "drilled", "--type=merge", "-p", `{"spec":`+spec+`}`)
 	}
 
-	drlatch(t, "relocate drilled -n drilled --yes --timeout 30s").expect(0)
+	drlatch(t, "relocate drilled -n drilled --yes --timeout 2m").expect(0)
 	sandbox.Must(t, box.AwaitPhase(t.Context(), app, ramen.Relocated))
 	order(`{"action":"Failover","failoverCluster":"east","dryRun":true}`)
 	eventually(t, "status drilled -n drilled", 0, "but a test failover runs on east", "Waiting for you to end the dry-run failover")

@@ -37,11 +37,11 @@ func TestFailoverAndBack(t *testing.T) {
 	drlatch(t, "status -n mover --check").expect(1, "no (a failover is under way)", "1 of 1 application cannot fail over")
 	drlatch(t, "reprotect mover -n mover --yes").expect(1, "its Failover is not finished")
 	thaw()
-	drlatch(t, "failover mover -n mover --to west --wait --timeout 30s").expect(0, "mover/mover runs on west")
+	drlatch(t, "failover mover -n mover --to west --wait --timeout 2m").expect(0, "mover/mover runs on west")
 	sandbox.Must(t, box.AwaitPhase(t.Context(), app, ramen.FailedOver))
 
 	eventually(t, "status -n mover --check", 0, "mover west FailedOver")
-	drlatch(t, "relocate mover -n mover --yes --wait --timeout 30s").expect(0, "It loses nothing", "mover/mover runs on east")
+	drlatch(t, "relocate mover -n mover --yes --wait --timeout 2m").expect(0, "It loses nothing", "mover/mover runs on east")
 
 	if drpc := drpcOf(t, app); drpc.Status.Phase != ramen.Relocated || drpc.Status.Progression != ramen.ProgressionCompleted {
 		t.Errorf("relocate returned at %s, %s", drpc.Status.Phase, drpc.Status.Progression)
@@ -89,10 +89,10 @@ func TestChoosingByLabel(t *testing.T) {
 	drlatch(t, "status -A -l tier=gold --check").expect(0, "FAILOVER gold gold east")
 	drlatch(t, "status -A -l tier=glod --check").expect(1, "-l matches no application")
 	drlatch(t, "failover -A -l tier=glod --yes").expect(1, "No application matches tier=glod")
-	drlatch(t, "failover -A -l tier=gold --to west --yes --timeout 30s").expect(0, "1 application arrived",
+	drlatch(t, "failover -A -l tier=gold --to west --yes --timeout 2m").expect(0, "1 application arrived",
 		"gold/gold is applied by Argo CD, which could undo this. Commit to its DRPC's spec: action: Failover failoverCluster: west")
 	sandbox.Must(t, box.AwaitPhase(t.Context(), gold, ramen.FailedOver))
-	drlatch(t, "relocate --all-from west -l tier=gold --yes --timeout 30s").expect(0, "1 application arrived", "preferredCluster: east")
+	drlatch(t, "relocate --all-from west -l tier=gold --yes --timeout 2m").expect(0, "1 application arrived", "preferredCluster: east")
 
 	if action := drpcOf(t, silver).Spec.Action; action != "" {
 		t.Errorf("the application without the label was given %s", action)

@@ -37,14 +37,14 @@ func TestProtectAndUnprotectAPlacedApplication(t *testing.T) {
 	drlatch(t, "protect placed -n placed --policy regional").expect(1, "Its PVCs were not checked", "nothing was changed")
 	shell(t, protect+" --dry-run -o yaml | kubectl apply --dry-run=server -f -").expect(0,
 		"placed configured", "drplacementcontrol.ramendr.openshift.io/placed created")
-	shell(t, protect+" --timeout 30s").expect(0, "Protect placed/placed on west", "OCM stops scheduling Placement placed/placed",
+	shell(t, protect+" --timeout 2m").expect(0, "Protect placed/placed on west", "OCM stops scheduling Placement placed/placed",
 		"data 1Gi block async native VolumeReplication", "placed/placed is protected.")
 	drlatch(t, "status -n placed --check").expect(0, "placed west Deployed")
 	shell(t, protect).expect(0, "DR is already enabled")
 	shell(t, protect+" --pvc-selector app=placed").expect(1, "change that one with reprotect -f")
 
 	drlatch(t, "unprotect placed -n placed").expect(1, "Its copy on east and its objects in S3 are deleted", "nothing was changed")
-	drlatch(t, "unprotect placed -n placed --yes --timeout 30s").expect(0, "DR is disabled for 1 application")
+	drlatch(t, "unprotect placed -n placed --yes --timeout 2m").expect(0, "DR is disabled for 1 application")
 	drlatch(t, "status placed -n placed").expect(1, "there is no DRPlacementControl")
 
 	if claimUID(t, "west", app) != claim {

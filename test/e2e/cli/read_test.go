@@ -26,7 +26,8 @@ func TestStatus(t *testing.T) {
 	protect(t, sandbox.App{Name: "shop"})
 
 	drlatch(t, "status -n shop").expect(0, "NAME HOME PHASE SCHEMES SYNC FAILOVER shop east Deployed native", "/5m yes")
-	drlatch(t, "status -A").expect(0, "shop shop east Deployed")
+	// Other tests' long names can push columns out of the narrow table.
+	drlatch(t, "status -A -o wide").expect(0, "shop shop east west regional Deployed")
 	drlatch(t, "status").expect(0, "No application is protected in namespace default")
 	drlatch(t, "status shop -n shop --check").expect(0,
 		"Can fail over to west now",

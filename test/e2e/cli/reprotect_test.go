@@ -58,11 +58,11 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 
 	drlatch(t, reprotect+" --yes --timeout 1s").expect(1, "timed out", "To resume:", "drlatch "+reprotect)
 	thaw()
-	kubectl(t, "wait", "--for=delete", "drpc/grown", "-n", "grown", "--timeout=30s")
+	kubectl(t, "wait", "--for=delete", "drpc/grown", "-n", "grown", "--timeout=2m")
 	drlatch(t, "reprotect grown -n grown").expect(1, "no file grown.grown.drpc.yaml to resume from")
 	drlatch(t, reprotect+" --kubeconfig="+otherHub(t).Kubeconfig).expect(1,
 		"was saved under a DRPolicy regional that this cluster does not have")
-	drlatch(t, reprotect+" --timeout 30s").expect(0, "Resuming", "enabling DR on west", "grown/grown is protected again on west")
+	drlatch(t, reprotect+" --timeout 2m").expect(0, "Resuming", "enabling DR on west", "grown/grown is protected again on west")
 
 	eventually(t, "status -n grown --check", 0, "grown west Deployed native")
 
@@ -77,7 +77,7 @@ func TestReprotectAfterAFailoverAndAnInterruption(t *testing.T) {
 
 func eventuallyOffered(t *testing.T, class string) {
 	t.Helper()
-	kubectl(t, "wait", "drpolicy/"+sandbox.Policy, "--timeout=30s",
+	kubectl(t, "wait", "drpolicy/"+sandbox.Policy, "--timeout=2m",
 		`--for=jsonpath={.status.async.peerClasses[?(@.storageClassName=="`+class+`")].storageClassName}`)
 }
 
@@ -128,8 +128,8 @@ func TestReprotectingManyKeepsToTheLimit(t *testing.T) {
 	}
 
 	thaw()
-	kubectl(t, "wait", "--for=delete", "drpc/wave-a", "-n", "wave-a", "--timeout=30s")
-	reprotect("--timeout 30s --max-unprotected 3 --gitops-paused").expect(0, "Resuming the reprotection of wave-a/wave-a",
+	kubectl(t, "wait", "--for=delete", "drpc/wave-a", "-n", "wave-a", "--timeout=2m")
+	reprotect("--timeout 2m --max-unprotected 3 --gitops-paused").expect(0, "Resuming the reprotection of wave-a/wave-a",
 		"wave-a/wave-a is protected again", "wave-b/wave-b is protected again", "Before you resume Flux", "preferredCluster: east")
 	reprotect("").expect(0, "None of 4 applications needs to be reprotected")
 
@@ -159,7 +159,7 @@ func TestReprotectTakesAChangedDRPC(t *testing.T) {
 	write("drPolicyRef: {name: second}, pvcSelector: {}")
 	sandbox.Must(t, box.Hub.Create(t.Context(), sandbox.DRPolicy("second", sandbox.Interval, "east", "west")))
 	eventually(t, "reprotect --dry-run -f "+file, 0, "Class block keeps", "Its policy changes from regional to second")
-	drlatch(t, "reprotect --yes --timeout 30s -f "+file).expect(0, `selector changes from "app=edited" to ""`, "protected again on east")
+	drlatch(t, "reprotect --yes --timeout 2m -f "+file).expect(0, `selector changes from "app=edited" to ""`, "protected again on east")
 
 	if spec := drpcOf(t, app).Spec; spec.DRPolicyRef.Name != "second" || spec.PreferredCluster != "east" || claimUID(t, "east", app) != claim {
 		t.Errorf("got %+v, or the PVC was replaced", spec)

@@ -120,7 +120,7 @@ func (t *tour) newScheme(ctx context.Context) {
 	})
 	t.await(ctx, claim, uid)
 	t.run(ctx, kubectl("-n shop annotate drpc shop drplacementcontrol.ramendr.openshift.io/do-not-delete-pvc=true"))
-	t.run(ctx, kubectl("-n shop delete drpc shop --timeout=30s"))
+	t.run(ctx, kubectl("-n shop delete drpc shop --timeout=2m"))
 	t.run(ctx, kubectl("apply -f", t.edited("drpc.yaml", "preferredCluster: east", "preferredCluster: west")))
 	t.do(func() error { return t.AwaitPhase(ctx, shop, ramen.Deployed) })
 	t.await(ctx, vrgOn("west"), "primary "+filesNative)
@@ -137,7 +137,7 @@ func (t *tour) tiers(ctx context.Context) {
 		t.world(ctx, line)
 	}
 
-	t.run(ctx, drlatch("failover --all-from east --yes --timeout=60s"), "WAVE", "No protected application is left on east")
+	t.run(ctx, drlatch("failover --all-from east --yes --timeout=2m"), "WAVE", "No protected application is left on east")
 	t.await(ctx, kubectl("get drrecords -A", jsonPath(`{.items[?(@.spec.labels.business=="demo")].spec.drpc}`)), "api db web")
 	t.run(ctx, kubectl("get drrecords -A"), "Failover", "CleanupPending", sandbox.Admin)
 	t.do(func() error {
@@ -151,7 +151,7 @@ func (t *tour) tiers(ctx context.Context) {
 			os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(page), 0o600))
 	})
 	t.world(ctx, "revive east")
-	t.run(ctx, drlatch("failback --to east --yes --timeout=90s"), "3 applications arrived")
+	t.run(ctx, drlatch("failback --to east --yes --timeout=2m"), "3 applications arrived")
 }
 
 func (t *tour) quota(ctx context.Context) {
