@@ -33,8 +33,8 @@ func (p *planner) completeAction(primary *ClusterState) {
 
 	p.placeOn(primary)
 
-	// If status feedback placed the workload, the demotion of a lost site waits until the primary's view has caught up.
-	// The hub's writes then go to the failovers that are still waiting.
+	// This is skipped only while the source is down and the primary's view does not show its new role, as after a
+	// placement by status feedback. The demotion can wait, and other DRPCs' failovers need the hub's writes.
 	if peer.Available || !primary.updatable() || primary.unappliedRole() == "" {
 		p.makeSecondary(peer)
 	}
@@ -184,7 +184,7 @@ func (p *planner) makeSecondary(peer *ClusterState) {
 	primary := p.peer(peer)
 	p.clearDestinations(primary)
 
-	// The old primary steps down only once the new one has stopped receiving from it.
+	// The old primary is demoted only once the new one has stopped receiving from it.
 	if peer.isPrimary() && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 && !primary.receiving() && p.dropPausedDestinations(peer) {
 		p.demote(peer)
 	}

@@ -59,6 +59,7 @@ func (p *planner) promote(target *ClusterState) {
 		return
 	}
 
+	// On a recovered hub whose target is primary already, the empty placement is no sign that the source has the workload.
 	if p.runsOn(source) && p.Placement.Retained == "" && (!p.neverPlaced() || !target.isPrimary()) {
 		p.retain(source)
 	}

@@ -85,7 +85,7 @@ func (l ViewLoad) ahead(urgency Urgency) int {
 		}
 	}
 
-	// The count may not have the view itself yet, from which it is subtracted.
+	// The caller subtracts the view's own entry, which may not have been counted yet, so the sum can be negative.
 	return max(0, count)
 }
 

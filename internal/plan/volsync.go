@@ -23,7 +23,7 @@ func (p *planner) clearDestinations(primary *ClusterState) {
 	}
 }
 
-// dropPausedDestinations clears the rdSpec of a primary that has to step down, and reports whether it may. A failover's
+// dropPausedDestinations clears the rdSpec of a primary that is to be demoted, and reports whether it may be. A failover's
 // restore pauses the destinations and Ramen never resumes one, so a secondary that kept them would take no sync.
 func (p *planner) dropPausedDestinations(old *ClusterState) bool {
 	switch {
