@@ -69,6 +69,9 @@ func (p *planner) unsafeToDisable() string {
 
 	const harm = ", so disabling DR now could lose data. "
 
+	// A source whose workload has been stopped for the final sync has lost its PVCs, and the data must reach the target.
+	stopped := primary != nil && primary.finalSyncing() && p.Placement.Current != primary.Name
+
 	switch target := p.target(); {
 	case p.find((*ClusterState).isDryRunPrimary) != nil && !p.Placement.Gone:
 		return "A dry run is in progress: end it, by setting spec.dryRun to false and spec.action to what it was"
@@ -76,7 +79,7 @@ func (p *planner) unsafeToDisable() string {
 		return "No cluster is primary" + harm + "Let the relocation finish, or fail over"
 	case primary.decommissioned():
 		return "The primary was on " + primary.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(primary))
-	case p.Placement.Gone && (primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
+	case p.Placement.Gone && !stopped && (primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
 		// There is nowhere left to move the workload to.
 		return ""
 	case primary.finalSyncing() && p.Placement.Current == primary.Name && p.peer(primary).decommissioned():

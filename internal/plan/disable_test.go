@@ -114,6 +114,24 @@ func TestLaggingViewDoesNotBringBackARemovedVRG(t *testing.T) {
 	f.expectReleased()
 }
 
+// The source's PVCs are deleted by then, so removing both VRGs would leave no copy at all.
+func TestDeletingThePlacementInAFinalSyncLetsTheDataArrive(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionRunningFinalSync)
+	f.deploy(f.site(east))
+
+	f.placement.Gone = true
+	f.delete()
+	f.expectReleased()
+
+	for claim := range f.claims {
+		if kept := f.site(west).pvcs[claim]; kept == nil || !kept.data.includes(f.history.latest[claim]) {
+			t.Errorf("west is left with %+v for %s", kept, claim)
+		}
+	}
+}
+
 func TestDeletingTheWholeNamespaceDoesNotHang(t *testing.T) {
 	for rounds := range 12 {
 		f := protectedFleet(t)

@@ -53,7 +53,9 @@ func sorted[V any](byName map[string]V) []string { return slices.Sorted(maps.Key
 
 // deploy does what Argo CD does: it creates each PVC that is missing, empty, and deletes them all with the workload.
 func (f *fleet) deploy(s *site) {
-	if !s.up || s.deployerDown || f.placement.Undecided || f.placement.Gone {
+	// A workload may outlive its placement, but not one that a relocation has taken out of the decision.
+	outlives := f.placement.Gone && (s.live == nil || primary(s.live) && !s.live.Spec.RunFinalSync)
+	if !s.up || s.deployerDown || f.placement.Undecided || outlives {
 		return
 	}
 
