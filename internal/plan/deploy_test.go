@@ -149,6 +149,30 @@ func TestUseVolSyncReachesTheVRGsOnlyWithAnOverride(t *testing.T) {
 	}
 }
 
+// One that stayed on a VRG would overrule the guard's refusal to delete it.
+func TestAnOverrideLeavesTheVRGsOnceBothHaveUsedIt(t *testing.T) {
+	f := protectedFleet(t)
+	f.site(west).die()
+	f.drpc.Annotations[wire.AnnotationUseVolSync], f.drpc.Annotations[wire.AnnotationOverride] = wire.True, "a new array"
+	f.settle()
+
+	delete(f.drpc.Annotations, wire.AnnotationOverride)
+	f.settle()
+
+	if f.site(east).live.Annotations[wire.AnnotationOverride] == "" {
+		t.Fatal("the override is gone before the secondary has taken the change")
+	}
+
+	f.site(west).revive()
+	f.settle()
+
+	for _, s := range f.sites {
+		if !peerclass.ForcesVolSync(s.live.Annotations) || s.live.Annotations[wire.AnnotationOverride] != "" {
+			t.Errorf("%s has %v", s.name, s.live.Annotations)
+		}
+	}
+}
+
 func TestANewProfileDoesNotReachExistingVRGs(t *testing.T) {
 	f := protectedFleet(t)
 	f.site(east).drCluster.Spec.S3ProfileName = "s3-new"

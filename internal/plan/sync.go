@@ -110,13 +110,23 @@ func (p *planner) followOverride(vrg *ramen.VolumeReplicationGroup) {
 	override := p.DRPC.Annotations[wire.AnnotationOverride]
 	overridden := override != "" && override != vrg.Annotations[wire.AnnotationOverride]
 
-	if overridden {
+	if overridden || override == "" && p.overrideSpent(vrg) {
 		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationOverride, override)
 	}
 
 	if overridden || !p.switchesMechanism(vrg) {
 		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationUseVolSync, p.DRPC.Annotations[wire.AnnotationUseVolSync])
 	}
+}
+
+// overrideSpent reports whether both clusters have taken the write that carried the primary's override. If it stayed on
+// the VRGs after that, it would overrule the guard's refusal to delete them.
+func (p *planner) overrideSpent(primary *ramen.VolumeReplicationGroup) bool {
+	override := primary.Annotations[wire.AnnotationOverride]
+
+	return override != "" && p.find(func(s *ClusterState) bool {
+		return !s.updatable() || s.ObservedVRG.Annotations[wire.AnnotationOverride] != override
+	}) == nil
 }
 
 func (p *planner) switchesMechanism(vrg *ramen.VolumeReplicationGroup) bool {
