@@ -96,12 +96,10 @@ func (r *reader) addNested(found *objects, outer *object) error {
 		obstacle := inner.obstacle(outer, raw)
 
 		switch {
-		case outer.key.Kind == rules.KindWork:
-			if ofRamen && outer.delivery == applied {
-				o.delivery, o.gvk = byWork, inner.GroupVersionKind()
-				o.key = rules.Key{Kind: inner.GetKind(), Namespace: inner.GetNamespace(), Name: inner.GetName()}
-				outer.inWork = append(outer.inWork, o)
-			}
+		case outer.key.Kind == rules.KindWork && ofRamen && outer.delivery == applied:
+			o.delivery, o.gvk = byWork, inner.GroupVersionKind()
+			o.key = rules.Key{Kind: inner.GetKind(), Namespace: inner.GetNamespace(), Name: inner.GetName()}
+			outer.inWork = append(outer.inWork, o)
 		case obstacle == "":
 			err = r.add(found, o)
 		case ofRamen || inner.Object == nil || bytes.Contains(raw, []byte(wire.ConfigKey)):
@@ -121,6 +119,8 @@ func (n nested) obstacle(outer *object, raw []byte) string {
 	compliance, _ := n.holder["complianceType"].(string)
 
 	switch {
+	case outer.key.Kind == rules.KindWork:
+		return "drlatch looks only at Ramen's own kinds in a ManifestWork, and at their schema only if the work is in no Policy"
 	case outer.gvk.Group != governance.PolicyVersion.Group:
 		return "drlatch does not know what a " + rules.Quote(outer.gvk.Kind) + " does with the objects in it"
 	case n.Object == nil || bytes.Contains(raw, []byte("{{")):

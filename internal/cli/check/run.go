@@ -163,7 +163,7 @@ func (r *run) validate(ctx context.Context, o, old *object, write rules.Request)
 		return f.Rule == rules.Malformed && slices.ContainsFunc(ofSchema, func(f rules.Finding) bool { return f.Rule == rules.SchemaInvalid })
 	})
 
-	r.record(o, append(ofSchema, ofRules...))
+	r.record(o, slices.Concat(o.notes, ofSchema, ofRules))
 
 	for _, manifest := range o.inWork {
 		findings := r.schemaFindings(ctx, manifest, nil)

@@ -229,6 +229,10 @@ func TestNothingIsSkippedInSilence(t *testing.T) {
 			fmt.Sprintf("apiVersion: policy.open-cluster-management.io/v1\nkind: ConfigurationPolicy\nspec:\n  object-templates-raw: %q", app),
 			"template", []string{"4 warned not-checked spec.object-templates-raw"},
 		},
+		"a config in a work": {
+			asYAML(writes.Work(writes.Config("a: 1", writes.OnCluster))), "ManifestWork",
+			[]string{"13 warned not-checked spec.workload.manifests[1]"},
+		},
 		"another wrapper": {
 			"apiVersion: template.openshift.io/v1\nkind: Template\nobjects:\n- " + writes.DRPolicy().String(),
 			`"Template"`, []string{"4 warned not-checked objects[0]"},
