@@ -87,6 +87,10 @@ func (p *scope) followPlacement(ctx context.Context) error {
 // removeFinalizers deletes the views last: a DRPC that outlived them would open them again, and wait for new answers.
 // A view that outlives its DRPC brings a reconcile of its own.
 func (p *scope) removeFinalizers(ctx context.Context) error {
+	if err := p.deleteUnmarkedViews(ctx); err != nil {
+		return err
+	}
+
 	if p.Placer != nil {
 		placement := p.Placer.Object()
 

@@ -75,6 +75,28 @@ func (p *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterVi
 	return p.views.besides(cluster, stored).Pace(urgency, current, syncInterval)
 }
 
+// deleteUnmarkedViews deletes the views of namespaces and recipes that Ramen's own hub opened. They name no DRPC, so
+// nothing would lead to them once this one is gone.
+func (p *scope) deleteUnmarkedViews(ctx context.Context) error {
+	for _, cluster := range p.clusterNames() {
+		for _, ref := range plan.AuxiliaryRefs(p.DRPC, p.Namespace) {
+			// An error means that other DRPCs have both names, or that the cache is stopping.
+			_, stored, _ := p.FindView(ctx, cluster, ref)
+			if stored == nil {
+				continue
+			}
+
+			if _, marked := ocm.DRPCOf(stored); !marked {
+				if err := kube.Delete(ctx, p.client, stored.DeepCopy()); err != nil {
+					return err
+				}
+			}
+		}
+	}
+
+	return nil
+}
+
 func everyView(*view.ManagedClusterView) bool { return true }
 
 // deleteViews deletes those of a DRPC's views that match. One that the cache has yet to show brings another reconcile.

@@ -11,7 +11,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/test/sandbox"
 	"github.com/drlatch/drlatch/test/standin"
 )
@@ -111,8 +114,16 @@ func TestDiscoveredApplication(t *testing.T) {
 	must(t, client.IgnoreNotFound(east.Delete(t.Context(), claim)))
 	awaitStatus(t, key, ramen.FailedOver, ramen.ProgressionCompleted)
 
+	// Ramen's own hub leaves this on the former home.
+	unmarked := ocm.NewView("east", "legacy-ns-mcv", nil, plan.NamespaceKind, client.ObjectKey{Name: app.Name})
+	sandbox.Eventually(t, func() error { return sb.Hub.Create(t.Context(), unmarked) })
+	sandbox.Eventually(t, func() error {
+		return differ("answers", len(get[view.ManagedClusterView](t, sb.Hub, client.ObjectKeyFromObject(unmarked)).Status.Conditions), 1)
+	})
+
 	must(t, sb.Hub.Delete(t.Context(), drpc))
 	awaitDisabled(t, key)
+	awaitGone(t, sb.Hub, client.ObjectKeyFromObject(unmarked), unmarked)
 	must(t, west.Get(t.Context(), client.ObjectKeyFromObject(copied), copied))
 	get[corev1.PersistentVolumeClaim](t, west, dataOf(app))
 }
