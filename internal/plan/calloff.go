@@ -154,9 +154,11 @@ func (p *planner) howToGiveUp(source, target *ClusterState) string {
 	}
 }
 
+const explainResuming = "drlatch explain resuming-from-a-clusters-own-volumes"
+
 func (p *planner) howToResume(cluster *ClusterState) string {
-	return fmt.Sprintf(`. If that will not happen, follow "Resuming from a cluster's own volumes" in the runbook, which begins with: %s`,
-		p.annotateCommand(wire.AnnotationResumeOn, cluster.Name))
+	return fmt.Sprintf(". If that will not happen, follow the runbook (%s), which begins with: %s",
+		explainResuming, p.annotateCommand(wire.AnnotationResumeOn, cluster.Name))
 }
 
 // describeRelocation says, while a relocation is under way, what calling it off will do.

@@ -163,3 +163,16 @@ func TestOnlyAnEditThatCallsOffIsWarnedOf(t *testing.T) {
 		}
 	}
 }
+
+func TestADemotionThatIsStuckShowsTheVRGsReason(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
+
+	f.adjust = func(o *plan.Observation) { deny(o.Clusters[0].ObservedVRG, wire.ConditionDataProtected, "The peer is resyncing") }
+	f.settle()
+
+	if !f.says("The peer is resyncing") {
+		t.Fatal(f.message())
+	}
+}

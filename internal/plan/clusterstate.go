@@ -162,7 +162,14 @@ func (s *ClusterState) waitCause() string {
 		return "its VRG does not show the work's " + s.unappliedField()
 	}
 
-	for _, conditionType := range []string{wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionClusterDataProtected} {
+	causes := []string{wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionClusterDataProtected}
+
+	// A primary is not DataProtected for as long as it replicates, which is no fault.
+	if !s.isPrimary() {
+		causes = append(causes, wire.ConditionDataProtected)
+	}
+
+	for _, conditionType := range causes {
 		if condition := currentCondition(s.ObservedVRG, conditionType); condition != nil && condition.Status == metav1.ConditionFalse {
 			return fmt.Sprintf("its VRG is not %s: %s", conditionType, condition.Message)
 		}

@@ -198,6 +198,6 @@ func (p *planner) unboundVolumes(cluster *ClusterState) []string {
 }
 
 func (p *planner) waitingForPVCs(cluster *ClusterState) string {
-	return fmt.Sprintf("Waiting for these PVCs to be bound on %s again, as the runbook describes: %s",
-		cluster.Name, joinFirstTen(p.unboundVolumes(cluster)))
+	return fmt.Sprintf("Waiting for these PVCs to be bound on %s again (%s): %s",
+		cluster.Name, explainResuming, joinFirstTen(p.unboundVolumes(cluster)))
 }

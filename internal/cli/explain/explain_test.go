@@ -42,6 +42,30 @@ func TestEveryRuleIsListedAndExplained(t *testing.T) {
 	}
 }
 
+func TestEverySectionThatTheHubPointsToIsThere(t *testing.T) {
+	files, _ := filepath.Glob("../../plan/*.go")
+	found := 0
+
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		for _, pointer := range regexp.MustCompile(`drlatch explain ([a-z-]+)`).FindAllSubmatch(source, -1) {
+			found++
+
+			if _, err := drlatchExplain(string(pointer[1])); err != nil {
+				t.Errorf("%s: %v", file, err)
+			}
+		}
+	}
+
+	if found == 0 {
+		t.Fatal("the plan points to no section")
+	}
+}
+
 func TestEveryReasonIsExplained(t *testing.T) {
 	articles, err := readManual()
 	if err != nil {
