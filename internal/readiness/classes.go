@@ -32,6 +32,8 @@ type Class struct {
 	Offered   string              `json:"offered,omitempty"`
 	Mechanism peerclass.Mechanism `json:"mechanism,omitempty"`
 	Standing  peerclass.Standing  `json:"standing"`
+	// OtherIdentifiers names those that differ from the policy's.
+	OtherIdentifiers []string `json:"otherIdentifiers,omitempty"`
 	// Forced means that the use-volsync annotation overrides the scheme's own mechanism.
 	Forced bool `json:"forced,omitempty"`
 
@@ -93,7 +95,7 @@ func (a *Application) findClasses() {
 		}
 
 		if entry, ok := offered.Find(name); ok {
-			class.Offered = offered.Scheme(entry).String()
+			class.Offered, class.OtherIdentifiers = offered.Scheme(entry).String(), have.OtherIdentifiers(offered, name)
 		}
 
 		a.Classes = append(a.Classes, class)

@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"strings"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -151,10 +152,14 @@ func classNode(class readiness.Class) console.Node {
 	offer := map[peerclass.Standing]console.Text{
 		peerclass.Current:   console.Plain.Text("the policy offers the same"),
 		peerclass.Latched:   console.Caution.Sprintf("the policy now offers %s", class.Offered),
-		peerclass.Stale:     console.Bad.Sprintf("stale: the policy now offers %s, with other identifiers", class.Offered),
+		peerclass.Stale:     console.Bad.Sprintf("stale: the policy now offers %s", class.Offered),
 		peerclass.Withdrawn: console.Bad.Text("the policy no longer offers it"),
 		peerclass.Unlisted:  console.Caution.Sprintf("the policy offers %s", cmp.Or(class.Offered, "nothing for it")),
 	}[class.Standing]
+
+	if len(class.OtherIdentifiers) > 0 {
+		offer.Words += ", with another value for " + strings.Join(class.OtherIdentifiers, " and ")
+	}
 
 	if !class.InUse {
 		title.Words += " (not in use)"
