@@ -124,13 +124,18 @@ func (a Assessment) FailoverBlocker(cluster string) *Blocker {
 	}
 }
 
-// DryRunBlocker says why the hub would not start a test failover to one of the DRPC's clusters now, or returns "".
+// DryRunBlocker says why the hub would not start a test copy on one of the DRPC's clusters now, or returns "".
 func (a Assessment) DryRunBlocker(cluster string) string {
 	observation := a.observation
 	observation.DRPC = observation.DRPC.DeepCopy()
 	observation.DRPC.Spec.Action, observation.DRPC.Spec.DryRun = ramen.ActionFailover, true
 
 	p := newPlanner(observation)
+
+	// The hub would test the volumes alone, and the record would say that the application came up.
+	if !p.Placement.Retains && !p.discovered() {
+		return "a PlacementRule holds one cluster only, so no test copy could start"
+	}
 
 	return p.cannotDryRun(p.primaryCluster(), p.cluster(cluster))
 }

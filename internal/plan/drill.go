@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drlatch/drlatch/api/v1alpha1"
 	"github.com/drlatch/drlatch/api/wire"
 )
 
@@ -24,10 +27,11 @@ func NewDrill(drpc *ramen.DRPlacementControl, to string) Drill {
 	}
 }
 
-// DrillOf returns the DRPC's drill, or nil. There is none once the DRPC has been given another order.
+// DrillOf returns the DRPC's drill, or nil. There is none once the DRPC has been given another order. A failover that
+// names no cluster is not one, since the hub would choose the drill's.
 func DrillOf(drpc *ramen.DRPlacementControl) *Drill {
 	drill := annotated[Drill](drpc, wire.AnnotationDrill)
-	if drill != nil && (drpc.Spec.DryRun || drpc.Spec.Action == ramen.ActionFailover && Destination(drpc) == drill.To) {
+	if drill != nil && (drpc.Spec.DryRun || drpc.Spec.Action == ramen.ActionFailover && cmp.Or(Destination(drpc), drill.To) == drill.To) {
 		return drill
 	}
 
@@ -46,6 +50,23 @@ func BeforeTest(drpc *ramen.DRPlacementControl) Drill {
 		return Drill{Action: last}
 	default:
 		return Drill{}
+	}
+}
+
+// SyncBeforeTest returns a time after which a test failover's target has received nothing, or nil if no test has promoted
+// it. The primary goes on reporting syncs meanwhile.
+func SyncBeforeTest(drpc *ramen.DRPlacementControl) *metav1.Time {
+	status, move := &drpc.Status, LastMove(drpc)
+
+	switch {
+	case drpc.Annotations[wire.AnnotationDryRun] != wire.True:
+		return nil
+	case status.Phase == ramen.FailingOver && status.Progression != ramen.ProgressionTestingFailover:
+		return status.LastGroupSyncTime
+	case move != nil && move.Action == v1alpha1.Drill:
+		return move.LastSync
+	default:
+		return status.ActionStartTime
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -312,11 +313,13 @@ func TestADrillThatLosesItsDryRunIsHeld(t *testing.T) {
 	f.order(ramen.ActionFailover, west, true)
 	f.settle()
 
-	f.order(ramen.ActionFailover, west, false)
-	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
+	for _, failoverCluster := range []string{west, ""} {
+		f.order(ramen.ActionFailover, failoverCluster, false)
+		f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
 
-	if !f.says("dropped during a drill") {
-		t.Fatal(f.message())
+		if !f.says("dropped during a drill") {
+			t.Fatal(f.message())
+		}
 	}
 
 	// Ended by hand, it must not hold up the real failover of a later day.
@@ -326,4 +329,36 @@ func TestADrillThatLosesItsDryRunIsHeld(t *testing.T) {
 	f.order(ramen.ActionFailover, west, false)
 	f.settle()
 	f.expectHome(west)
+}
+
+func TestWhenAWorkloadIsReady(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind, object string
+		ready        bool
+	}{
+		"a running machine":     {"VirtualMachine", `{"status":{"ready":true}}`, true},
+		"a starting machine":    {"VirtualMachine", `{"status":{"printableStatus":"Starting"}}`, false},
+		"every replica":         {"StatefulSet", `{"spec":{"replicas":3},"status":{"readyReplicas":3}}`, true},
+		"some replicas":         {"StatefulSet", `{"spec":{"replicas":3},"status":{"readyReplicas":2}}`, false},
+		"scaled to nothing":     {"Deployment", `{"spec":{"replicas":0}}`, false},
+		"an earlier generation": {"Deployment", `{"metadata":{"generation":2},"status":{"observedGeneration":1,"readyReplicas":1}}`, false},
+	} {
+		var workload plan.Workload
+		if err := json.Unmarshal([]byte(c.object), &workload); err != nil {
+			t.Fatal(err)
+		}
+
+		f := protectedFleet(t)
+		f.drpc.Annotations[wire.AnnotationReadyWhen] = c.kind + "/shop/db"
+		named, _ := tiers.ReadyWhen(f.drpc)
+		f.adjust = func(o *plan.Observation) {
+			o.Tiers.Timeout, o.Clusters[1].Workloads = time.Hour, map[plan.Ref]*plan.Workload{plan.Ref(named[0]): &workload}
+		}
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+
+		if plan.Starting(f.drpc) == c.ready {
+			t.Errorf("%s: the hub says %+v", name, f.drpc.Status.Conditions)
+		}
+	}
 }

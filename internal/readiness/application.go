@@ -215,6 +215,10 @@ func (a *Application) findLastSync(now time.Time) {
 		}
 	}
 
+	if received := plan.SyncBeforeTest(a.DRPC); a.Drill && received.Before(a.LastSync) {
+		a.LastSync = received
+	}
+
 	if a.LastSync != nil {
 		a.SyncAge = max(now.Sub(a.LastSync.Time), 0)
 		a.Lagging = peerclass.Lagging(a.SyncAge, a.Interval)

@@ -1,15 +1,20 @@
 package move
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/drlatch/drlatch/api/governance"
+	"github.com/drlatch/drlatch/api/v1alpha1"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
@@ -52,6 +57,14 @@ func TestPlanOne(t *testing.T) {
 		"repeated":               {failover, failingOver, "", "ordered to west"},
 		"back from a relocation": {failover, relocating, "east", "planned to east, loses nothing"},
 		"a dry run made real":    {failover, func(h *readiness.Hub) { failingOver(h); h.DRPCs[0].Spec.DryRun = true }, "", "planned to west"},
+		"during a long drill": {failover, func(h *readiness.Hub) {
+			failingOver(h)
+
+			drpc := &h.DRPCs[0]
+			drill, _ := json.Marshal(plan.Move{UID: drpc.UID, Action: v1alpha1.Drill, LastSync: &metav1.Time{Time: h.Time.Add(-5 * time.Hour)}})
+			drpc.Spec.DryRun, drpc.Status.Progression = true, ramen.ProgressionTestingFailover
+			drpc.Annotations[wire.AnnotationDryRun], drpc.Annotations[wire.AnnotationLastMove] = wire.True, string(drill)
+		}, "", "planned to west, loses the last 5h"},
 		"repeated once the target is primary": {relocate, func(h *readiness.Hub) {
 			relocating(h)
 			upstream.EditOrdered(h, upstream.East, func(v *ramen.VolumeReplicationGroup) { v.Spec.ReplicationState = ramen.Secondary })
@@ -164,4 +177,19 @@ func TestAFailoverIsDoneBeforeItsCleanUp(t *testing.T) {
 	drpc.Spec.FailoverCluster = "east"
 
 	expect(stuck)
+}
+
+// Its record would say that the application came up, though nothing had started.
+func TestThereIsNoDrillUnderAPlacementRule(t *testing.T) {
+	hub := upstream.Hub("shop")
+	hub.DRPCs[0].Spec.PlacementRef.Kind = "PlacementRule"
+	hub.DRPCs[0].Annotations[wire.AnnotationLatched] = "{}"
+	hub.PlacementsRead, hub.PlacementRules = true, make([]governance.PlacementRule, 1)
+
+	rule := &hub.PlacementRules[0]
+	rule.Namespace, rule.Name, rule.Spec.SchedulerName = "shop", "shop", wire.SchedulerRamen
+
+	if m := planDrill(hub.Applications()[0]); m.Stage != stuck || !strings.Contains(m.Note, "no test copy") {
+		t.Errorf("got %s: %s", m.Stage, m.Note)
+	}
 }
