@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -14,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Applications get random orders, and the sites flap, for a while. Then both sites stay up, and each application must
+// Applications get random orders while the sites flap and the hub crashes. Then all stays up, and each application must
 // settle with its data. Half of them are only ever relocated, so those may lose nothing at all. A seed fixes the
 // orders and the outages, but not how far an action has got when the next order comes.
 func testRandomOrdersAndFlappingSites(t *testing.T) {
@@ -96,7 +97,7 @@ func (a *app) resumeDestinations() {
 	}
 }
 
-// flap cuts off one site at a time, and leaves both up in the end.
+// flap cuts off one site at a time, crashes the hub's operator as each returns, and leaves all up in the end.
 func flap(ctx context.Context, random *rand.Rand, duration time.Duration) error {
 	for played := time.Duration(0); played < duration; {
 		played += pause(random, 5*time.Second)
@@ -108,7 +109,9 @@ func flap(ctx context.Context, random *rand.Rand, duration time.Duration) error 
 
 		played += pause(random, 3*time.Second)
 
-		if err := cluster.Restore(ctx); err != nil {
+		operator.Kill()
+
+		if err := errors.Join(cluster.Restore(ctx), operator.Restart(ctx)); err != nil {
 			return err
 		}
 	}
