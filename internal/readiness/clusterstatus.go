@@ -134,8 +134,8 @@ func (s *ClusterStatus) unapplied() string {
 	}
 }
 
-// lacksVRG reports whether the cluster is seen to have no VRG, or one that is being deleted.
-func (s *ClusterStatus) lacksVRG() bool {
+// LacksVRG reports whether the cluster is seen to have no VRG, or one that is being deleted.
+func (s *ClusterStatus) LacksVRG() bool {
 	return s.observed.Presence == view.Absent || s.observed.ObservedVRG != nil && kube.Deleting(s.observed.ObservedVRG)
 }
 

@@ -141,9 +141,9 @@ func (a *Application) dataObstacles() []Obstacle {
 	unlisted := slices.IndexFunc(a.PVCs, func(pvc PVC) bool { return pvc.Unprotected })
 
 	switch {
-	case home.lacksVRG() && home.unapplied() != "":
+	case home.LacksVRG() && home.unapplied() != "":
 		return []Obstacle{{Reason: WorkNotApplied, Cluster: a.Home, Message: home.unapplied()}}
-	case home.lacksVRG():
+	case home.LacksVRG():
 		return []Obstacle{obstacle(PrimaryMissing, "its primary VRG on %s is missing or being deleted", a.Home)}
 	case unlisted >= 0:
 		return []Obstacle{obstacle(PVCUnprotected, "the class of PVC %s has no peerClass", a.PVCs[unlisted].Name)}

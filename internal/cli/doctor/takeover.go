@@ -61,6 +61,9 @@ func (e *examination) takeover(ctx context.Context) ([]finding, error) {
 		findings = append(findings, named("Application "+app.Key().String(), changes)...)
 	}
 
+	findings = append(findings, named("Every cluster", []finding{passed.because("a view of the VRG's CRD is opened, and a peerClass " +
+		"that an older operator would take for another scheme is no longer offered")})...)
+
 	findings = append(findings, named("Applications", []finding{passed.because("%d of %d keep their VRGs and their placement as they are. "+
 		"Each DRPC gains drlatch's annotations and conditions, and its namespace and recipe are set to outlive their works",
 		unchanged, len(hub.DRPCs))})...)

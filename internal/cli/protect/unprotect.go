@@ -99,6 +99,9 @@ func unsafeToDisable(app *readiness.Application) error {
 		return fmt.Errorf("its %s is not finished: it is waiting for %s", app.DRPC.Spec.Action, app.WaitingFor)
 	case !home.Available:
 		return fmt.Errorf("%s is not available, so the copy on %s may be the only one: fail over first", app.Home, app.Peer)
+	case home.LacksVRG() && app.LastSync != nil:
+		return fmt.Errorf("its VRG on %s is missing or being deleted, so the copy on %s may be the only one: fail over first",
+			app.Home, app.Peer)
 	default:
 		return nil
 	}

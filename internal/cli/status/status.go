@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -71,9 +74,16 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	case selection.Name != "":
 		return o.application(s, apps[0])
+	case len(apps) == 0 && o.check && selection.Namespace != "" && namespaceMissing(ctx, s):
+		return fmt.Errorf("nothing was checked: there is no namespace %q", s.Namespace)
 	default:
 		return o.applications(s, apps, selection)
 	}
+}
+
+// namespaceMissing keeps a mistyped namespace from passing a check. It is false for a user who may not look.
+func namespaceMissing(ctx context.Context, s *console.Session) bool {
+	return apierrors.IsNotFound(s.Client.Get(ctx, client.ObjectKey{Name: s.Namespace}, &corev1.Namespace{}))
 }
 
 func (o *options) applications(s *console.Session, apps []*readiness.Application, selection readiness.Selection) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"github.com/spf13/cobra"
@@ -73,6 +74,10 @@ func (o *options) run(ctx context.Context, s *console.Session, _ []string) error
 	})
 	if err != nil {
 		return err
+	}
+
+	if only != "" && !slices.ContainsFunc(surveys, func(v *survey) bool { return v.hasNamespace(only) }) {
+		return fmt.Errorf("none of these clusters has a namespace %q", only)
 	}
 
 	found := report{Items: []namespace{}}

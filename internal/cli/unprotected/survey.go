@@ -54,6 +54,10 @@ func isExcused(object metav1.Object) bool {
 	return object.GetAnnotations()[wire.AnnotationUnprotectedReason] != ""
 }
 
+func (v *survey) hasNamespace(name string) bool {
+	return slices.ContainsFunc(v.namespaces, func(namespace corev1.Namespace) bool { return namespace.Name == name })
+}
+
 func (v *survey) addTo(r *report) {
 	claims := v.claims()
 

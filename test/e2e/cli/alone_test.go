@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,6 +51,21 @@ func TestDoctor(t *testing.T) {
 	}))
 	sandbox.Must(t, operator.Restart(ctx))
 	eventually(t, "doctor -o json", 0, `"outcome": "ok"`)
+}
+
+func TestStoppingRamensHubAsDoctorSays(t *testing.T) {
+	const deployment = "deployment ramen-hub-operator -n " + sandbox.RamenNamespace
+
+	shell(t, "kubectl create "+deployment+" --image=ramen").expect(0)
+	defer shell(t, "kubectl delete "+deployment)
+
+	shell(t, "kubectl label "+deployment+" kustomize.toolkit.fluxcd.io/name=ramen").expect(0)
+	drlatch(t, "doctor --takeover").expect(0, "Flux would scale it up again", "Commit replicas: 0")
+	shell(t, "kubectl label "+deployment+" kustomize.toolkit.fluxcd.io/name-").expect(0)
+
+	_, advice, _ := strings.Cut(drlatch(t, "doctor --takeover").expect(0).stdout, "without uninstalling it:")
+	shell(t, advice).expect(0)
+	drlatch(t, "doctor --takeover").expect(0, "it is scaled to 0")
 }
 
 func TestEmptyingALostSite(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/v1alpha1"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/record"
 	"github.com/drlatch/drlatch/test/sandbox"
 )
 
@@ -242,6 +243,15 @@ func TestARealFailoverDuringADrill(t *testing.T) {
 	drlatch(t, "drill start overtaken -n overtaken --yes --timeout 2m").expect(0)
 	drlatch(t, "failover overtaken -n overtaken --yes --timeout 2m").expect(0, "overtaken/overtaken runs on west")
 	awaitRecords(t, app, "Drill by admin: Superseded", "Failover by admin: Completed")
+
+	shell(t, "kubectl get drrecords -n overtaken -l "+wire.LabelBackup).expect(0, "Drill", "Failover", "west", "admin", "Completed")
+
+	archive := filepath.Join(t.TempDir(), "case.tar.gz")
+	drlatch(t, "gather overtaken -n overtaken -o "+archive).expect(0)
+
+	if name := "objects/drrecord/overtaken/" + record.LastName(drpcOf(t, app)) + ".yaml"; unpack(t, archive)[name] == "" {
+		t.Errorf("the archive lacks %s", name)
+	}
 }
 
 func TestTheHubsWayToMakeAHeldDrillReal(t *testing.T) {

@@ -29,6 +29,14 @@ func TestASelectorThatMatchesNothing(t *testing.T) {
 	drlatch(t, "relocate mistyped -n mistyped --yes").expect(1, "cannot relocate: no PVC matches")
 }
 
+func TestAMistypedNamespacePassesNoCheck(t *testing.T) {
+	t.Parallel()
+
+	drlatch(t, "status -n shpo --check").expect(1, `there is no namespace "shpo"`)
+	drlatch(t, "status -n default --check").expect(0)
+	shell(t, "drlatch unprotected --contexts east,west -n shpo --check").expect(1, `has a namespace "shpo"`)
+}
+
 func TestAMissingStorageClassIsNamed(t *testing.T) {
 	t.Parallel()
 
@@ -77,6 +85,7 @@ func TestAMissingPrimaryVRG(t *testing.T) {
 	vrg := &ramen.VolumeReplicationGroup{ObjectMeta: metav1.ObjectMeta{Namespace: app.Name, Name: app.Name}}
 	sandbox.Must(t, east.Delete(t.Context(), vrg))
 	eventually(t, "status -n beheaded --check", 1, "its primary VRG on east is missing")
+	drlatch(t, "unprotect beheaded -n beheaded --yes").expect(1, "the copy on west may be the only one")
 }
 
 func TestNothingIsAwaitedAfterARelocationAndATestFailover(t *testing.T) {
