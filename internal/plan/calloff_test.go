@@ -169,7 +169,9 @@ func TestADemotionThatIsStuckShowsTheVRGsReason(t *testing.T) {
 	f.order(ramen.ActionRelocate, west, false)
 	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
 
-	f.adjust = func(o *plan.Observation) { deny(o.Clusters[0].ObservedVRG, wire.ConditionDataProtected, "The peer is resyncing") }
+	f.adjust = func(o *plan.Observation) {
+		deny(o.Clusters[0].ObservedVRG, wire.ConditionDataProtected, "The peer is resyncing")
+	}
 	f.settle()
 
 	if !f.says("The peer is resyncing") {

@@ -96,7 +96,7 @@ func TestWhichPlacementIsChosen(t *testing.T) {
 
 func TestWhenDRMayBeDisabled(t *testing.T) {
 	for want, change := range map[string]func(*readiness.Hub){
-		"may be the only one":      func(h *readiness.Hub) { upstream.Lose(h, upstream.East) },
+		"may be the only one": func(h *readiness.Hub) { upstream.Lose(h, upstream.East) },
 		"its VRG on east is missing": func(h *readiness.Hub) {
 			upstream.EditViewed(h, upstream.East, func(vrg *ramen.VolumeReplicationGroup) { vrg.DeletionTimestamp = &metav1.Time{Time: h.Time} })
 		},

@@ -2,8 +2,8 @@ package status
 
 import (
 	"cmp"
-	"strings"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
