@@ -202,8 +202,10 @@ func (p *planner) makeSecondary(peer *ClusterState) {
 	p.createSecondary(peer, primary.DesiredVRG)
 }
 
+var demoted = role{state: ramen.Secondary, action: ramen.VRGActionFailover}
+
 func (p *planner) demote(cluster *ClusterState) {
-	p.setRole(cluster, role{state: ramen.Secondary, action: ramen.VRGActionFailover})
+	p.setRole(cluster, demoted)
 }
 
 func (p *planner) reportPeer(primary, peer *ClusterState, completed bool) {
@@ -272,6 +274,20 @@ func (p *planner) cleaningUp(cluster *ClusterState, managed ramen.ProgressionSta
 	default:
 		return ramen.ProgressionWaitOnUserToCleanUp
 	}
+}
+
+// howToFinishCleanUp is for an action whose target still runs a discovered application from before the last failover.
+// While the primary is silent, the target's PVCs may be the only copy within reach, and nothing is advised.
+func (p *planner) howToFinishCleanUp(target *ClusterState) string {
+	primary := p.peer(target)
+	stillRuns := target.knowsRole() && roleOf(target.DesiredVRG) == demoted && target.stalled() &&
+		len(destinationKeys(target.DesiredVRG)) == 0 && p.Placement.Retained != target.Name
+
+	if !stillRuns || p.cleaningUp(target, "") != ramen.ProgressionWaitOnUserToCleanUp || !primary.ready() || primary.finalSyncing() {
+		return ""
+	}
+
+	return ". Delete the application's workload and PVCs on " + target.Name + ", and leave those on " + primary.Name
 }
 
 // phases returns an action's phase while it is under way, and once it is done.

@@ -93,7 +93,7 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 			waitForVRG += p.howToResume(target)
 		}
 
-		return target.blocker(TargetNotReady, waitForVRG, "the VRG on %s is not yet secondary")
+		return target.blocker(TargetNotReady, waitForVRG+p.howToFinishCleanUp(target), "the VRG on %s is not yet secondary")
 	}
 
 	if keys := p.uncopiedVolumes(target); len(keys) > 0 && !p.lossAccepted(target, keys) {

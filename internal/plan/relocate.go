@@ -122,7 +122,7 @@ func (p *planner) relocationObstacle(source, target *ClusterState) string {
 	case target.MaybeFenced():
 		return "Waiting for " + target.Name + " to be unfenced"
 	case !target.secondary():
-		return target.waitingFor("a secondary VRG")
+		return target.waitingFor("a secondary VRG") + p.howToFinishCleanUp(target)
 	case !source.reports(wire.ConditionDataReady, wire.ConditionClusterDataProtected):
 		return source.waitingFor("DataReady and ClusterDataProtected")
 	case !p.volSyncSetUp(source, target):

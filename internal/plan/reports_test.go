@@ -83,6 +83,36 @@ func TestUserIsAskedToCleanUpWhileARelocationWaitsForTheirPVC(t *testing.T) {
 	}
 }
 
+// WaitOnUserToCleanUp would not do: in an action it means the source, which has the only current data.
+func TestAnActionThatWaitsForTheLastCleanUpNamesTheCluster(t *testing.T) {
+	const advice = "Delete the application's workload and PVCs on east"
+
+	for _, action := range []ramen.DRAction{ramen.ActionFailover, ramen.ActionRelocate} {
+		f := protectedFleet(t, discovered)
+		f.site(east).deployerDown = true
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+		f.order(action, east, false)
+		f.settle()
+
+		if !f.says(advice) || f.drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp {
+			t.Fatalf("%s: %s: %s", action, f.drpc.Status.Progression, f.message())
+		}
+
+		f.site(west).die()
+		f.settle()
+
+		if f.says(advice) {
+			t.Fatalf("%s: the user is told to delete the only volumes within reach", action)
+		}
+
+		f.site(west).revive()
+		f.site(east).deployerDown = false
+		f.settle()
+		f.expectHome(east)
+	}
+}
+
 func TestStaleIdentifiersAreReportedAndRefreshedDuringAFailover(t *testing.T) {
 	f := protectedFleet(t, volSync)
 	f.site(east).die()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -163,21 +164,23 @@ func (a *app) stall() (undo func()) {
 
 // cleanUpWhenAsked plays the user of a discovered application, who removes it from the old site at once.
 func (a *app) cleanUpWhenAsked(ctx context.Context) {
-	asks := func(from client.Reader) bool {
+	asks := func(from client.Reader, cluster *sandbox.Cluster) bool {
 		var drpc ramen.DRPlacementControl
 
+		namesCluster := func(c metav1.Condition) bool { return strings.Contains(c.Message, "workload and PVCs on "+cluster.Name) }
+
 		return from.Get(ctx, a.key, &drpc) == nil && isAnswered(&drpc) &&
-			drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp
+			(drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp || slices.ContainsFunc(drpc.Status.Conditions, namesCluster))
 	}
 
 	for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 		for _, cluster := range sb.Clusters {
-			if !asks(cached[sb.Hub]) || !isUp(ctx, cluster) {
+			if !asks(cached[sb.Hub], cluster) || !isUp(ctx, cluster) {
 				continue
 			}
 
 			vrg, err := a.desiredVRG(ctx, cluster)
-			if err == nil && (vrg.Spec.ReplicationState == ramen.Secondary || vrg.Spec.RunFinalSync) && asks(sb.Hub) {
+			if err == nil && (vrg.Spec.ReplicationState == ramen.Secondary || vrg.Spec.RunFinalSync) && asks(sb.Hub, cluster) {
 				a.removeWorkload(ctx, cluster)
 			}
 		}
