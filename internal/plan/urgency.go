@@ -29,6 +29,8 @@ const (
 	longestViewInterval = 8 * time.Minute
 	// idleReadsPerSecond leaves two of a cluster's five for the views that are waited for.
 	idleReadsPerSecond = 3
+	// leastSpeedUp is how many times faster a hurried view must be, to be worth a write there and a write back.
+	leastSpeedUp = 3
 
 	// RoutineHurry ends the hurry of a wait that may last for days, such as one for the user or for a first sync.
 	RoutineHurry = 2 * time.Minute
@@ -65,7 +67,7 @@ func (l ViewLoad) Pace(urgency Urgency, current Pace, syncInterval time.Duration
 	switch {
 	case urgency != Idle && current.Urgency == urgency && current.Interval < 2*hurried:
 		return current
-	case urgency != Idle && hurried < idle:
+	case urgency != Idle && leastSpeedUp*hurried <= idle:
 		return Pace{urgency, hurried}
 	case current.Urgency == Idle && current.Interval >= idle && current.Interval <= min(2*idle, max(longest, idle)):
 		return current

@@ -35,6 +35,7 @@ func TestPace(t *testing.T) {
 			plan.ViewLoad{Hurried: hurried{plan.Routine: 9, plan.Relocation: 9}}, plan.Failover, usual, every(1, plan.Failover), time.Hour,
 		},
 		"behind two failovers": {plan.ViewLoad{Hurried: hurried{plan.Failover: 2}}, plan.Routine, usual, every(5, plan.Routine), time.Hour},
+		"with little to gain":  {plan.ViewLoad{Hurried: hurried{plan.Failover: 5}}, plan.Routine, usual, usual, time.Hour},
 		"with no reads left":   {plan.ViewLoad{Hurried: hurried{plan.Failover: 15}}, plan.Routine, usual, usual, time.Hour},
 		"joined by others": {
 			plan.ViewLoad{Hurried: hurried{plan.Routine: 5}}, plan.Routine, every(1, plan.Routine), every(1, plan.Routine), time.Hour,
