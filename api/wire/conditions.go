@@ -27,6 +27,9 @@ const (
 	ConditionPVsRestored = "PVsRestored"
 	MessageNoImage       = "unable to find LatestImage"
 
+	// ConditionSourceSetUp is reported for each VolSync PVC of a primary that has a ReplicationSource.
+	ConditionSourceSetUp = "ReplicationSourceSetup"
+
 	// ConditionAutoCleanup is True while the operator can remove an application's virtual machines by itself.
 	ConditionAutoCleanup     = "AutoCleanup"
 	ReasonCleanupProgressing = "Progressing"

@@ -190,6 +190,10 @@ func (p *pvc) object(class string) *corev1.PersistentVolumeClaim {
 		object.Finalizers = []string{wire.FinalizerVolSync}
 	}
 
+	if p.ownedByDestination {
+		object.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicationDestination"}}
+	}
+
 	if p.terminating {
 		object.DeletionTimestamp = &metav1.Time{}
 	}

@@ -62,6 +62,11 @@ func (p *planner) awaitPlacement(phase ramen.DRState, primary *ClusterState) boo
 
 		p.awaitStart(phase, primary, wait)
 
+		// The workload was placed on restored volumes, and a later order has come before their destinations were cleared.
+		if placed && primary.restored() && !p.unreportedLoss {
+			p.clearDestinations(primary)
+		}
+
 		// A primary that sends by VolSync may be ready only once it has a secondary. If the workload is there already,
 		// setting one up starts nothing.
 		if p.runsOnOwnVolumes(primary) {

@@ -79,7 +79,7 @@ func (f *fleet) finalize(s *site) {
 
 func (s *site) unprotect(claim string) {
 	volume := s.pvcs[claim]
-	volume.protected, volume.lastSync = false, nil
+	volume.protected, volume.ownedByDestination, volume.lastSync = false, false, nil
 
 	if volume.terminating {
 		delete(s.pvcs, claim)
@@ -172,7 +172,7 @@ func (f *fleet) restoreVolumes(s *site) bool {
 			}}
 			failed = true
 		} else {
-			s.pvcs[claim], s.restoredPVCs[claim] = &pvc{data: image}, true
+			s.pvcs[claim], s.restoredPVCs[claim] = &pvc{data: image, ownedByDestination: true}, true
 			report.Conditions = met(s.live.Generation, wire.ConditionPVsRestored)
 		}
 
@@ -240,6 +240,10 @@ func (f *fleet) protect(s *site, claim string) {
 		f.protectByVolSync(s, claim)
 	}
 
+	if s.sources[claim] != nil {
+		report.Conditions = append(report.Conditions, met(s.live.Generation, wire.ConditionSourceSetUp)...)
+	}
+
 	if volume.lastSync == nil && (report.ProtectedByVolSync || !s.uploaded[claim]) {
 		deny(s.live, wire.ConditionClusterDataProtected, "Not all PVCs are protected")
 	}
@@ -250,7 +254,7 @@ func (f *fleet) protect(s *site, claim string) {
 func (f *fleet) protectByVolSync(s *site, claim string) {
 	spec, status := &s.live.Spec, &s.live.Status
 
-	delete(s.images, claim)
+	f.deleteDestination(s, claim)
 
 	if s.sources[claim] == nil && f.canSync(s, claim) && !spec.PrepareForFinalSync {
 		s.sources[claim] = &source{}
@@ -267,6 +271,23 @@ func (f *fleet) protectByVolSync(s *site, claim string) {
 
 	status.PrepareForFinalSyncComplete = status.PrepareForFinalSyncComplete && sender != nil
 	status.FinalSyncComplete = false
+}
+
+// deleteDestination disowns the PVC only on the way to setting up its source. One that has left rdSpec by then is collected.
+func (f *fleet) deleteDestination(s *site, claim string) {
+	volume := s.pvcs[claim]
+	listed := slices.ContainsFunc(s.live.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
+		return spec.ProtectedPVC.Name == claim
+	})
+
+	switch {
+	case volume.ownedByDestination && !slices.Contains(received(s.live), claim):
+		f.t.Fatalf("the garbage collector deletes %s on %s, with the destination that owns it", claim, s.name)
+	case f.hasKey && (listed || !f.withoutSubmariner()):
+		volume.ownedByDestination = false
+	}
+
+	delete(s.images, claim)
 }
 
 func (f *fleet) operateSecondary(s *site) {

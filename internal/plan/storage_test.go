@@ -26,8 +26,10 @@ type pvc struct {
 	// protected is the dr-cluster operator's finalizer.
 	protected, terminating bool
 	// demoted is a native volume that receives from its peer.
-	demoted  bool
-	lastSync *metav1.Time
+	demoted bool
+	// ownedByDestination is the ownerReference that Ramen 4.21 leaves on a PVC that VolSync has restored.
+	ownedByDestination bool
+	lastSync           *metav1.Time
 }
 
 // source is a VolSync ReplicationSource. Nothing but deleting it undoes stopped.
@@ -168,7 +170,7 @@ func (f *fleet) synced(volume *pvc) {
 
 func (f *fleet) canSync(s *site, claim string) bool {
 	addressed := slices.ContainsFunc(s.live.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
-		return spec.ProtectedPVC.Name == claim
+		return spec.ProtectedPVC.Name == claim && spec.RsyncTLS != nil
 	})
 
 	return f.hasKey && (addressed || !f.withoutSubmariner())

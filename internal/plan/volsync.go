@@ -10,38 +10,6 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// receiving reports whether the VRG may still have an rdSpec, which a promoted one keeps until its volumes are restored.
-func (s *ClusterState) receiving() bool {
-	return s.ObservedVRG != nil && len(s.ObservedVRG.Spec.VolSync.RDSpec) > 0
-}
-
-func (p *planner) clearDestinations(primary *ClusterState) {
-	if len(primary.DesiredVRG.Spec.VolSync.RDSpec) > 0 && primary.updatable() {
-		vrg := primary.DesiredVRG.DeepCopy()
-		vrg.Spec.VolSync.RDSpec = nil
-		p.ensure(primary, vrg)
-	}
-}
-
-// dropPausedDestinations clears the rdSpec of a primary that is to be demoted, and reports whether it may be. A failover's
-// restore pauses the destinations and Ramen never resumes one, so a secondary that kept them would take no sync.
-func (p *planner) dropPausedDestinations(old *ClusterState) bool {
-	switch {
-	case !old.updatable():
-		// A silent cluster that was left primary would finish its promotion when it came back.
-		return true
-	case len(old.DesiredVRG.Spec.VolSync.RDSpec) == 0:
-		return !old.receiving() || old.ObservedVRG.Spec.ReplicationState != ramen.Primary
-	case old.restored():
-		p.clearDestinations(old)
-
-		return false
-	default:
-		// The restore is waited for, unless it pauses nothing or can never end.
-		return old.DesiredVRG.Spec.Action != ramen.VRGActionFailover || len(old.unreceived()) > 0
-	}
-}
-
 // setDestinations gives the secondary an rdSpec for each VolSync PVC in the primary's report, which may be nil.
 func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.VolumeReplicationGroup, ended map[string]bool) {
 	// An old primary must finish stepping down before it is given volumes to receive.
@@ -109,9 +77,7 @@ func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplication
 			continue
 		}
 
-		i := slices.IndexFunc(specs, func(spec ramen.VolSyncReplicationSourceSpec) bool {
-			return nameOf(&spec.ProtectedPVC) == nameOf(&listener.ProtectedPVC)
-		})
+		i := indexOfSource(specs, &listener.ProtectedPVC)
 		if i < 0 {
 			i, specs = len(specs), append(specs, ramen.VolSyncReplicationSourceSpec{})
 		}
@@ -126,6 +92,10 @@ func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplication
 	vrg.Spec.VolSync.RSSpec = specs
 }
 
+func indexOfSource(specs []ramen.VolSyncReplicationSourceSpec, pvc *ramen.ProtectedPVC) int {
+	return slices.IndexFunc(specs, func(spec ramen.VolSyncReplicationSourceSpec) bool { return nameOf(&spec.ProtectedPVC) == nameOf(pvc) })
+}
+
 // volSyncSetUp reports whether every VolSync PVC that the primary lists has somewhere to go.
 func (p *planner) volSyncSetUp(primary, peer *ClusterState) bool {
 	report := primary.reconciledVRG()
@@ -134,8 +104,8 @@ func (p *planner) volSyncSetUp(primary, peer *ClusterState) bool {
 	}
 
 	addressed := map[types.NamespacedName]bool{}
-	for i := range primary.DesiredVRG.Spec.VolSync.RSSpec {
-		addressed[nameOf(&primary.DesiredVRG.Spec.VolSync.RSSpec[i].ProtectedPVC)] = true
+	for _, spec := range primary.DesiredVRG.Spec.VolSync.RSSpec {
+		addressed[nameOf(&spec.ProtectedPVC)] = spec.RsyncTLS != nil
 	}
 
 	return !p.withoutSubmariner() || !slices.ContainsFunc(report.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {

@@ -88,3 +88,12 @@ func TestAnOvertakenFailoverDropsItsDestinationsBeforeItStepsDown(t *testing.T) 
 		})
 	}
 }
+
+func TestAPromotedVRGKeepsTheDestinationsThatOwnItsPVCs(t *testing.T) {
+	for _, action := range []ramen.DRAction{ramen.ActionFailover, ramen.ActionRelocate} {
+		f := protectedFleet(t, volSync, withoutSubmariner)
+		f.order(action, west, false)
+		f.settle()
+		f.expectHome(west)
+	}
+}

@@ -14,8 +14,8 @@ import (
 
 // progress is how far a primary has got with one PVC.
 type progress struct {
-	ready, prepared, finalSynced bool
-	lastSync                     *metav1.Time
+	ready, sending, prepared, finalSynced bool
+	lastSync                              *metav1.Time
 }
 
 func inFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
@@ -173,6 +173,10 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 			}
 		}
 
+		if c.entry.ProtectedByVolSync && p.sending {
+			setConditions(&c.entry.Conditions, vrg.Generation, condition("ReplicationSourceSetup", true, "SourceInitialized", "Ready"))
+		}
+
 		entries = append(entries, c.entry)
 		all.ready, all.prepared, all.finalSynced = all.ready && p.ready, all.prepared && p.prepared, all.finalSynced && p.finalSynced
 	}
@@ -227,6 +231,8 @@ func (o *operator) pretend(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 
 			return p, err
 		}
+
+		p.sending = true
 	}
 
 	interval, err := time.ParseDuration(vrg.Spec.Async.SchedulingInterval)
