@@ -79,7 +79,8 @@ func (p *planner) unsafeToDisable() string {
 		return "No cluster is primary" + harm + "Let the relocation finish, or fail over"
 	case primary.decommissioned():
 		return "The primary was on " + primary.Name + harm + "Fail over first: " + p.failoverCommand(p.peer(primary))
-	case p.Placement.Gone && !stopped && (primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
+	case p.Placement.Gone && !stopped &&
+		(primary.ready() || !p.moved(primary) || p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name):
 		// There is nowhere left to move the workload to.
 		return ""
 	case primary.finalSyncing() && p.Placement.Current == primary.Name && p.peer(primary).decommissioned():

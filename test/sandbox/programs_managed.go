@@ -36,8 +36,8 @@ func (c *Cluster) installProgramCRDs(ctx context.Context) error {
 
 	// Red Hat's releases watch group snapshots in an API group of their own, under the same kinds.
 	openShift := crdCatalog{}
-	err = errors.Join(err, openShift.readAny(programs.RamenCheckout, "hack/test/groupsnapshot.storage.openshift.io_*.yaml"))
 
+	err = errors.Join(err, openShift.readAny(programs.RamenCheckout, "hack/test/groupsnapshot.storage.openshift.io_*.yaml"))
 	if err != nil {
 		return err
 	}

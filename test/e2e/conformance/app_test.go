@@ -167,7 +167,9 @@ func (a *app) cleanUpWhenAsked(ctx context.Context) {
 	asks := func(from client.Reader, cluster *sandbox.Cluster) bool {
 		var drpc ramen.DRPlacementControl
 
-		namesCluster := func(c metav1.Condition) bool { return strings.Contains(c.Message, "workload and PVCs on "+cluster.Name) }
+		namesCluster := func(c metav1.Condition) bool {
+			return strings.Contains(c.Message, "workload and PVCs on "+cluster.Name)
+		}
 
 		return from.Get(ctx, a.key, &drpc) == nil && isAnswered(&drpc) &&
 			(drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp || slices.ContainsFunc(drpc.Status.Conditions, namesCluster))

@@ -116,6 +116,7 @@ func TestDiscoveredApplication(t *testing.T) {
 
 	// Ramen's own hub leaves this on the former home.
 	unmarked := ocm.NewView("east", "legacy-ns-mcv", nil, plan.NamespaceKind, client.ObjectKey{Name: app.Name})
+
 	sandbox.Eventually(t, func() error { return sb.Hub.Create(t.Context(), unmarked) })
 	sandbox.Eventually(t, func() error {
 		return differ("answers", len(get[view.ManagedClusterView](t, sb.Hub, client.ObjectKeyFromObject(unmarked)).Status.Conditions), 1)
