@@ -141,12 +141,15 @@ func TestFill(t *testing.T) { testFill(t, serve(t, standInS3())) }
 func testFill(t *testing.T, endpoint string) {
 	var buckets atomic.Int32
 
+	bucket := func(t *testing.T) *Store { return newBucket(t, endpoint, fmt.Sprint("bucket-", buckets.Add(1))) }
+
 	for name, test := range fillTests {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			// All buckets are made before any test runs. SeaweedFS 4.18 can deadlock if one is made during another's first upload.
+			old, peer, target := bucket(t), bucket(t), bucket(t)
 
-			bucket := func() *Store { return newBucket(t, endpoint, fmt.Sprint("bucket-", buckets.Add(1))) }
-			test(t, bucket(), bucket(), bucket())
+			t.Parallel()
+			test(t, old, peer, target)
 		})
 	}
 }
