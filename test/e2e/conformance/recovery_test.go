@@ -40,6 +40,15 @@ func testHubRecovery(t *testing.T) {
 		s.together(east.Restore)
 		a.settleOn(west)
 	})
+	all.forEachKind("in the middle of a failover", func(s *scenario, k kind) {
+		a := s.protect(k, east)
+		report := a.holdAt(promoting, west, func() { a.failOver(west) })
+		a.restoreHub(a.backUp(), report)
+		a.awaitWorkload(west)
+		s.together(east.Restore)
+		a.settleByAdvice()
+		a.awaitWorkload(west)
+	})
 	all["a stale failover is not carried out, even after an edit"] = func(s *scenario) {
 		a := s.protect(mixed, east)
 		backup := a.backUp()

@@ -32,8 +32,14 @@ var (
 	steps = []step{preparing, syncing, demoting, promoting}
 )
 
-// relocateUntil starts a relocation and holds the hub at a step, which the cluster has begun to carry out.
 func (a *app) relocateUntil(at step, to *sandbox.Cluster) (resume func()) {
+	a.Helper()
+
+	return a.holdAt(at, to, func() { a.relocate(to) })
+}
+
+// holdAt orders a move and holds the hub at a step, which the cluster has begun to carry out.
+func (a *app) holdAt(at step, to *sandbox.Cluster, order func()) (resume func()) {
 	a.Helper()
 
 	cluster := peerOf(to)
@@ -62,7 +68,7 @@ func (a *app) relocateUntil(at step, to *sandbox.Cluster) (resume func()) {
 		}
 	}
 
-	a.relocate(to)
+	order()
 	a.await("the step "+at.name, func() error {
 		if !begun.Load() {
 			return errors.New("the cluster has not begun it")
