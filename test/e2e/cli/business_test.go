@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -192,6 +194,60 @@ func TestActionsGoOnWithoutTheCRDOfRecords(t *testing.T) {
 	sandbox.Must(t, box.Hub.InstallCRDs(t.Context(), "DRRecord"))
 	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 2m").expect(0, "runs on east")
 	eventually(t, "history -n unrecorded", 0, "Relocate west east")
+}
+
+func TestARecordThatCannotBeWrittenHoldsNothingUp(t *testing.T) {
+	app := protect(t, sandbox.App{Name: "delayed"})
+
+	var mended, refused atomic.Bool
+
+	operator.Proxy = func(apiServer http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/drrecords") && !mended.Load() {
+				refused.Store(true)
+				w.WriteHeader(http.StatusInternalServerError)
+
+				return
+			}
+
+			apiServer.ServeHTTP(w, r)
+		})
+	}
+
+	defer func() {
+		operator.Proxy = nil
+		sandbox.Must(t, operator.Restart(t.Context()))
+	}()
+
+	sandbox.Must(t, operator.Restart(t.Context()))
+	drlatch(t, "relocate delayed -n delayed --yes --timeout 2m").expect(0, "runs on west")
+	settle(t, []sandbox.App{app}, ramen.Relocated)
+	sandbox.Eventually(t, func() error {
+		if !refused.Load() {
+			return errors.New("the hub has not tried to write the record")
+		}
+
+		return nil
+	})
+	awaitRecords(t, app)
+
+	mended.Store(true)
+	awaitRecords(t, app, "Relocate by admin: Completed")
+}
+
+func TestAWaitForAnEarlierTierEndsWithAWarning(t *testing.T) {
+	ctx, east := t.Context(), box.Cluster("east")
+	business(t, "farm", "db", "web")
+
+	sandbox.Must(t, errors.Join(operator.Restart(ctx, "--order-timeout=2s"), east.CutOff(ctx)))
+
+	defer func() { sandbox.Must(t, errors.Join(east.Restore(ctx), operator.Restart(ctx))) }()
+
+	drlatch(t, "failover farm-web -n farm-web --yes --timeout 2m").expect(0, "runs on west")
+	sandbox.Eventually(t, func() error {
+		return shell(t, "kubectl get events -n farm-web").check(0, "Warning TimedOut", "Waited 2s in vain",
+			"farm-db/farm-db, which is left on east")
+	})
 }
 
 func TestADrill(t *testing.T) {

@@ -89,6 +89,8 @@ func TestChoosingByLabel(t *testing.T) {
 	drlatch(t, "status -A -l tier=gold --check").expect(0, "FAILOVER gold gold east")
 	drlatch(t, "status -A -l tier=glod --check").expect(1, "-l matches no application")
 	drlatch(t, "failover -A -l tier=glod --yes").expect(1, "No application matches tier=glod")
+	drlatch(t, "drill start -A -l tier=gold").expect(1, "pause Argo CD, which could end the drill early", "nothing was changed")
+	drlatch(t, "unprotect gold -n gold").expect(1, "Argo CD would put it back. Commit the removal of the DRPC", "nothing was changed")
 	drlatch(t, "failover -A -l tier=gold --to west --yes --timeout 2m").expect(0, "1 application arrived",
 		"gold/gold is applied by Argo CD, which could undo this. Commit to its DRPC's spec: action: Failover failoverCluster: west")
 	sandbox.Must(t, box.AwaitPhase(t.Context(), gold, ramen.FailedOver))

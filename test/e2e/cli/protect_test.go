@@ -37,6 +37,9 @@ func TestProtectAndUnprotectAPlacedApplication(t *testing.T) {
 	drlatch(t, "protect placed -n placed --policy regional").expect(1, "Its PVCs were not checked", "nothing was changed")
 	shell(t, protect+" --dry-run -o yaml | kubectl apply --dry-run=server -f -").expect(0,
 		"placed configured", "drplacementcontrol.ramendr.openshift.io/placed created")
+	kubectl(t, "label", "placement", "placed", "-n", "placed", "kustomize.toolkit.fluxcd.io/name=apps")
+	shell(t, protect+" --dry-run").expect(0, "Flux applies it: commit what --dry-run -o yaml prints")
+	kubectl(t, "label", "placement", "placed", "-n", "placed", "kustomize.toolkit.fluxcd.io/name-")
 	shell(t, protect+" --timeout 2m").expect(0, "Protect placed/placed on west", "OCM stops scheduling Placement placed/placed",
 		"data 1Gi block async native VolumeReplication", "placed/placed is protected.")
 	drlatch(t, "status -n placed --check").expect(0, "placed west Deployed")

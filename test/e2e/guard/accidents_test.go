@@ -30,7 +30,13 @@ func accidentHub(t *testing.T) []accident {
 	managed := own.Named("shop", "managed").With(writes.Annotate(wire.AnnotationDRPCUID, "1"), writes.Async(), writes.Protecting)
 	work := writes.Work(own).With(writes.OwnedBy("shop"))
 
-	given(t, append(writes.SoundHub()[:6], drpc, own, managed, work)...)
+	applied := func(spec string) string {
+		return writes.Annotate(corev1.LastAppliedConfigAnnotation, `{"spec":`+spec+`}`)
+	}
+	relocated := writes.DRPC("moved", "spec: {action: Relocate, preferredCluster: west}", applied(`{"preferredCluster":"west"}`))
+
+	sandbox.Must(t, sb.Hub.EnsureNamespace(t.Context(), "moved"))
+	given(t, append(writes.SoundHub()[:6], drpc, own, managed, work, writes.Placement("moved"), relocated)...)
 
 	return []accident{
 		{work, "", "work-deleted", ""},
@@ -40,6 +46,7 @@ func accidentHub(t *testing.T) []accident {
 		{managed, writes.Async(writes.FastNative, writes.FilesVolSync), "edit-irreversible", ""},
 		{writes.Placement("shop"), "metadata: {annotations: null}", "scheduling-resumed", ""},
 		{drpc, writes.Annotate(wire.AnnotationAppNamespace, "other"), "app-namespace-changed", ""},
+		{relocated, "spec: {preferredCluster: east}\n" + applied(`{"preferredCluster":"east"}`), "manifest-stale", ""},
 		{own, "", "", "vrg-deleted"},
 		{own, "spec: {s3Profiles: [NoS3]}", "", "profiles-emptied"},
 		{writes.Placement("shop"), "", "", "placement-deleted"},

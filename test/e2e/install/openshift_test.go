@@ -164,15 +164,16 @@ func (c odf) testOwnCertificate(t *testing.T) {
 	}
 	sandbox.Must(t, errors.Join(os.WriteFile(bundle, ca.Bundle(), 0o600), c.Create(t.Context(), issue(48*time.Hour))))
 
+	operator := c.install(t, "--set=certificates.source=secret,certificates.secretName=ours", "--set-file=certificates.caBundle="+bundle)
+	c.doctor(t, "", "warning Certificate: ours expires in 47h", "ok Injected CA", "FAILED Work agent: this cluster has no ServiceAccount")
+	c.expectRotation(t, operator, func() error { return c.Update(t.Context(), issue(1000*time.Hour)) })
+
 	// The work agent of a hosted klusterlet.
 	agent := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "open-cluster-management-east", Name: "klusterlet-east-work-sa"}}
 	sandbox.Must(t, errors.Join(c.EnsureNamespace(t.Context(), agent.Namespace), c.Create(t.Context(), agent)))
 
-	operator := c.install(t, "--set=certificates.source=secret,certificates.secretName=ours", "--set-file=certificates.caBundle="+bundle)
-	c.doctor(t, "", "warning Certificate: ours expires in 47h", "ok Injected CA")
-	c.expectRotation(t, operator, func() error { return c.Update(t.Context(), issue(1000*time.Hour)) })
-
-	faults := c.doctor(t, "", "ok Certificate", "FAILED Ramen's config: drlatch looks in ramen-system, but", "FAILED Work agent")
+	faults := c.doctor(t, "", "ok Certificate", "FAILED Ramen's config: drlatch looks in ramen-system, but", "FAILED Work agent",
+		"klusterlet-east-work-sa is no orchestrator")
 
 	// Helm would find the Service and the webhooks as the sandbox has altered them.
 	c.runDocumented(t, bypass)
