@@ -57,7 +57,7 @@ func (p *planner) awaitPlacement(phase ramen.DRState, primary *ClusterState) boo
 		p.volumes.markMoved(primary.DesiredVRG)
 	} else if wait != "" {
 		if !placed && phase == ramen.FailingOver {
-			p.avoidLostStore(primary)
+			p.ensure(primary, p.withoutLostStore(primary, primary.DesiredVRG))
 		}
 
 		p.awaitStart(phase, primary, wait)

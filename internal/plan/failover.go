@@ -64,8 +64,7 @@ func (p *planner) promote(target *ClusterState) {
 		p.retain(source)
 	}
 
-	p.inherit(target, source)
-	p.avoidLostStore(target)
+	p.ensure(target, p.withoutLostStore(target, p.inheritedVRG(target, source)))
 	p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionFailover, dryRun: p.DRPC.Spec.DryRun})
 	p.awaitStart(ramen.FailingOver, target, p.cannotStart(target))
 }

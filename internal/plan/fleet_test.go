@@ -239,6 +239,8 @@ func (f *fleet) reconcile(writes int) int {
 	steps := slices.DeleteFunc(slices.Clone(f.last.Steps), func(step plan.Step) bool {
 		return step.BestEffort && step.VRG != nil && f.updatesFail
 	})
+	f.checkNothingIsUndone(steps)
+
 	steps = steps[:min(writes, len(steps))]
 
 	for _, step := range steps {

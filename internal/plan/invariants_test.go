@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -56,6 +57,38 @@ func newHistory() history {
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
 
 func primary(v *vrg) bool { return v != nil && v.Spec.ReplicationState == ramen.Primary }
+
+// checkNothingIsUndone fails if one plan changes a field of a VRG and then changes it back. After a conflict between the
+// two writes, the next plan would start over, and might never get to the steps after them.
+func (f *fleet) checkNothingIsUndone(steps []plan.Step) {
+	f.t.Helper()
+
+	fields := func(v *vrg) map[string]any {
+		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&v.Spec)
+		if err != nil {
+			f.t.Fatalf("%v", err)
+		}
+
+		return spec
+	}
+
+	for _, s := range f.sites {
+		written := slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool { return step.Cluster != s.name || step.VRG == nil })
+		if s.work == nil || len(written) < 2 {
+			continue
+		}
+
+		first, last := fields(s.work), fields(written[len(written)-1].VRG)
+
+		for _, step := range written {
+			for name, value := range fields(step.VRG) {
+				if same(first[name], last[name]) && !same(first[name], value) {
+					f.t.Fatalf("one plan sets %s on %s to %v, and then back to %v", name, s.name, value, first[name])
+				}
+			}
+		}
+	}
+}
 
 // checkStep holds each write against what had been observed.
 func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {

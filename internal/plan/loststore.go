@@ -9,15 +9,16 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
-// avoidLostStore takes the source's S3 store out of a failover's target, while the hub cannot reach that store. The
-// dr-cluster operator would wait 12 s on each call to it, for each PVC. The profile change puts the store back.
-func (p *planner) avoidLostStore(target *ClusterState) {
-	source, vrg := p.peer(target), target.DesiredVRG.DeepCopy()
+// withoutLostStore returns the VRG of a failover's target without the source's S3 store, while the hub cannot reach that
+// store. The dr-cluster operator would wait 12 s on each call to it, for each PVC. The profile change puts the store back.
+func (p *planner) withoutLostStore(target *ClusterState, vrg *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
+	source := p.peer(target)
 	if source.DRCluster == nil || target.DRCluster == nil || !target.updatable() || p.DRPC.Spec.DryRun || p.DRPC.DeletionTimestamp != nil ||
 		!meta.IsStatusConditionFalse(source.DRCluster.Status.Conditions, wire.ConditionS3Reachable) {
-		return
+		return vrg
 	}
 
+	vrg = vrg.DeepCopy()
 	lost, own := source.DRCluster.Spec.S3ProfileName, target.DRCluster.Spec.S3ProfileName
 
 	switch {
@@ -30,7 +31,7 @@ func (p *planner) avoidLostStore(target *ClusterState) {
 		vrg.Spec.S3Profiles = slices.DeleteFunc(vrg.Spec.S3Profiles, func(profile string) bool { return profile == lost })
 	}
 
-	p.ensure(target, vrg)
+	return vrg
 }
 
 // storeIsComplete reports whether a cluster's own store answers, and was given all of the last primary's objects.

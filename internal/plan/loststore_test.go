@@ -15,6 +15,17 @@ func (s *site) setStoreReachable(status metav1.ConditionStatus) {
 	s.drCluster.Status.Conditions = []metav1.Condition{{Type: wire.ConditionS3Reachable, Status: status}}
 }
 
+// probeStores finds each site's store up or down with that site.
+func (f *fleet) probeStores() {
+	for _, s := range f.sites {
+		s.setStoreReachable(metav1.ConditionFalse)
+
+		if s.up {
+			s.setStoreReachable(metav1.ConditionTrue)
+		}
+	}
+}
+
 func withEastAndItsStoreLost(t *testing.T) *fleet {
 	t.Helper()
 
@@ -78,6 +89,19 @@ func TestAStoreIsSkippedOnceItsProbeFailsAfterThePromotion(t *testing.T) {
 
 	f.site(east).setStoreReachable(metav1.ConditionFalse)
 	f.reconcile(everyWrite)
+
+	if work := f.site(west).work; !primary(work) || slices.Contains(work.Spec.S3Profiles, "s3-east") {
+		t.Errorf("the target is %s, with %q", work.Spec.ReplicationState, work.Spec.S3Profiles)
+	}
+}
+
+func TestAFailoverWithoutAStoreGetsOnWithOneWriteAtATime(t *testing.T) {
+	f := withEastAndItsStoreLost(t)
+	f.order(ramen.ActionFailover, west, false)
+
+	for range 10 {
+		f.reconcile(1)
+	}
 
 	if work := f.site(west).work; !primary(work) || slices.Contains(work.Spec.S3Profiles, "s3-east") {
 		t.Errorf("the target is %s, with %q", work.Spec.ReplicationState, work.Spec.S3Profiles)

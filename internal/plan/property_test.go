@@ -172,7 +172,7 @@ func (f *fleet) addFaults(g *game, m *moveSet) {
 	m.add(1, func(*site) { f.blocked = pick(g, "the Placement is scheduled by OCM", "", "", "", "", "") })
 	m.add(1, func(s *site) { g.Logf("%s: view fails", s.name); s.presence, s.asking = view.Unknown, false })
 	m.add(1, func(s *site) { g.Logf("%s: down", s.name); s.up = false })
-	m.add(1, func(s *site) { s.available = s.up })
+	m.add(1, func(s *site) { s.available = s.up; f.probeStores() })
 	m.add(3, func(s *site) { g.Logf("%s: up", s.name); s.revive() })
 	m.add(1, func(s *site) { s.fenced = !s.fenced })
 	m.add(1, func(s *site) { f.reportPartially(g, s) })
@@ -286,6 +286,7 @@ func (f *fleet) endFaults() {
 		s.fenced, s.refusing, s.deployerDown = false, false, false
 	}
 
+	f.probeStores()
 	f.settle()
 }
 

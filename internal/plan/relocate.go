@@ -163,7 +163,7 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 		p.wait(target.waitingFor("a secondary VRG") + p.howToGiveUp(source, target))
 	case p.discovered() && !target.isPrimary() && !p.awaitStartOrder(ramen.Relocating, target):
 	default:
-		p.inherit(target, source)
+		p.ensure(target, p.inheritedVRG(target, source))
 		p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionRelocate})
 		p.awaitStart(ramen.Relocating, target, p.cannotStart(target))
 	}

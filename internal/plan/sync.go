@@ -65,8 +65,8 @@ func (p *planner) ensure(cluster *ClusterState, vrg *ramen.VolumeReplicationGrou
 	}
 }
 
-// inherit gives a VRG that is about to be promoted the classes that the last primary used.
-func (p *planner) inherit(target, source *ClusterState) {
+// inheritedVRG returns the VRG of a target that is about to be promoted, with the classes that the last primary used.
+func (p *planner) inheritedVRG(target, source *ClusterState) *ramen.VolumeReplicationGroup {
 	vrg := target.DesiredVRG.DeepCopy()
 
 	switch last := cmp.Or(source.DesiredVRG, p.S3VRG.VRG); {
@@ -79,7 +79,8 @@ func (p *planner) inherit(target, source *ClusterState) {
 	}
 
 	p.refreshIdentifiers(vrg)
-	p.ensure(target, vrg)
+
+	return vrg
 }
 
 // mirror gives a VRG all that decides how the primary protects its volumes.
