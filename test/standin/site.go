@@ -135,7 +135,7 @@ func (s *Site) FailViews(part string) (undo func()) { return s.failingViews.inje
 func (s *Site) FreezeViews(part string) (undo func()) { return s.frozenViews.inject(part) }
 
 // WithholdReports keeps the views and the status feedback of a VRG from showing it whenever it matches, until undone. That
-// holds the hub at one step of an action, while the cluster carries that step out. It has no hold on a real agent's feedback.
+// holds the hub at one step of an action, while the cluster carries that step out.
 func (s *Site) WithholdReports(vrg client.ObjectKey, matches func(*ramen.VolumeReplicationGroup) bool) (undo func()) {
 	s.withheld.set(vrg, matches)
 

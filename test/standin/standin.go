@@ -96,6 +96,12 @@ func (f *Fleet) start(ctx context.Context, opts Options) error {
 		f.sites[name] = site
 	}
 
+	if len(opts.Programs) > 0 {
+		if err := f.gateFeedback(hub); err != nil {
+			return err
+		}
+	}
+
 	for name, site := range f.sites {
 		if opts.Volumes != nil {
 			site.peer = f.sites[opts.Volumes.Peer(name)]

@@ -22,9 +22,12 @@ const ManifestLimit = 512_000
 
 // serveWorkWebhook stands in for the webhook by which an OCM hub refuses malformed and oversized works.
 func serveWorkWebhook(c *crew, hub *cluster) error {
-	const name = "manifestworkvalidators.admission.work.open-cluster-management.io"
+	return serveWebhook(c, hub, "manifestworkvalidators.admission.work.open-cluster-management.io", "manifestworks", admitWork)
+}
 
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(admitWork)})
+// serveWebhook validates each write of a resource of OCM's work API, until the crew stops.
+func serveWebhook(c *crew, hub *cluster, name, resource string, admit admission.HandlerFunc) error {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admit})
 	registration := &admissionregistrationv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Webhooks: []admissionregistrationv1.ValidatingWebhook{{
@@ -38,7 +41,7 @@ func serveWorkWebhook(c *crew, hub *cluster) error {
 			Rules: []admissionregistrationv1.RuleWithOperations{{
 				Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
 				Rule: admissionregistrationv1.Rule{
-					APIGroups: []string{workv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"manifestworks"},
+					APIGroups: []string{workv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{resource},
 				},
 			}},
 		}},
