@@ -85,6 +85,9 @@ func (a *app) rebindByRunbook(on *sandbox.Cluster) {
 
 	script, _, _ = strings.Cut(script, "```")
 	for _, name := range a.claimNames() {
+		// On Ramen 4.21 the PVC belongs to the ReplicationSource, which the script deletes. Any owner may be gone by then.
+		a.shell(on, fmt.Sprintf(`kubectl patch pvc %s -n %s --type merge -p '{"metadata":{"ownerReferences":
+			[{"apiVersion":"v1","kind":"ConfigMap","name":"gone","uid":"0"}]}}'`, name, a.namespace))
 		a.shell(on, fmt.Sprintf("ns=%s pvc=%s\n%s", a.namespace, name, script))
 	}
 }
