@@ -84,6 +84,7 @@ func (a *app) rebindByRunbook(on *sandbox.Cluster) {
 	}
 
 	script, _, _ = strings.Cut(script, "```")
+
 	for _, name := range a.claimNames() {
 		// On Ramen 4.21 the PVC belongs to the ReplicationSource, which the script deletes. Any owner may be gone by then.
 		a.shell(on, fmt.Sprintf(`kubectl patch pvc %s -n %s --type merge -p '{"metadata":{"ownerReferences":
