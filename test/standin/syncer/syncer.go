@@ -12,7 +12,11 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/cns"
@@ -30,17 +34,30 @@ type Syncer struct {
 
 // Start follows the namespace's volumes until the context ends. The client's scheme must hold the CNS kinds.
 func Start(ctx context.Context, c client.WithWatch, namespace string) (*Syncer, error) {
-	watch, err := c.Watch(ctx, &cns.VolumeInfoList{})
+	var volumes cns.VolumeInfoList
+	if err := c.List(ctx, &volumes); err != nil {
+		return nil, fmt.Errorf("listing volumes: %w", err)
+	}
+
+	// The API server may end a watch at any time. The real syncer's informer goes on from the last version too.
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, volumes.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return c.Watch(ctx, &cns.VolumeInfoList{}, &client.ListOptions{Raw: &options})
+		},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("watching volumes: %w", err)
 	}
 
 	s := &Syncer{client: c, namespace: namespace, seen: map[string]cns.VolumeInfo{}}
+	for _, volume := range volumes.Items {
+		s.seen[volume.Name] = volume
+	}
 
 	go func() {
-		defer watch.Stop()
+		defer watcher.Stop()
 
-		for event := range watch.ResultChan() {
+		for event := range watcher.ResultChan() {
 			if volume, ok := event.Object.(*cns.VolumeInfo); ok && volume.Spec.Namespace == namespace {
 				s.observe(ctx, volume)
 			}
