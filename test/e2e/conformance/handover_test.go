@@ -2,7 +2,6 @@ package conformance_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,19 +100,8 @@ func testTakeover(t *testing.T) {
 // failOverUntilPromoted starts a failover, and keeps the hub from seeing that the target is primary.
 func (a *app) failOverUntilPromoted(to *sandbox.Cluster) (resume func()) {
 	a.Helper()
-	resume = to.Site.WithholdReports(a.key, func(vrg *ramen.VolumeReplicationGroup) bool { return promoting.asked(vrg.Spec) })
-	a.Cleanup(resume)
-	a.failOver(to)
-	a.await("the promotion", func() error {
-		vrg, err := a.liveVRG(to)
-		if err == nil && !promoting.asked(vrg.Spec) {
-			return errors.New("the target is secondary")
-		}
 
-		return err
-	})
-
-	return resume
+	return a.holdAt(promoting, to, func() { a.failOver(to) })
 }
 
 // requireGuard has an administrator try to change a scheme, in the work on the hub and in the VRG on east.

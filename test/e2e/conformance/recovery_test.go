@@ -42,7 +42,7 @@ func testHubRecovery(t *testing.T) {
 	})
 	all.forEachKind("in the middle of a failover", func(s *scenario, k kind) {
 		a := s.protect(k, east)
-		report := a.holdAt(promoting, west, func() { a.failOver(west) })
+		report := a.failOverUntilPromoted(west)
 		a.restoreHub(a.backUp(), report)
 		a.awaitWorkload(west)
 		s.together(east.Restore)
