@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -40,17 +39,18 @@ func sameDRPC(old, updated *ramen.DRPlacementControl) bool {
 }
 
 func sameWork(old, updated *workv1.ManifestWork) bool {
-	// Only the deletion of a work that orphans its object waits for Applied.
+	// Two deletions wait for Applied: of a work that orphans its object, and of the Policy that a secret's work replaces.
+	awaited := ocm.Orphans(updated) || updated.Annotations[wire.AnnotationSecret] != ""
+
 	return old.Generation == updated.Generation && ocm.Refusal(old) == ocm.Refusal(updated) &&
-		(!ocm.Orphans(updated) || ocm.Applied(old) == ocm.Applied(updated)) && semantic.Equal(ocm.Feedback(old), ocm.Feedback(updated))
+		(!awaited || ocm.Applied(old) == ocm.Applied(updated)) && semantic.Equal(ocm.Feedback(old), ocm.Feedback(updated))
 }
 
 func sameDRCluster(old, updated *ramen.DRCluster) bool {
 	return old.Generation == updated.Generation &&
 		conditions.FenceOf(old) == conditions.FenceOf(updated) &&
 		semantic.Equal(feature.Of(old), feature.Of(updated)) &&
-		meta.IsStatusConditionFalse(old.Status.Conditions, wire.ConditionS3Reachable) ==
-			meta.IsStatusConditionFalse(updated.Status.Conditions, wire.ConditionS3Reachable) &&
+		plan.StoreStateOf(old) == plan.StoreStateOf(updated) &&
 		semantic.Equal(old.Status.MaintenanceModes, updated.Status.MaintenanceModes)
 }
 

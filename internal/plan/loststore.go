@@ -9,12 +9,25 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 )
 
+// StoreState is what the hub's last probe says of a cluster's S3 store. Neither field is set while that is unknown.
+type StoreState struct {
+	Answers, Lost bool
+}
+
+// StoreStateOf changes whenever a failover may start or stop skipping a store.
+func StoreStateOf(cluster *ramen.DRCluster) StoreState {
+	return StoreState{
+		Answers: wire.Met(cluster.Status.Conditions, wire.ConditionS3Reachable, cluster.Generation),
+		Lost:    meta.IsStatusConditionFalse(cluster.Status.Conditions, wire.ConditionS3Reachable),
+	}
+}
+
 // withoutLostStore returns the VRG of a failover's target without the source's S3 store, while the hub cannot reach that
 // store. The dr-cluster operator would wait 12 s on each call to it, for each PVC. The profile change puts the store back.
 func (p *planner) withoutLostStore(target *ClusterState, vrg *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
 	source := p.peer(target)
 	if source.DRCluster == nil || target.DRCluster == nil || !target.updatable() || p.DRPC.Spec.DryRun || p.DRPC.DeletionTimestamp != nil ||
-		!meta.IsStatusConditionFalse(source.DRCluster.Status.Conditions, wire.ConditionS3Reachable) {
+		!StoreStateOf(source.DRCluster).Lost {
 		return vrg
 	}
 
@@ -40,8 +53,7 @@ func (p *planner) storeIsComplete(cluster *ClusterState) bool {
 
 	return last != nil && profile != wire.NoS3 && slices.Contains(last.Spec.S3Profiles, profile) &&
 		wire.Met(last.Status.Conditions, wire.ConditionClusterDataProtected, last.Generation) &&
-		wire.Met(cluster.DRCluster.Status.Conditions, wire.ConditionS3Reachable, cluster.DRCluster.Generation) &&
-		p.DRPC.Annotations[wire.AnnotationS3Filling] == ""
+		StoreStateOf(cluster.DRCluster).Answers && p.DRPC.Annotations[wire.AnnotationS3Filling] == ""
 }
 
 // forgetSkippedStore drops the record once the primary names the store again, or no cluster does.

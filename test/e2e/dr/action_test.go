@@ -93,7 +93,7 @@ func TestOldOrFailedViewFulfilsNoWait(t *testing.T) {
 		expect(t, "phase", drpcOf(t, app.Key()).Status.Phase, phase)
 	}
 
-	thaw := west.Site.FreezeViews(app.Name)
+	thaw := withholdReports(west, app)
 	failOver(t, app.Key(), "west")
 	sandbox.Eventually(t, func() error { return differ("west", vrgOf(t, west, app.Key()).Status.State, ramen.PrimaryState) })
 	stays(ramen.FailingOver)

@@ -270,3 +270,8 @@ func lose(t *testing.T, object client.Object) {
 	patch(t, sb.Hub, object, `{"metadata":{"finalizers":null}}`)
 	must(t, client.IgnoreNotFound(sb.Hub.As("system:kube-controller-manager", "system:masters").Delete(t.Context(), object)))
 }
+
+// withholdReports holds a failover to the cluster. Freezing its view would not, since status feedback places the workload too.
+func withholdReports(cluster *sandbox.Cluster, app sandbox.App) (undo func()) {
+	return cluster.Site.WithholdReports(app.Key(), func(*ramen.VolumeReplicationGroup) bool { return true })
+}

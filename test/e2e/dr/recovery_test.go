@@ -91,7 +91,7 @@ func TestHubRecoveryWithThePrimarySiteDead(t *testing.T) {
 
 func TestTakeoverChangesNoVRGAndRestartsNoAction(t *testing.T) {
 	settled, midway := protect(t, sandbox.App{Name: "inherited", Class: sandbox.VolSyncClass}), protect(t, sandbox.App{Name: "midway"})
-	thaw := west.Site.FreezeViews(midway.Name)
+	thaw := withholdReports(west, midway)
 	failOver(t, midway.Key(), "west")
 	awaitStatus(t, midway.Key(), ramen.FailingOver, ramen.ProgressionWaitingForResourceRestore)
 	sandbox.Eventually(t, func() error { return differ("west", vrgOf(t, west, midway.Key()).Status.State, ramen.PrimaryState) })

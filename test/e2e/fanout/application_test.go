@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/test/sandbox"
@@ -177,7 +178,14 @@ func TestAVolSyncKeyLivesAsLongAsItsDRPC(t *testing.T) {
 		t.Error("a later DRPC of the same name has the same key")
 	}
 
+	// The agents confirm the new works only once the hub has gone idle, so nothing but that confirmation can wake it.
+	thawEast, thawWest := east.Site.FreezeWorks("-vs-secret-"), west.Site.FreezeWorks("-vs-secret-")
+
 	restart(t, byWork)
+	sandbox.Must(t, op.AwaitReconcile(ctx, sandbox.DRPCController, app.DRPC()))
+	stays(t, func() error { return exist(sb.Hub, &governance.Policy{ObjectMeta: named(app.Name, onEast.Name)}) })
+	thawEast()
+	thawWest()
 
 	movedEast, movedWest := sharedKey(t, app)
 	if movedEast.UID != onEast.UID || movedWest.UID != onWest.UID || keyOf(movedEast) != keyOf(onEast) {
