@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -78,7 +79,8 @@ type handler func(old, obj client.Object)
 
 // watch hands every existing object of a kind, and then every event, to handle.
 func (c *crew) watch(from *cluster, kind client.Object, handle handler) error {
-	informer, err := from.cache.GetInformer(c.ctx, kind)
+	// An API server turns away the first watch of a custom kind for a second, so the kinds must not wait in turn.
+	informer, err := from.cache.GetInformer(c.ctx, kind, cache.BlockUntilSynced(false))
 	if err != nil {
 		return fmt.Errorf("watching %T: %w", kind, err)
 	}

@@ -112,6 +112,12 @@ func (f *Fleet) start(ctx context.Context, opts Options) error {
 		}
 	}
 
+	for name, site := range f.sites {
+		if !hub.cache.WaitForCacheSync(ctx) || !site.managed.cache.WaitForCacheSync(ctx) {
+			return fmt.Errorf("cluster %s: the caches did not fill", name)
+		}
+	}
+
 	if opts.Volumes != nil {
 		f.crew.running.Go(func() { wait.Until(opts.Volumes.Write, writeInterval, f.crew.ctx.Done()) })
 	}
