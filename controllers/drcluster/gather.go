@@ -99,7 +99,7 @@ func (r *reconciler) gatherPeer(ctx context.Context, s *scope) error {
 }
 
 func (r *reconciler) gatherFailovers(ctx context.Context, s *scope) (err error) {
-	s.ModeRequesters, err = r.listDRPCs(ctx, client.MatchingFields{byModeCluster: s.DRCluster.Name})
+	s.ModeRequesters, err = hub.DRPCsWhere(ctx, r.client, client.MatchingFields{byModeCluster: s.DRCluster.Name})
 	if err != nil || len(s.Modes) == 0 {
 		return err
 	}
@@ -110,7 +110,7 @@ func (r *reconciler) gatherFailovers(ctx context.Context, s *scope) (err error) 
 	}
 
 	for _, search := range searches {
-		drpcs, err := r.listDRPCs(ctx, search, client.Limit(1))
+		drpcs, err := hub.DRPCsWhere(ctx, r.client, search, client.Limit(1))
 		if err != nil {
 			return err
 		}
@@ -119,18 +119,6 @@ func (r *reconciler) gatherFailovers(ctx context.Context, s *scope) (err error) 
 	}
 
 	return nil
-}
-
-// listDRPCs returns the cache's own objects, of which there can be thousands.
-func (r *reconciler) listDRPCs(ctx context.Context, options ...client.ListOption) ([]ramen.DRPlacementControl, error) {
-	var drpcs ramen.DRPlacementControlList
-
-	options = append(options, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if err := r.client.List(ctx, &drpcs, options...); err != nil {
-		return nil, fmt.Errorf("listing DRPCs that fail over: %w", err)
-	}
-
-	return drpcs.Items, nil
 }
 
 // syncViews returns the DRCluster's works of one kind. It opens a view for each work that is applied. It deletes the views

@@ -21,7 +21,7 @@ import (
 // retire removes what is left of a cluster that no policy lists, and then the DRCluster's finalizer. It also runs after
 // someone has removed the finalizer by hand.
 func (r *reconciler) retire(ctx context.Context, s *scope) error {
-	works := pointers(s.works)
+	works := kube.Pointers(s.works)
 	if s.ConfigWork.ManifestWork != nil {
 		works = slices.Insert(works, 0, s.ConfigWork.ManifestWork)
 	}
@@ -30,10 +30,10 @@ func (r *reconciler) retire(ctx context.Context, s *scope) error {
 	ours := slices.DeleteFunc(slices.Clone(works), func(work *workv1.ManifestWork) bool {
 		return work != s.ConfigWork.ManifestWork && !clusterplan.FenceKind.Matches(work) && !clusterplan.ModeKind.Matches(work)
 	})
-	views := slices.DeleteFunc(pointers(s.views), func(v *view.ManagedClusterView) bool {
+	views := slices.DeleteFunc(kube.Pointers(s.views), func(v *view.ManagedClusterView) bool {
 		return v.Spec.Scope.Kind != clusterplan.FenceKind.Kind && v.Spec.Scope.Kind != clusterplan.ModeKind.Kind
 	})
-	views = append(views, pointers(s.info.Views)...)
+	views = append(views, kube.Pointers(s.info.Views)...)
 
 	err := errors.Join(deleteAll(ctx, r.client, views), deleteAll(ctx, r.client, ours), r.abandon(ctx, works))
 	if err != nil || s.DRCluster == nil {
@@ -69,7 +69,7 @@ func (r *reconciler) abandonWorksOfLostCluster(ctx context.Context, s *scope) er
 		return fmt.Errorf("listing the terminating works of cluster %s: %w", s.info.Name, err)
 	}
 
-	return r.abandon(ctx, pointers(works.Items))
+	return r.abandon(ctx, kube.Pointers(works.Items))
 }
 
 // abandon removes OCM's finalizer from those of the works that are terminating on a cluster that is not available.
@@ -88,26 +88,7 @@ func (r *reconciler) abandon(ctx context.Context, works []*workv1.ManifestWork) 
 	return errors.Join(errs...)
 }
 
-// awaitedAgent returns the cluster whose agent a terminating work of Ramen's waits for. Older releases of Ramen label no
-// work, so the annotations count too.
+// awaitedAgent returns the cluster whose agent a terminating work of Ramen's waits for.
 func awaitedAgent(work *workv1.ManifestWork) []string {
-	if !kube.Deleting(work) || !controllerutil.ContainsFinalizer(work, wire.FinalizerWork) {
-		return nil
-	}
-
-	_, ofDRPC := ocm.DRPCOf(work)
-	if ofDRPC || work.Labels[wire.LabelCreatedByRamen] == wire.True || work.Annotations[wire.AnnotationDRClusterName] != "" {
-		return []string{work.Namespace}
-	}
-
-	return nil
-}
-
-func pointers[T any](items []T) []*T {
-	all := make([]*T, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-
-	return all
+	return onlyIf(kube.Deleting(work) && controllerutil.ContainsFinalizer(work, wire.FinalizerWork) && ocm.MadeByRamen(work), work.Namespace)
 }

@@ -2,22 +2,20 @@ package drcluster
 
 import (
 	"context"
+	"errors"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
@@ -73,53 +71,46 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	}
 
 	r := &reconciler{client: mgr.GetClient()}
-	clusters := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
-		var requests []ctrl.Request
-
-		for _, name := range r.clustersAffectedBy(ctx, object) {
-			if name != "" {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Name: name}})
-			}
-		}
-
-		return requests
-	})
+	clusters := kube.RouteByName(r.clustersAffectedBy)
 
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&ramen.DRCluster{}).
 		Watches(&ramen.DRPolicy{}, clusters).
-		Watches(&ramen.DRPlacementControl{}, clusters, builder.WithPredicates(failoverChanged())).
-		Watches(&clusterv1.ManagedCluster{}, clusters, builder.WithPredicates(hub.ManagedClusterChanged())).
+		Watches(&ramen.DRPlacementControl{}, clusters, kube.IgnoreUpdatesWhere(sameFailover)).
+		Watches(&clusterv1.ManagedCluster{}, clusters, kube.IgnoreUpdatesWhere(hub.SameManagedCluster)).
 		Watches(&workv1.ManifestWork{}, clusters).
 		Watches(&view.ManagedClusterView{}, clusters).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(r)
 }
 
-func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Object) []string {
+func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Object) ([]string, error) {
 	owner := object.GetAnnotations()[wire.AnnotationDRClusterName]
 	switch object := object.(type) {
 	case *ramen.DRPolicy:
-		return object.Spec.DRClusters
+		return object.Spec.DRClusters, nil
 	case *ramen.DRPlacementControl:
-		clusters := modeClusters(object)
-		if clusterplan.MayNeedAnyMode(object) {
-			clusters = append(clusters, r.policyClusters(ctx, object.Spec.DRPolicyRef.Name)...)
+		if !clusterplan.MayNeedAnyMode(object) {
+			return modeClusters(object), nil
 		}
 
-		return clusters
+		var policy ramen.DRPolicy
+
+		err := r.client.Get(ctx, client.ObjectKey{Name: object.Spec.DRPolicyRef.Name}, &policy, kube.Peek)
+
+		return append(modeClusters(object), policy.Spec.DRClusters...), client.IgnoreNotFound(err)
 	case *workv1.ManifestWork:
 		if object.Name == wire.ClusterConfigWork || object.Name == wire.ClusterWork {
-			return []string{object.Namespace}
+			return []string{object.Namespace}, nil
 		}
 
-		return append(awaitedAgent(object), owner)
+		return append(awaitedAgent(object), owner), nil
 	case *view.ManagedClusterView:
 		if hub.IsClusterInfoView(object) {
 			return r.withPeers(ctx, object.Namespace)
 		}
 
-		return []string{owner}
+		return []string{owner}, nil
 	default:
 		return r.withPeers(ctx, object.GetName())
 	}
@@ -127,53 +118,23 @@ func (r *reconciler) clustersAffectedBy(ctx context.Context, object client.Objec
 
 // withPeers returns a cluster and those whose fences depend on it: its policies' clusters, and the owners of the fences
 // that it runs, which can outlive a policy.
-func (r *reconciler) withPeers(ctx context.Context, cluster string) []string {
-	var (
-		policies ramen.DRPolicyList
-		fences   workv1.ManifestWorkList
-	)
-	r.listNow(ctx, &policies, client.MatchingFields{hub.ByCluster: cluster})
-	r.listNow(ctx, &fences, client.InNamespace(cluster), client.MatchingLabels{wire.LabelFence: wire.LabelFenceValue})
+func (r *reconciler) withPeers(ctx context.Context, cluster string) ([]string, error) {
+	var fences workv1.ManifestWorkList
 
-	names := []string{cluster}
-	for i := range policies.Items {
-		names = append(names, policies.Items[i].Spec.DRClusters...)
-	}
+	policies, policiesErr := hub.PoliciesOf(ctx, r.client, cluster, kube.Peek)
+	fencesErr := r.client.List(ctx, &fences, client.InNamespace(cluster), client.MatchingLabels{wire.LabelFence: wire.LabelFenceValue},
+		kube.Peek)
 
+	names := append(hub.MembersOf(policies), cluster)
 	for i := range fences.Items {
 		names = append(names, fences.Items[i].Annotations[wire.AnnotationDRClusterName])
 	}
 
-	return names
+	return names, errors.Join(policiesErr, fencesErr)
 }
 
-func (r *reconciler) policyClusters(ctx context.Context, name string) []string {
-	var policy ramen.DRPolicy
-
-	err := r.client.Get(ctx, client.ObjectKey{Name: name}, &policy, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if client.IgnoreNotFound(err) != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Reading a DRPolicy to route an event", "policy", name)
-	}
-
-	return policy.Spec.DRClusters
-}
-
-// listNow lists for an event handler, which must not wait for our own writes to reach the cache, and cannot return an error.
-func (r *reconciler) listNow(ctx context.Context, list client.ObjectList, options ...client.ListOption) {
-	options = append(options, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if err := r.client.List(ctx, list, options...); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Listing from the cache to route an event")
-	}
-}
-
-// failoverChanged drops the many updates of a DRPC that no maintenance mode depends on.
-func failoverChanged() predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, _ := e.ObjectOld.(*ramen.DRPlacementControl)
-		after, _ := e.ObjectNew.(*ramen.DRPlacementControl)
-
-		return before.Annotations[wire.AnnotationMaintenanceModes] != after.Annotations[wire.AnnotationMaintenanceModes] ||
-			clusterplan.MayNeedAnyMode(before) != clusterplan.MayNeedAnyMode(after) ||
-			plan.Destination(before) != plan.Destination(after)
-	}}
+// sameFailover holds for the many updates of a DRPC that no maintenance mode depends on.
+func sameFailover(old, updated *ramen.DRPlacementControl) bool {
+	return old.Annotations[wire.AnnotationMaintenanceModes] == updated.Annotations[wire.AnnotationMaintenanceModes] &&
+		clusterplan.MayNeedAnyMode(old) == clusterplan.MayNeedAnyMode(updated) && plan.Destination(old) == plan.Destination(updated)
 }

@@ -2,13 +2,13 @@ package drpc
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
@@ -80,19 +80,9 @@ func (p *scope) findGroup(ctx context.Context) error {
 
 // drpcsWhere returns the cache's own objects: do not change them.
 func (r *reconciler) drpcsWhere(ctx context.Context, where ...client.ListOption) ([]*ramen.DRPlacementControl, error) {
-	var list ramen.DRPlacementControlList
+	drpcs, err := hub.DRPCsWhere(ctx, r.client, where...)
 
-	where = append(where, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if err := r.client.List(ctx, &list, where...); err != nil {
-		return nil, fmt.Errorf("listing DRPCs: %w", err)
-	}
-
-	drpcs := make([]*ramen.DRPlacementControl, len(list.Items))
-	for i := range list.Items {
-		drpcs[i] = &list.Items[i]
-	}
-
-	return drpcs, nil
+	return kube.Pointers(drpcs), err
 }
 
 // profiles names the stores that may hold the application's last primary VRG.

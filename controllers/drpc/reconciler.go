@@ -37,6 +37,7 @@ type reconciler struct {
 
 	client   client.Client
 	observer hub.Observer
+	routers  hub.Routers
 	events   recorder.EventRecorder
 	s3VRGs   *s3VRGJobs
 	views    *viewLoads

@@ -50,6 +50,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		Options:  options,
 		client:   mgr.GetClient(),
 		observer: hub.Observer{Reader: mgr.GetClient()},
+		routers:  hub.Routers{Cache: mgr.GetCache()},
 		events:   mgr.GetEventRecorder("drlatch"),
 		s3VRGs:   newS3VRGJobs(objectstore.Opener{Config: options.Config}),
 	}
@@ -87,18 +88,18 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 
 func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 	b = b.WatchesRawSource(r.s3VRGs).
-		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), ignoreUpdatesWhere(sameDRPC)).
-		Watches(&workv1.ManifestWork{}, r.route(markedDRPC), ignoreUpdatesWhere(sameWork)).
-		Watches(&view.ManagedClusterView{}, r.route(markedDRPC)).
+		Watches(&ramen.DRPlacementControl{}, r.route(r.itselfAndNeighbours), kube.IgnoreUpdatesWhere(sameDRPC)).
+		Watches(&workv1.ManifestWork{}, r.route(r.routers.Marked), kube.IgnoreUpdatesWhere(sameWork)).
+		Watches(&view.ManagedClusterView{}, r.route(r.routers.Marked)).
 		Watches(&clusterv1beta1.Placement{}, r.route(r.placedBy(client.Object.GetName))).
 		Watches(&clusterv1beta1.PlacementDecision{}, r.route(r.placedBy(placementOfDecision))).
-		Watches(&ramen.DRPolicy{}, r.route(r.usingPolicy)).
-		Watches(&ramen.DRCluster{}, r.route(r.onCluster), ignoreUpdatesWhere(sameDRCluster)).
-		Watches(&clusterv1.ManagedCluster{}, r.route(r.onCluster), ignoreUpdatesWhere(sameAvailability)).
+		Watches(&ramen.DRPolicy{}, r.route(r.routers.UsingPolicy)).
+		Watches(&ramen.DRCluster{}, r.route(r.routers.OnCluster), kube.IgnoreUpdatesWhere(sameDRCluster)).
+		Watches(&clusterv1.ManagedCluster{}, r.route(r.routers.OnCluster), kube.IgnoreUpdatesWhere(hub.SameManagedCluster)).
 		Watches(&corev1.ConfigMap{}, r.route(r.configuredBy))
 
 	for _, kind := range r.Courier.Kinds() {
-		b = b.Watches(kind, r.route(markedDRPC))
+		b = b.Watches(kind, r.route(r.routers.Marked))
 	}
 
 	if r.observer.ServesRules {

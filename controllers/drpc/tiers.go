@@ -51,22 +51,20 @@ func (p *scope) findTiers(ctx context.Context) error {
 	return failure
 }
 
-// waitingTiers names the DRPCs that may be waiting for this one to start, or to stop.
-func (r *reconciler) waitingTiers(ctx context.Context, drpc *ramen.DRPlacementControl) []client.ObjectKey {
+// relocatingEarlierTiers names the DRPCs that may be waiting for this one to stop.
+func (r *reconciler) relocatingEarlierTiers(ctx context.Context, drpc *ramen.DRPlacementControl) []client.ObjectKey {
 	earlier, _ := tiers.After(drpc)
-	relocating := slices.DeleteFunc(earlier, func(key tiers.Key) bool {
+
+	return slices.DeleteFunc(earlier, func(key tiers.Key) bool {
 		other, _ := r.cachedDRPC(ctx, key)
 
 		return other == nil || !plan.UnderWay(other, ramen.ActionRelocate)
 	})
-
-	return append(relocating, r.keysWhere(ctx, client.MatchingFields{byEarlierTier: tiers.KeyOf(drpc).String()})...)
 }
 
 // cachedDRPC returns the cache's own object, or nil: do not change it.
 func (r *reconciler) cachedDRPC(ctx context.Context, key client.ObjectKey) (*ramen.DRPlacementControl, error) {
-	return kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name,
-		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+	return kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name, kube.Peek)
 }
 
 func earlierTiers(drpc *ramen.DRPlacementControl) []string {

@@ -102,10 +102,7 @@ func everyView(*view.ManagedClusterView) bool { return true }
 // deleteViews deletes those of a DRPC's views that match. One that the cache has yet to show brings another reconcile.
 func (r *reconciler) deleteViews(ctx context.Context, drpc client.ObjectKey, match func(*view.ManagedClusterView) bool) error {
 	var views view.ManagedClusterViewList
-
-	err := r.client.List(ctx, &views, client.MatchingFields{hub.ByDRPC: drpc.String()},
-		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-	if err != nil {
+	if err := r.client.List(ctx, &views, client.MatchingFields{hub.ByDRPC: drpc.String()}, kube.Peek); err != nil {
 		return fmt.Errorf("listing the DRPC's views: %w", err)
 	}
 

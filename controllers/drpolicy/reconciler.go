@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -31,7 +30,7 @@ type reconciler struct {
 // Setup adds the reconciler to a manager that has hub.ClusterInfoIndex and hub.PolicyIndexes.
 func Setup(mgr ctrl.Manager) error {
 	r := &reconciler{client: mgr.GetClient()}
-	policies := handler.EnqueueRequestsFromMapFunc(r.policiesAffectedBy)
+	policies := kube.RouteByName(r.policiesAffectedBy)
 	onlyDeletion := predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
@@ -41,18 +40,18 @@ func Setup(mgr ctrl.Manager) error {
 		For(&ramen.DRPolicy{}).
 		Watches(&ramen.DRPolicy{}, policies).
 		Watches(&ramen.DRCluster{}, policies).
-		Watches(&clusterv1.ManagedCluster{}, policies, builder.WithPredicates(hub.ManagedClusterChanged())).
+		Watches(&clusterv1.ManagedCluster{}, policies, kube.IgnoreUpdatesWhere(hub.SameManagedCluster)).
 		Watches(&view.ManagedClusterView{}, policies).
 		Watches(&ramen.DRPlacementControl{}, policies, builder.WithPredicates(onlyDeletion)).
 		Complete(r)
 }
 
-func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Object) []ctrl.Request {
+func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Object) (names []string, err error) {
 	var clusters []string
 
 	switch object := object.(type) {
 	case *ramen.DRPlacementControl:
-		return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.Spec.DRPolicyRef.Name}}}
+		return []string{object.Spec.DRPolicyRef.Name}, nil
 	case *ramen.DRPolicy:
 		clusters = object.Spec.DRClusters
 	case *view.ManagedClusterView:
@@ -63,23 +62,16 @@ func (r *reconciler) policiesAffectedBy(ctx context.Context, object client.Objec
 		clusters = []string{object.GetName()}
 	}
 
-	var requests []ctrl.Request
-
 	for _, cluster := range clusters {
-		var policies ramen.DRPolicyList
-
-		err := r.client.List(ctx, &policies, client.MatchingFields{hub.ByCluster: cluster},
-			client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
-		if err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Listing a cluster's DRPolicies", "cluster", cluster)
+		policies, listErr := hub.PoliciesOf(ctx, r.client, cluster, kube.Peek)
+		for i := range policies {
+			names = append(names, policies[i].Name)
 		}
 
-		for i := range policies.Items {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&policies.Items[i])})
-		}
+		err = errors.Join(err, listErr)
 	}
 
-	return requests
+	return names, err
 }
 
 // Reconcile brings one policy's metadata and status up to date.
@@ -94,7 +86,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 func (r *reconciler) update(ctx context.Context, policy *ramen.DRPolicy) error {
 	if kube.Deleting(policy) {
-		drpcs, err := hub.DRPCsOf(ctx, r.client, policy.Name)
+		drpcs, err := hub.DRPCsWhere(ctx, r.client, client.MatchingFields{hub.ByPolicy: policy.Name})
 		if err != nil {
 			return err
 		}

@@ -35,10 +35,7 @@ const (
 	firstRetry, longestRetry = 200 * time.Millisecond, 5 * time.Minute
 )
 
-type (
-	drpc  = *ramen.DRPlacementControl
-	queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-)
+type drpc = *ramen.DRPlacementControl
 
 type reconciler struct {
 	// client has no cache. An informer that could not list the records would keep the whole replica from being ready.
@@ -87,9 +84,9 @@ func Setup(mgr ctrl.Manager, retention record.Retention) error {
 // handler shows the journals every state of a DRPC. A reconcile would see only the latest, and miss the short waits.
 func (r *reconciler) handler() handler.TypedEventHandler[drpc, reconcile.Request] {
 	return handler.TypedFuncs[drpc, reconcile.Request]{
-		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[drpc], q queue) { r.observe(e.Object, false, q) },
-		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[drpc], q queue) { r.observe(e.Object, true, q) },
-		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[drpc], q queue) {
+		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[drpc], q kube.Queue) { r.observe(e.Object, false, q) },
+		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[drpc], q kube.Queue) { r.observe(e.Object, true, q) },
+		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[drpc], q kube.Queue) {
 			// A watch that was cut can report a deletion and a creation as one update.
 			if e.ObjectOld.UID != e.ObjectNew.UID {
 				r.observe(e.ObjectOld, true, q)
@@ -100,7 +97,7 @@ func (r *reconciler) handler() handler.TypedEventHandler[drpc, reconcile.Request
 	}
 }
 
-func (r *reconciler) observe(object drpc, gone bool, q queue) {
+func (r *reconciler) observe(object drpc, gone bool, q kube.Queue) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 

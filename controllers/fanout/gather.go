@@ -22,7 +22,7 @@ func (r *reconciler) gather(ctx context.Context, name string) (*clusterplan.Deli
 	cluster, clusterErr := kube.GetOrNil[ramen.DRCluster](ctx, r.client, "", name)
 	work, workErr := kube.GetOrNil[workv1.ManifestWork](ctx, r.client, name, wire.ClusterWork)
 	policies, policiesErr := hub.PoliciesOf(ctx, r.client, name)
-	members, membersErr := findClusters(ctx, r.client, membersOf(policies))
+	members, membersErr := findClusters(ctx, r.client, hub.MembersOf(policies))
 	held, heldErr := r.distributor.Held(ctx, name)
 	info, infoErr := hub.ReadClusterInfo(ctx, r.client, name)
 	subscriptions, subscriptionsErr := r.hubSubscriptions(ctx)
@@ -53,15 +53,6 @@ func (r *reconciler) shippableConfig(ctx context.Context) (*ramenconfig.Config, 
 	}
 
 	return config, nil
-}
-
-func membersOf(policies []ramen.DRPolicy) []string {
-	var members []string
-	for i := range policies {
-		members = append(members, policies[i].Spec.DRClusters...)
-	}
-
-	return ramenconfig.Union(members)
 }
 
 // findClusters returns those of the named DRClusters that exist. They share their fields with the cache's own.

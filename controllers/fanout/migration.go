@@ -162,8 +162,7 @@ func (m *migrationReconciler) gatherAnswers(ctx context.Context, s *migrationSco
 // listOwned does not wait for our own writes to reach the cache, which would slow a mass failover. A write that is based on
 // a stale work fails its optimistic lock.
 func (m *migrationReconciler) listOwned(ctx context.Context, drpc client.Object, list client.ObjectList, where ...client.ListOption) error {
-	return m.client.List(ctx, list, append(where, client.MatchingFields{hub.ByDRPC: client.ObjectKeyFromObject(drpc).String()},
-		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)...)
+	return m.client.List(ctx, list, append(where, client.MatchingFields{hub.ByDRPC: client.ObjectKeyFromObject(drpc).String()}, kube.Peek)...)
 }
 
 // advance takes the next step if it can, and says what the application is doing.

@@ -7,25 +7,23 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/drlatch/drlatch/internal/clusterplan"
+	"github.com/drlatch/drlatch/internal/kube"
 )
 
 // progressDelay gathers the steps of many applications into one write of a DRCluster's status.
 const progressDelay = 500 * time.Millisecond
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
 // queueSource lets one controller add to another's queue. Until that controller starts, requests are dropped: it then
 // reconciles everything anyway.
 type queueSource struct {
-	queue atomic.Pointer[queue]
+	queue atomic.Pointer[kube.Queue]
 }
 
-func (s *queueSource) Start(_ context.Context, q queue) error {
+func (s *queueSource) Start(_ context.Context, q kube.Queue) error {
 	s.queue.Store(&q)
 
 	return nil

@@ -12,8 +12,8 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
@@ -76,48 +76,47 @@ func Setup(mgr ctrl.Manager, options Options) error {
 }
 
 func setupClusters(mgr ctrl.Manager, r *reconciler, w *watcher) error {
-	onSpec := builder.WithPredicates(specChanged)
+	onSpec := kube.IgnoreUpdatesWhere(sameSpec)
 
 	b := ctrl.NewControllerManagedBy(mgr).Named("fanout").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&ramen.DRCluster{}).
-		Watches(&ramen.DRCluster{}, toClusters(w.peers), onSpec).
-		Watches(&ramen.DRPolicy{}, toClusters(members), onSpec).
-		Watches(&corev1.ConfigMap{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(isHubConfig))).
-		Watches(&corev1.Secret{}, toClusters(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(mayHoldS3Keys))).
-		Watches(&clusterv1.ManagedCluster{}, toClusters(w.managedCluster), builder.WithPredicates(availabilityChanged)).
-		Watches(&workv1.ManifestWork{}, toClusters(w.workOwner)).
+		Watches(&ramen.DRCluster{}, kube.RouteByName(w.peers), onSpec).
+		Watches(&ramen.DRPolicy{}, kube.RouteByName(members), onSpec).
+		Watches(&corev1.ConfigMap{}, kube.RouteByName(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(isHubConfig))).
+		Watches(&corev1.Secret{}, kube.RouteByName(w.all), builder.WithPredicates(predicate.NewPredicateFuncs(mayHoldS3Keys))).
+		Watches(&clusterv1.ManagedCluster{}, kube.RouteByName(w.managedCluster), kube.IgnoreUpdatesWhere(hub.SameManagedCluster)).
+		Watches(&workv1.ManifestWork{}, kube.RouteByName(w.workOwner)).
 		Watches(&workv1.ManifestWork{}, w.indexHandler(), onSpec).
 		Watches(&view.ManagedClusterView{}, w.indexHandler()).
-		Watches(&view.ManagedClusterView{}, toClusters(olmViewCluster)).
+		Watches(&view.ManagedClusterView{}, kube.RouteByName(olmViewCluster)).
 		WatchesRawSource(&w.progress.clusters).
 		WatchesRawSource(r.probes)
 	for _, kind := range r.distributor.Kinds() {
-		b = b.Watches(kind, toClusters(r.distributor.ClustersFor))
+		b = b.Watches(kind, kube.RouteByName(r.distributor.ClustersFor))
 	}
 
 	if r.subscriptions != nil {
-		b = b.WatchesRawSource(ctrlsource.Kind(r.subscriptions, newSubscription(), toClusters(w.all)))
+		b = b.WatchesRawSource(ctrlsource.Kind(r.subscriptions, client.Object(kube.NewUnstructured(subscriptionKind)), kube.RouteByName(w.all)))
 	}
 
 	if r.servesAddOns {
-		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, toClusters(addOnCluster), onSpec)
+		b = b.Watches(&addonv1alpha1.ManagedClusterAddOn{}, kube.RouteByName(addOnCluster), onSpec)
 	}
 
 	return b.Complete(r)
 }
 
 func setupMigrations(mgr ctrl.Manager, m *migrationReconciler, w *watcher) error {
-	onSpec := builder.WithPredicates(specChanged)
+	drpcs, onSpec := hub.Routers{Cache: mgr.GetCache()}, kube.IgnoreUpdatesWhere(sameSpec)
 
 	return ctrl.NewControllerManagedBy(mgr).Named("s3-profile-change").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&ramen.DRPlacementControl{}, builder.WithPredicates(predicate.NewPredicateFuncs(w.mayBeMigrating))).
-		Watches(&ramen.DRCluster{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfCluster), onSpec).
-		Watches(&ramen.DRPolicy{}, handler.EnqueueRequestsFromMapFunc(w.drpcsOfPolicy), onSpec).
-		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC), builder.WithPredicates(w.vrgChanged())).
-		Watches(&view.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(ownerDRPC),
-			builder.WithPredicates(predicate.NewPredicateFuncs(w.ownerIsMigrating))).
+		Watches(&ramen.DRCluster{}, kube.Route(drpcs.OnCluster), onSpec).
+		Watches(&ramen.DRPolicy{}, kube.Route(drpcs.UsingPolicy), onSpec).
+		Watches(&workv1.ManifestWork{}, kube.Route(drpcs.Marked), kube.IgnoreUpdatesWhere(w.sameProfiles)).
+		Watches(&view.ManagedClusterView{}, kube.Route(drpcs.Marked), builder.WithPredicates(predicate.NewPredicateFuncs(w.ownerIsMigrating))).
 		WatchesRawSource(&w.progress.drpcs).
 		WatchesRawSource(m.copies).
 		Complete(m)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -18,17 +17,10 @@ import (
 
 var subscriptionKind = schema.GroupVersionKind{Group: "operators.coreos.com", Version: "v1alpha1", Kind: "Subscription"}
 
-func newSubscription() client.Object {
-	subscription := &unstructured.Unstructured{}
-	subscription.SetGroupVersionKind(subscriptionKind)
-
-	return subscription
-}
-
 // addSubscriptionCache returns nil on a hub without OLM. The manager's own cache would watch Subscriptions in every
 // namespace, and cannot be told to limit a kind that may not exist.
 func addSubscriptionCache(mgr ctrl.Manager, ramenNamespace string) (cache.Cache, error) {
-	if served, err := kube.Serves(mgr.GetClient(), newSubscription()); !served {
+	if served, err := kube.Serves(mgr.GetClient(), kube.NewUnstructured(subscriptionKind)); !served {
 		return nil, err
 	}
 
@@ -48,11 +40,8 @@ func (r *reconciler) hubSubscriptions(ctx context.Context) ([]clusterplan.Subscr
 		return nil, nil
 	}
 
-	var stored unstructured.UnstructuredList
-
-	stored.SetGroupVersionKind(subscriptionKind.GroupVersion().WithKind(subscriptionKind.Kind + "List"))
-
-	if err := r.subscriptions.List(ctx, &stored); err != nil {
+	stored := kube.NewUnstructuredList(subscriptionKind)
+	if err := r.subscriptions.List(ctx, stored); err != nil {
 		return nil, fmt.Errorf("listing the hub's Subscriptions: %w", err)
 	}
 

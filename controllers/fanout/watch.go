@@ -6,12 +6,9 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -27,22 +24,6 @@ type watcher struct {
 	cache        client.Reader
 	profileIndex *profileIndex
 	progress     *progress
-}
-
-func toClusters(clustersFor func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		clusters, err := clustersFor(ctx, object)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Finding the clusters that an object concerns", "object", client.ObjectKeyFromObject(object))
-		}
-
-		requests := make([]reconcile.Request, len(clusters))
-		for i, cluster := range clusters {
-			requests[i].Name = cluster
-		}
-
-		return requests
-	})
 }
 
 func (w *watcher) all(ctx context.Context, _ client.Object) ([]string, error) {
@@ -61,7 +42,7 @@ func (w *watcher) all(ctx context.Context, _ client.Object) ([]string, error) {
 func (w *watcher) peers(ctx context.Context, cluster client.Object) ([]string, error) {
 	policies, err := hub.PoliciesOf(ctx, w.cache, cluster.GetName())
 
-	return membersOf(policies), err
+	return hub.MembersOf(policies), err
 }
 
 func members(_ context.Context, object client.Object) ([]string, error) {
@@ -114,31 +95,20 @@ func (w *watcher) workOwner(ctx context.Context, work client.Object) ([]string, 
 
 // indexHandler keeps the profile index up to date with works or with views.
 func (w *watcher) indexHandler() handler.EventHandler {
-	record := func(q queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
+	record := func(q kube.Queue, object client.Object, vrgs []ramenconfig.VRGProfiles) {
 		if w.profileIndex.record(object.GetNamespace(), sourceOf(object), vrgs) {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}})
 		}
 	}
 
 	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { record(q, e.Object, vrgsOf(e.Object)) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { record(q, e.ObjectNew, vrgsOf(e.ObjectNew)) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { record(q, e.Object, nil) },
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q kube.Queue) { record(q, e.Object, vrgsOf(e.Object)) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q kube.Queue) {
+			record(q, e.ObjectNew, vrgsOf(e.ObjectNew))
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q kube.Queue) { record(q, e.Object, nil) },
 	}
 }
-
-// specChanged also passes an object that was deleted and made again while the watch was down. That arrives as an
-// update, perhaps at the same generation.
-var specChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
-}}
-
-var availabilityChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, _ := e.ObjectOld.(*clusterv1.ManagedCluster)
-	after, _ := e.ObjectNew.(*clusterv1.ManagedCluster)
-
-	return ocm.Available(before) != ocm.Available(after)
-}}
 
 func isDeleting(object client.Object) bool { return kube.Deleting(object) }
 
@@ -161,46 +131,9 @@ func (w *watcher) ownerIsMigrating(object client.Object) bool {
 	return ok && w.progress.isMigrating(drpc)
 }
 
-// vrgChanged passes a work that is new, that names other profiles than it did, or whose application is migrating.
-func (w *watcher) vrgChanged() predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return w.ownerIsMigrating(e.ObjectNew) ||
-			specChanged.Update(e) && !slices.Equal(profilesIn(vrgsOf(e.ObjectOld)), profilesIn(vrgsOf(e.ObjectNew)))
-	}}
-}
+func sameSpec(old, updated client.Object) bool { return old.GetGeneration() == updated.GetGeneration() }
 
-func ownerDRPC(_ context.Context, object client.Object) []reconcile.Request {
-	if drpc, ok := ocm.DRPCOf(object); ok {
-		return []reconcile.Request{{NamespacedName: drpc}}
-	}
-
-	return nil
-}
-
-func (w *watcher) drpcsOfCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
-	policies, err := hub.PoliciesOf(ctx, w.cache, cluster.GetName())
-	if err != nil {
-		log.FromContext(ctx).Error(err, "Finding the applications of a cluster", "cluster", cluster.GetName())
-	}
-
-	var requests []reconcile.Request
-	for i := range policies {
-		requests = append(requests, w.drpcsOfPolicy(ctx, &policies[i])...)
-	}
-
-	return requests
-}
-
-func (w *watcher) drpcsOfPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
-	drpcs, err := hub.DRPCsOf(ctx, w.cache, policy.GetName())
-	if err != nil {
-		log.FromContext(ctx).Error(err, "Finding the applications of a policy", "policy", policy.GetName())
-	}
-
-	requests := make([]reconcile.Request, len(drpcs))
-	for i := range drpcs {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&drpcs[i])
-	}
-
-	return requests
+// sameProfiles reports whether a work names the profiles that it did, and its application is not migrating.
+func (w *watcher) sameProfiles(old, updated client.Object) bool {
+	return !w.ownerIsMigrating(updated) && (sameSpec(old, updated) || slices.Equal(profilesIn(vrgsOf(old)), profilesIn(vrgsOf(updated))))
 }

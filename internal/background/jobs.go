@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/drlatch/drlatch/internal/kube"
 )
 
 const (
@@ -36,7 +36,7 @@ type Jobs[In, Out any] struct {
 	Priority int
 
 	mu      sync.Mutex
-	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
+	queue   kube.Queue
 	slots   chan struct{}
 	running map[client.ObjectKey]*job[In, Out]
 }
@@ -56,7 +56,7 @@ type job[In, Out any] struct {
 }
 
 // Start implements source.Source. Every job ends with the context.
-func (j *Jobs[In, Out]) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+func (j *Jobs[In, Out]) Start(ctx context.Context, queue kube.Queue) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 
@@ -177,14 +177,7 @@ func (j *Jobs[In, Out]) record(key client.ObjectKey, job *job[In, Out], result R
 	job.result = result
 	j.mu.Unlock()
 
-	if unchanged {
-		return
-	}
-
-	request := reconcile.Request{NamespacedName: key}
-	if queue, ok := j.queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
-		queue.AddWithOpts(priorityqueue.AddOpts{Priority: &j.Priority}, request)
-	} else {
-		j.queue.Add(request)
+	if !unchanged {
+		kube.Enqueue(j.queue, reconcile.Request{NamespacedName: key}, j.Priority)
 	}
 }

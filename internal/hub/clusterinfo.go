@@ -9,8 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -56,21 +54,12 @@ func ReadClusterInfo(ctx context.Context, c client.Reader, name string) (*Manage
 	return &ManagedClusterInfo{Name: name, Cluster: cluster, Views: views.Items}, nil
 }
 
-// ManagedClusterChanged passes the updates of a ManagedCluster that a ManagedClusterInfo can show.
-func ManagedClusterChanged() predicate.Predicate {
-	type summary struct {
-		id        string
-		available bool
-	}
+// SameManagedCluster reports whether an update changes nothing that a reconciler reads of a ManagedCluster.
+func SameManagedCluster(old, updated *clusterv1.ManagedCluster) bool {
+	oldID, _ := (&ManagedClusterInfo{Cluster: old}).ID()
+	newID, _ := (&ManagedClusterInfo{Cluster: updated}).ID()
 
-	summarize := func(object client.Object) summary {
-		cluster, _ := object.(*clusterv1.ManagedCluster)
-		id, _ := (&ManagedClusterInfo{Cluster: cluster}).ID()
-
-		return summary{id, ocm.Available(cluster)}
-	}
-
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return summarize(e.ObjectOld) != summarize(e.ObjectNew) }}
+	return oldID == newID && ocm.Available(old) == ocm.Available(updated)
 }
 
 // ID returns the identity by which peerClasses know the cluster.

@@ -97,7 +97,7 @@ func (a *Application) findDecisions(ctx context.Context, placement *clusterv1bet
 	var list clusterv1beta1.PlacementDecisionList
 
 	err := a.observer.Reader.List(ctx, &list, client.InNamespace(placement.Namespace), client.MatchingFields{ByPlacement: placement.Name},
-		client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency)
+		kube.Peek)
 	if err != nil {
 		return nil, fmt.Errorf("listing the decisions of Placement %s: %w", placement.Name, err)
 	}

@@ -52,21 +52,6 @@ func Delete(ctx context.Context, c client.Client, object client.Object) error {
 	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
 }
 
-// GetOrNil gets an object, and returns nil if there is none.
-func GetOrNil[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, c client.Reader, namespace, name string, opts ...client.GetOption) (P, error) {
-	object := P(new(T))
-
-	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object, opts...)
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-
-	return object, nil
-}
-
 // Deleting reports whether the object is waiting for its finalizers.
 func Deleting(object metav1.Object) bool {
 	return object.GetDeletionTimestamp() != nil

@@ -30,3 +30,11 @@ func DRPCOf(object metav1.Object) (client.ObjectKey, bool) {
 func DRClusterAnnotations(cluster string) map[string]string {
 	return map[string]string{wire.AnnotationDRClusterName: cluster}
 }
+
+// MadeByRamen reports whether either hub has marked an object. Older releases of Ramen set no label, so the annotations
+// count too.
+func MadeByRamen(object metav1.Object) bool {
+	_, ofDRPC := DRPCOf(object)
+
+	return ofDRPC || object.GetLabels()[wire.LabelCreatedByRamen] == wire.True || object.GetAnnotations()[wire.AnnotationDRClusterName] != ""
+}

@@ -25,10 +25,7 @@ func TrimWork(work *workv1.ManifestWork) {
 
 // isRamenWork looks at names too, since older releases of Ramen mark no work. Anyone's work may hold a VRG.
 func isRamenWork(work *workv1.ManifestWork) bool {
-	_, ofApplication := DRPCOf(work)
-
-	return ofApplication || work.Labels[wire.LabelCreatedByRamen] != "" || work.Annotations[wire.AnnotationDRClusterName] != "" ||
-		work.Name == wire.ClusterWork || work.Name == wire.ClusterConfigWork ||
+	return MadeByRamen(work) || work.Name == wire.ClusterWork || work.Name == wire.ClusterConfigWork ||
 		slices.ContainsFunc([]string{"-vrg-mw", "-ns-mw", "-recipe-mw", "-nf-mw", "-mmode-mw", "-secret-mw"}, func(suffix string) bool {
 			return strings.HasSuffix(work.Name, suffix)
 		}) ||

@@ -92,7 +92,7 @@ func (c *collection) ownedBy(drpcs []unstructured.Unstructured) filter {
 			return keys[owner] || wholeHub
 		}
 
-		return object.GetLabels()[wire.LabelCreatedByRamen] == wire.True || object.GetAnnotations()[wire.AnnotationDRClusterName] != ""
+		return ocm.MadeByRamen(object)
 	}
 }
 
