@@ -19,6 +19,12 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(shell pwd -P | cksum | 
 export VERSION
 export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Version=$(VERSION)
 
+# kubectl's flags import kustomize. Where cgo is on, its support for Go plugins makes the linker keep 20 MB of unused code.
+TAGS := -tags=kustomize_disable_go_plugin_support
+
+# A lazier collector and stripped binaries save CPU; `make lint` runs vet.
+GO_TEST := GOGC=300 go test $(TAGS) -vet=off -ldflags='-s -w'
+
 .DELETE_ON_ERROR:
 .PHONY: help build demo sandbox test test-unit compat compat-api race conformance soak bench
 .PHONY: lint generate check-generated dist try-install image clean
@@ -26,9 +32,8 @@ export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Ve
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-# kubectl's flags import kustomize. Where cgo is on, its support for Go plugins makes the linker keep 20 MB of unused code.
 build: ## Build bin/drlatch
-	go build -tags kustomize_disable_go_plugin_support -ldflags '$(GO_LDFLAGS)' -o bin/drlatch ./cmd/drlatch
+	go build $(TAGS) -ldflags '$(GO_LDFLAGS)' -o bin/drlatch ./cmd/drlatch
 
 demo sandbox: %:
 	@go build -buildvcs=false -ldflags '-s -w' -o bin/tour ./test/sandbox/tour
@@ -37,17 +42,17 @@ demo: ## Take a checked tour of the product, against real API servers
 sandbox: ## Run a hub and two managed clusters until Ctrl-C
 
 # Go's test cache cannot see the binary that the sandbox runs, hence -count=1. End-to-end tests spend much of their
-# time waiting, so two packages run at once. A lazier collector and stripped binaries save CPU; `make lint` runs vet.
+# time waiting, so two packages run at once.
 test: ## Run every test
-	GOGC=300 go test -count=1 -timeout=60m -p=2 -vet=off -ldflags='-s -w' $(PACKAGES)
+	$(GO_TEST) -count=1 -timeout=60m -p=2 $(PACKAGES)
 
 test-unit: ## Run the tests that need no API server
-	GOGC=300 go test -vet=off -ldflags='-s -w' -skip=SeaweedFS $$(hack/unit-packages.sh)
+	$(GO_TEST) -skip=SeaweedFS $$(hack/unit-packages.sh)
 
 compat: COMPAT := ./test/compat/...
 compat-api: COMPAT := ./test/compat/surface
 compat compat-api: $(RELEASE_DIR)/bin/exports
-	DRLATCH_RELEASE="$(abspath $(RELEASE_DIR))" go test -count=1 -vet=off -ldflags='-s -w' $(COMPAT)
+	DRLATCH_RELEASE="$(abspath $(RELEASE_DIR))" $(GO_TEST) -count=1 $(COMPAT)
 compat: ## Check an upgrade from the last release, and compat-api
 compat-api: ## Check that no exported name, command, flag or chart value of the last release has gone
 
@@ -55,7 +60,7 @@ race: ## Run every test, and drlatch itself, under the race detector
 	GOFLAGS=-race go test -count=1 -timeout=60m -p=2 -vet=off $(PACKAGES)
 
 conformance: ## Run the conformance suite against Ramen's real operator and OCM's real work agent
-	GOGC=300 go test -count=1 -timeout=60m -vet=off -ldflags='-s -w' -v ./test/e2e/conformance -real $(TESTFLAGS)
+	$(GO_TEST) -count=1 -timeout=60m -v ./test/e2e/conformance -real $(TESTFLAGS)
 
 soak: ## Run the long set of fault tests
 	DRLATCH_SOAK=1 go test -count=1 -timeout=60m ./test/e2e/faults ./test/e2e/conformance
