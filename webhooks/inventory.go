@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -127,10 +126,7 @@ func (s *inventorySyncer) exampleOf(kind rules.Kind) client.Object {
 		return object
 	}
 
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind.GroupVersionKind)
-
-	return object
+	return kube.NewUnstructured(kind.GroupVersionKind)
 }
 
 func (s *inventorySyncer) watch(

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/drlatch/drlatch/internal/bounded"
 )
@@ -42,4 +43,9 @@ func Set(list *[]metav1.Condition, generation int64, now time.Time, condition me
 	// The API server stores whole seconds, and a finer time would differ from the stored one for ever.
 	condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
 	meta.SetStatusCondition(list, condition)
+}
+
+// Find returns the zero condition for one that is missing.
+func Find(list []metav1.Condition, conditionType string) metav1.Condition {
+	return ptr.Deref(meta.FindStatusCondition(list, conditionType), metav1.Condition{})
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
 )
@@ -73,14 +74,14 @@ func (s scrape) drpcGauge(desc *prometheus.Desc, drpc *ramen.DRPlacementControl,
 func (s scrape) cluster(cluster *ramen.DRCluster) {
 	const kind = "DRCluster"
 
-	conditions := cluster.Status.Conditions
-	cidrs := conditionOf(conditions, ramen.DRClusterConditionTypeCIDRsValidated)
+	stored := cluster.Status.Conditions
+	cidrs := conditions.Find(stored, ramen.DRClusterConditionTypeCIDRsValidated)
 	s.gauge(invalidCIDRs, oneIf(cidrs.Status == metav1.ConditionFalse), kind, cluster.Name)
 	s.gauge(undetectedCIDRs, oneIf(cidrs.Reason == ramen.ReasonUndetectedCIDRsFound), kind, cluster.Name)
 
-	delivered := conditionOf(conditions, wire.ConditionS3ProfilesDelivered)
+	delivered := conditions.Find(stored, wire.ConditionS3ProfilesDelivered)
 	s.gauge(undelivered, oneIf(delivered.Status != metav1.ConditionTrue && delivered.Reason != wire.ReasonDistributionOff), kind, cluster.Name)
-	s.gauge(storeUnreachable, oneIf(meta.IsStatusConditionFalse(conditions, wire.ConditionS3Reachable)),
+	s.gauge(storeUnreachable, oneIf(meta.IsStatusConditionFalse(stored, wire.ConditionS3Reachable)),
 		kind, cluster.Name, cluster.Spec.S3ProfileName)
 }
 
@@ -112,24 +113,24 @@ func (s scrape) policies(policies []ramen.DRPolicy) map[string]*ramen.DRPolicy {
 }
 
 func (s scrape) application(drpc *ramen.DRPlacementControl) {
-	conditions := drpc.Status.Conditions
-	s.drpcGauge(protection, drpc, oneIf(meta.IsStatusConditionTrue(conditions, ramen.ConditionProtected)))
+	stored := drpc.Status.Conditions
+	s.drpcGauge(protection, drpc, oneIf(meta.IsStatusConditionTrue(stored, ramen.ConditionProtected)))
 	s.drpcGauge(grouping, drpc, oneIf(drpc.Annotations[wire.AnnotationConsistencyGroups] == wire.True))
 	s.drpcGauge(progression, drpc, oneIf(drpc.Status.Progression == ramen.ProgressionWaitOnUserToCleanUp),
 		string(ramen.ProgressionWaitOnUserToCleanUp))
 
 	if drpc.Labels[wire.LabelGlobalGroup] != "" {
-		s.drpcGauge(consensus, drpc, oneIf(!meta.IsStatusConditionFalse(conditions, ramen.ConditionGlobalAction)))
+		s.drpcGauge(consensus, drpc, oneIf(!meta.IsStatusConditionFalse(stored, ramen.ConditionGlobalAction)))
 	}
 
-	reason := conditionOf(conditions, wire.ConditionPeerClassesCurrent).Reason
+	reason := conditions.Find(stored, wire.ConditionPeerClassesCurrent).Reason
 	s.drpcGauge(schemeLatched, drpc, oneIf(reason == wire.ReasonSchemeLatched))
 	s.drpcGauge(classesUnusable, drpc, oneIf(slices.Contains([]string{wire.ReasonStaleIdentifiers, wire.ReasonClassNotOffered}, reason)))
 }
 
 // sync reports an application that should have synced and never has as synced at time 0, so that it counts as late.
 func (s scrape) sync(drpc *ramen.DRPlacementControl, regional *ramen.DRPolicy) {
-	if regional == nil || conditionOf(drpc.Status.Conditions, ramen.ConditionProtected).Reason == wire.ReasonNoPVCs {
+	if regional == nil || conditions.Find(drpc.Status.Conditions, ramen.ConditionProtected).Reason == wire.ReasonNoPVCs {
 		return
 	}
 
@@ -163,7 +164,7 @@ func (s scrape) recovery(drpc *ramen.DRPlacementControl) {
 		return
 	}
 
-	took := conditionOf(status.Conditions, ramen.ConditionAvailable).LastTransitionTime.Sub(status.ActionStartTime.Time)
+	took := conditions.Find(status.Conditions, ramen.ConditionAvailable).LastTransitionTime.Sub(status.ActionStartTime.Time)
 	if status.ActionDuration != nil {
 		took = min(took, status.ActionDuration.Duration)
 	}
@@ -177,7 +178,7 @@ func (s scrape) totals(drpcs []ramen.DRPlacementControl) {
 	var discovered, failovers, relocations int
 
 	for i := range drpcs {
-		if namespaces := drpcs[i].Spec.ProtectedNamespaces; namespaces != nil && len(*namespaces) > 0 {
+		if plan.Discovered(&drpcs[i]) {
 			discovered++
 		}
 
@@ -191,15 +192,6 @@ func (s scrape) totals(drpcs []ramen.DRPlacementControl) {
 	s.gauge(protectedApps, float64(len(drpcs)-discovered), "managed")
 	s.gauge(actions, float64(failovers), "failover")
 	s.gauge(actions, float64(relocations), "relocate")
-}
-
-// conditionOf returns the zero condition for one that is missing.
-func conditionOf(conditions []metav1.Condition, conditionType string) metav1.Condition {
-	if condition := meta.FindStatusCondition(conditions, conditionType); condition != nil {
-		return *condition
-	}
-
-	return metav1.Condition{}
 }
 
 func oneIf(condition bool) float64 {

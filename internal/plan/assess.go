@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -76,7 +75,7 @@ func Assess(observation Observation) Assessment {
 
 // WithoutDestination returns the VolSync PVCs in the peer's last report that this cluster does not receive.
 func (s *ClusterState) WithoutDestination(peer *ClusterState) []string {
-	return withoutDestination(cmp.Or(peer.ObservedVRG, peer.StaleVRG), s.ObservedVRG)
+	return withoutDestination(peer.LastSeenVRG(), s.ObservedVRG)
 }
 
 // workloadCluster is where a failover would move the workload from.

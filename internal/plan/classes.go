@@ -27,7 +27,12 @@ func (p *planner) classOf(cluster *ClusterState, report *ramen.VolumeReplication
 		return ""
 	}
 
-	return ptr.Deref(viewed.Spec.StorageClassName, viewed.Annotations[corev1.BetaStorageClassAnnotation])
+	return ClassOfPVC(viewed)
+}
+
+// ClassOfPVC returns a PVC's StorageClass, or "".
+func ClassOfPVC(pvc *corev1.PersistentVolumeClaim) string {
+	return ptr.Deref(pvc.Spec.StorageClassName, pvc.Annotations[corev1.BetaStorageClassAnnotation])
 }
 
 // classesInUse returns the classes of the application's PVCs. A primary that is stalled on a stale identifier lists no
@@ -38,7 +43,7 @@ func (p *planner) classesInUse() []string {
 	primary := p.primaryCluster()
 
 	for _, cluster := range p.clusters {
-		report := cmp.Or(cluster.ObservedVRG, cluster.StaleVRG)
+		report := cluster.LastSeenVRG()
 		if report == nil || primary != nil && primary != cluster && primary.ready() {
 			continue
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -51,6 +52,11 @@ func (s *ClusterState) unappliedRole() string {
 	}
 
 	return ""
+}
+
+// LastSeenVRG returns the view's last answer, even from a cluster that has since died, or nil.
+func (s *ClusterState) LastSeenVRG() *ramen.VolumeReplicationGroup {
+	return cmp.Or(s.ObservedVRG, s.StaleVRG)
 }
 
 // reconciledVRG returns the applied VRG, once the dr-cluster operator has acted on that generation.

@@ -32,7 +32,7 @@ func (p *planner) deploy() {
 		p.wait(primary.waitingFor("confirmation that there is no VRG yet"))
 	case p.latched != nil && p.Placement.Decision == Decision{} && !p.peer(primary).hasNoVRG():
 		p.wait(p.peer(primary).waitingFor("confirmation that its VRG is lost too"))
-	case cmp.Or(p.peer(primary).ObservedVRG, p.peer(primary).StaleVRG) != nil && p.peer(primary).Available:
+	case p.peer(primary).LastSeenVRG() != nil && p.peer(primary).Available:
 		p.wait(p.peer(primary).waitingFor("an earlier VRG to go"))
 	default:
 		p.write(Create, primary, p.firstVRG(primary))

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -191,7 +190,7 @@ func (p *planner) retain(source *ClusterState) {
 // lastReport returns the source's last report as a primary, or nil. A dead cluster's old view will do, and spares a
 // thousand failovers a trip to S3 each.
 func (p *planner) lastReport(source *ClusterState) *ramen.VolumeReplicationGroup {
-	seen := cmp.Or(source.ObservedVRG, source.StaleVRG)
+	seen := source.LastSeenVRG()
 	if seen != nil && (seen.Status.State == ramen.PrimaryState || len(seen.Status.ProtectedPVCs) > 0) {
 		return seen
 	}

@@ -22,6 +22,11 @@ func Destination(drpc *ramen.DRPlacementControl) string {
 	return requestOf(drpc).cluster
 }
 
+// Testing reports whether the DRPC asks for a test failover.
+func Testing(drpc *ramen.DRPlacementControl) bool {
+	return drpc.Spec.Action == ramen.ActionFailover && drpc.Spec.DryRun
+}
+
 // Arrived reports whether the workload runs where the DRPC asks. The phase alone does not tell: Ramen's own hub reports
 // FailedOver early, and the phase of one failover stands until the hub has seen the next.
 func Arrived(drpc *ramen.DRPlacementControl) bool {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 )
@@ -37,11 +38,7 @@ var waits = map[ramen.ProgressionStatus]string{
 // WaitingFor completes "It is waiting for", with the hub's own message while the action is unfinished. It is empty for
 // a DRPC that is at rest.
 func WaitingFor(drpc *ramen.DRPlacementControl) string {
-	available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable)
-	if available == nil {
-		available = &metav1.Condition{}
-	}
-
+	available := conditions.Find(drpc.Status.Conditions, ramen.ConditionAvailable)
 	wait, current := waits[drpc.Status.Progression], available.ObservedGeneration == drpc.Generation
 
 	switch {
@@ -94,9 +91,9 @@ func (a *Application) findCauseOfWait() {
 }
 
 func waitsForUser(drpc *ramen.DRPlacementControl) bool {
-	available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable)
+	available := conditions.Find(drpc.Status.Conditions, ramen.ConditionAvailable)
 
-	return available != nil && available.Reason == wire.ReasonError || slices.Contains([]ramen.ProgressionStatus{
+	return available.Reason == wire.ReasonError || slices.Contains([]ramen.ProgressionStatus{
 		ramen.ProgressionActionPaused, ramen.ProgressionWaitForFencing, ramen.ProgressionWaitOnUserToCleanUp, ramen.ProgressionTestingFailover,
 	}, drpc.Status.Progression)
 }

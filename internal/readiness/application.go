@@ -92,7 +92,7 @@ func newApplication(drpc *ramen.DRPlacementControl) *Application {
 		Phase:       drpc.Status.Phase,
 		Progression: drpc.Status.Progression,
 		WaitingFor:  WaitingFor(drpc),
-		Drill:       drpc.Spec.DryRun && drpc.Spec.Action == ramen.ActionFailover || plan.DrillOf(drpc) != nil,
+		Drill:       plan.Testing(drpc) || plan.DrillOf(drpc) != nil,
 		DRPC:        drpc,
 	}
 }
@@ -209,8 +209,8 @@ func (a *Application) findLastSync(now time.Time) {
 
 	a.LastSync = a.DRPC.Status.LastGroupSyncTime
 
-	if home := a.Cluster(a.Home); home != nil && home.lastReport() != nil {
-		if seen := home.lastReport().Status.LastGroupSyncTime; a.LastSync == nil || a.LastSync.Before(seen) {
+	if home := a.Cluster(a.Home); home != nil && home.observed.LastSeenVRG() != nil {
+		if seen := home.observed.LastSeenVRG().Status.LastGroupSyncTime; a.LastSync == nil || a.LastSync.Before(seen) {
 			a.LastSync = seen
 		}
 	}

@@ -42,18 +42,18 @@ type Class struct {
 
 func (a *Application) findPVCs() {
 	home := a.Cluster(a.Home)
-	if home == nil || home.lastReport() == nil {
+	if home == nil || home.observed.LastSeenVRG() == nil {
 		return
 	}
 
-	status := &home.lastReport().Status
+	status := &home.observed.LastSeenVRG().Status
 	a.pvcsKnown = len(status.ProtectedPVCs) > 0 || status.State == ramen.PrimaryState
 
 	for i := range status.ProtectedPVCs {
 		pvc := &status.ProtectedPVCs[i]
 		ready := meta.FindStatusCondition(pvc.Conditions, wire.ConditionDataReady)
 		a.PVCs = append(a.PVCs, PVC{
-			Namespace:   cmp.Or(pvc.Namespace, home.lastReport().Namespace),
+			Namespace:   cmp.Or(pvc.Namespace, home.observed.LastSeenVRG().Namespace),
 			Name:        pvc.Name,
 			Class:       ptr.Deref(pvc.StorageClassName, ""),
 			LastSync:    pvc.LastSyncTime,

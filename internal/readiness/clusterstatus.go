@@ -110,14 +110,9 @@ func (s *ClusterStatus) CanHost() bool {
 	return s.Available && !s.observed.MaybeFenced() && !s.Retired
 }
 
-// lastReport is the view's last answer, even from a cluster that has since died.
-func (s *ClusterStatus) lastReport() *ramen.VolumeReplicationGroup {
-	return cmp.Or(s.observed.ObservedVRG, s.observed.StaleVRG)
-}
-
 // vrg is the best account of the cluster's VRG: what its work asks for, or failing that what was last seen.
 func (s *ClusterStatus) vrg() *ramen.VolumeReplicationGroup {
-	return cmp.Or(s.observed.DesiredVRG, s.lastReport())
+	return cmp.Or(s.observed.DesiredVRG, s.observed.LastSeenVRG())
 }
 
 // unapplied says that a cluster which the hub hears from has not taken the VRG's work, or returns "".

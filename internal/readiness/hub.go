@@ -6,7 +6,6 @@ package readiness
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -25,6 +23,7 @@ import (
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/kube"
 )
 
 // Hub is what a hub held at one moment.
@@ -153,28 +152,13 @@ func fromServerCache() client.ListOption {
 	return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 }
 
-// ListDRPCs lists DRPCs without their kubeObjectProtection. The CRD admits intervals there, such as "1d", that the Go
-// type refuses, and one such DRPC must not hide the others during a disaster.
+// ListDRPCs needs a client with kube.NormalizeDurations, or one DRPC with an interval such as "1d" would hide the others.
 func ListDRPCs(ctx context.Context, c client.Reader, options ...client.ListOption) ([]ramen.DRPlacementControl, error) {
-	var list unstructured.UnstructuredList
+	var list ramen.DRPlacementControlList
 
-	list.SetGroupVersionKind(ramen.GroupVersion.WithKind("DRPlacementControlList"))
+	err := c.List(ctx, &list, options...)
 
-	if err := c.List(ctx, &list, options...); err != nil {
-		return nil, err
-	}
-
-	drpcs := make([]ramen.DRPlacementControl, len(list.Items))
-
-	for i, item := range list.Items {
-		unstructured.RemoveNestedField(item.Object, "spec", "kubeObjectProtection")
-
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &drpcs[i]); err != nil {
-			return nil, fmt.Errorf("reading DRPlacementControl %s/%s: %w", item.GetNamespace(), item.GetName(), err)
-		}
-	}
-
-	return drpcs, nil
+	return list.Items, err
 }
 
 // Only narrows a list to one object.
@@ -182,7 +166,7 @@ func Only(key client.ObjectKey) []client.ListOption {
 	return []client.ListOption{client.InNamespace(key.Namespace), client.MatchingFields{metav1.ObjectNameField: key.Name}}
 }
 
-// FindDRPC returns a DRPC as ListDRPCs reads it, or nil if there is none.
+// FindDRPC returns a DRPC, or nil if there is none. It lists, so that one DRPC needs no other verb than all of them do.
 func FindDRPC(ctx context.Context, c client.Reader, key client.ObjectKey) (*ramen.DRPlacementControl, error) {
 	drpcs, err := ListDRPCs(ctx, c, Only(key)...)
 	if len(drpcs) == 0 {
@@ -194,8 +178,7 @@ func FindDRPC(ctx context.Context, c client.Reader, key client.ObjectKey) (*rame
 
 // UnstructuredDRPC returns an empty DRPC of that name, to read or write one with all the fields that our types lack or refuse.
 func UnstructuredDRPC(key client.ObjectKey) *unstructured.Unstructured {
-	drpc := &unstructured.Unstructured{}
-	drpc.SetGroupVersionKind(ramen.GroupVersion.WithKind("DRPlacementControl"))
+	drpc := kube.NewUnstructured(ramen.GroupVersion.WithKind("DRPlacementControl"))
 	drpc.SetNamespace(key.Namespace)
 	drpc.SetName(key.Name)
 

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,11 +63,8 @@ func readKind(ctx context.Context, c client.Reader, kind rules.Kind, ramenNamesp
 
 	for {
 		// Unstructured and as stored, so that an object that Ramen cannot decode is a finding.
-		var page unstructured.UnstructuredList
-
-		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-
-		if err := c.List(kube.AsStored(ctx), &page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
+		page := kube.NewUnstructuredList(kind.GroupVersionKind)
+		if err := c.List(kube.AsStored(ctx), page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
 			return err
 		}
 

@@ -90,7 +90,7 @@ func (r *run) drpcEffect(o, old *object) {
 
 	sameTarget := plan.Destination(before) == plan.Destination(after)
 	sameAction := sameTarget && before.Spec.Action == after.Spec.Action
-	wasTest, isTest := isTest(before), isTest(after)
+	wasTest, isTest := plan.Testing(before), plan.Testing(after)
 
 	// The files do not say where it runs, only where it was last asked to.
 	unlessThere := ""
@@ -115,10 +115,6 @@ func (r *run) drpcEffect(o, old *object) {
 	case after.Spec.Action == "" && before.Spec.Action != "" && !wasTest:
 		r.effect(o, "spec", "withdraws the action %s from %s: one that has finished is not undone", before.Spec.Action, name)
 	}
-}
-
-func isTest(drpc *ramen.DRPlacementControl) bool {
-	return drpc.Spec.Action == ramen.ActionFailover && drpc.Spec.DryRun
 }
 
 var fenceEffects = map[ramen.ClusterFenceState]string{

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -68,4 +69,19 @@ func (f *Selector) NoneSelected(s *Session) string {
 	}
 
 	return fmt.Sprintf("No application %s in namespace %s. -A looks in every namespace.", what, s.Namespace)
+}
+
+// Applications reads the hub for what Select chooses. Choosing none is an error.
+func (f *Selector) Applications(ctx context.Context, s *Session, args []string) ([]*readiness.Application, readiness.Selection, error) {
+	selection, err := f.Select(s, args)
+	if err != nil {
+		return nil, selection, err
+	}
+
+	apps, err := readiness.ReadApplications(ctx, s.Client, selection)
+	if err == nil && len(apps) == 0 {
+		err = errors.New(f.NoneSelected(s))
+	}
+
+	return apps, selection, err
 }

@@ -26,14 +26,6 @@ func (e *examination) takeover(ctx context.Context) ([]finding, error) {
 		return nil, err
 	}
 
-	// Read leaves out each DRPC's kubeObjectProtection, which the plan would then take off the VRGs.
-	var whole ramen.DRPlacementControlList
-	if err := e.Client.List(ctx, &whole); err != nil {
-		return nil, err
-	}
-
-	hub.DRPCs = whole.Items
-
 	namespace, err := e.RamenNamespace(ctx)
 	if err != nil {
 		return nil, err

@@ -45,9 +45,8 @@ func (e *examination) stopUpstream(ctx context.Context, namespace string) ([]fin
 
 // stopThroughOLM edits what OLM restores the Deployment from, and keeps an upgrade from replacing that.
 func (e *examination) stopThroughOLM(ctx context.Context, key client.ObjectKey) ([]finding, error) {
-	version, subscriptions := &unstructured.Unstructured{}, &unstructured.UnstructuredList{}
-	version.SetGroupVersionKind(olm.WithKind("ClusterServiceVersion"))
-	subscriptions.SetGroupVersionKind(olm.WithKind("SubscriptionList"))
+	version := kube.NewUnstructured(olm.WithKind("ClusterServiceVersion"))
+	subscriptions := kube.NewUnstructuredList(olm.WithKind("Subscription"))
 
 	if err := errors.Join(e.Client.Get(ctx, key, version), e.Client.List(ctx, subscriptions, client.InNamespace(key.Namespace))); err != nil {
 		return nil, err

@@ -191,11 +191,8 @@ func (c *collection) add(ctx context.Context, like client.Object, keep filter, o
 func (c *collection) list(
 	ctx context.Context, kind schema.GroupVersionKind, keep filter, options ...client.ListOption,
 ) ([]unstructured.Unstructured, error) {
-	var list unstructured.UnstructuredList
-
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-
-	if err := c.Client.List(ctx, &list, options...); err != nil {
+	list := kube.NewUnstructuredList(kind)
+	if err := c.Client.List(ctx, list, options...); err != nil {
 		return nil, err
 	}
 

@@ -12,7 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/utils/ptr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -100,11 +101,6 @@ func (c *Cluster) PVCs(ctx context.Context, namespace string) ([]corev1.Persiste
 	}), err
 }
 
-// ClassOf returns a claim's StorageClass, or "".
-func ClassOf(pvc *corev1.PersistentVolumeClaim) string {
-	return ptr.Deref(pvc.Spec.StorageClassName, pvc.Annotations[corev1.BetaStorageClassAnnotation])
-}
-
 // SizeOf returns a claim's capacity, or what it asks for until it is bound.
 func SizeOf(pvc *corev1.PersistentVolumeClaim) string {
 	if capacity := pvc.Status.Capacity.Storage(); !capacity.IsZero() {
@@ -112,4 +108,11 @@ func SizeOf(pvc *corev1.PersistentVolumeClaim) string {
 	}
 
 	return pvc.Spec.Resources.Requests.Storage().String()
+}
+
+// Selects reports whether a DRPC's selector matches a claim. One that is malformed matches none.
+func Selects(drpc *ramen.DRPlacementControl, pvc *corev1.PersistentVolumeClaim) bool {
+	selector, err := metav1.LabelSelectorAsSelector(&drpc.Spec.PVCSelector)
+
+	return err == nil && selector.Matches(labels.Set(pvc.Labels))
 }

@@ -2,6 +2,7 @@ package move
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/gitops"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -308,6 +310,11 @@ func (p *batch) count(s stage) int {
 	return n
 }
 
-func (p *batch) changesAnything() bool {
-	return p.Fence || p.count(planned)+p.count(held) > 0
+// confirm asks only if the plan changes anything.
+func (p *batch) confirm(ctx context.Context, s *console.Session, change *console.Change) error {
+	if !p.Fence && p.count(planned)+p.count(held) == 0 {
+		return nil
+	}
+
+	return change.Confirm(ctx, s)
 }

@@ -112,10 +112,8 @@ func (o *options) run(ctx context.Context, s *console.Session, args []string) er
 		return err
 	}
 
-	if p.changesAnything() {
-		if err := o.change.Confirm(ctx, s); err != nil {
-			return err
-		}
+	if err := p.confirm(ctx, s, &o.change); err != nil {
+		return err
 	}
 
 	if err := p.carryOut(ctx, s); err != nil {

@@ -66,18 +66,13 @@ func newDrillStep(
 	o.change.AddFlags(command, 30*time.Minute)
 
 	command.ValidArgsFunction = console.Connect(command, func(ctx context.Context, s *console.Session, args []string) error {
-		selection, err := o.selector.Select(s, args)
-		if err := cmp.Or(err, o.objectives.Validate(), o.checkReportPath()); err != nil {
+		if err := cmp.Or(o.objectives.Validate(), o.checkReportPath()); err != nil {
 			return err
 		}
 
-		apps, err := readiness.ReadApplications(ctx, s.Client, selection)
+		apps, selection, err := o.selector.Applications(ctx, s, args)
 		if err != nil {
 			return err
-		}
-
-		if len(apps) == 0 {
-			return errors.New(o.selector.NoneSelected(s))
 		}
 
 		return run(o, ctx, s, apps, selection)

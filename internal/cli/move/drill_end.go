@@ -32,10 +32,8 @@ func (o *drill) end(ctx context.Context, s *console.Session, apps []*readiness.A
 		return s.Err()
 	}
 
-	if p.changesAnything() {
-		if err := o.change.Confirm(ctx, s); err != nil {
-			return err
-		}
+	if err := p.confirm(ctx, s, &o.change); err != nil {
+		return err
 	}
 
 	p.giveOrders(ctx, s, endDrill)

@@ -43,10 +43,10 @@ func (o *drill) start(ctx context.Context, s *console.Session, apps []*readiness
 		return fmt.Errorf("%d of %s cannot be tested, so nothing was changed", unfit, console.Count(len(apps), "application"))
 	case o.change.DryRun:
 		return s.Err()
-	case p.changesAnything():
-		if err := o.change.Confirm(ctx, s); err != nil {
-			return err
-		}
+	}
+
+	if err := p.confirm(ctx, s, &o.change); err != nil {
+		return err
 	}
 
 	// The DRPCs as they were last seen, for those of which the hub has no record.
@@ -129,7 +129,7 @@ func startDrill(m *move) []jsonpatch.Operation {
 
 func drillProgress(drpc *ramen.DRPlacementControl) (stage, string) {
 	switch {
-	case !drpc.Spec.DryRun || drpc.Spec.Action != ramen.ActionFailover:
+	case !plan.Testing(drpc):
 		return stuck, anotherOrder
 	case plan.Placed(drpc) && !plan.Starting(drpc):
 		return done, ""

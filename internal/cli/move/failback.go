@@ -75,10 +75,8 @@ func (o *failback) run(ctx context.Context, s *console.Session, _ []string) erro
 		return s.Err()
 	}
 
-	if p.changesAnything() {
-		if err := o.change.Confirm(ctx, s); err != nil {
-			return err
-		}
+	if err := p.confirm(ctx, s, &o.change); err != nil {
+		return err
 	}
 
 	return p.summarize(s, true, o.carryOut(ctx, s, p))

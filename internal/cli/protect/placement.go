@@ -20,6 +20,7 @@ import (
 	"github.com/drlatch/drlatch/api/argocd"
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/internal/rules"
@@ -247,8 +248,7 @@ func (p *placement) manifest(ctx context.Context, c client.Client) (*unstructure
 		return nil, err
 	}
 
-	source := &unstructured.Unstructured{}
-	source.SetGroupVersionKind(kind)
+	source := kube.NewUnstructured(kind)
 
 	if p.isNew {
 		source.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(p.object)

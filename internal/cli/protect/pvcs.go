@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/gitops"
 	"github.com/drlatch/drlatch/internal/cli/managed"
 	"github.com/drlatch/drlatch/internal/peerclass"
+	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/readiness"
 )
 
@@ -60,27 +60,21 @@ func (o *options) readPVCs(ctx context.Context, s *console.Session, p *proposal)
 	return nil
 }
 
-func (p *proposal) selects(pvc *corev1.PersistentVolumeClaim) bool {
-	selector, err := metav1.LabelSelectorAsSelector(&p.drpc.Spec.PVCSelector)
-
-	return err == nil && selector.Matches(labels.Set(pvc.Labels))
-}
-
 // checkPVCs refuses a DRPC that would protect nothing, stall, or overwrite a volume.
 func (p *proposal) checkPVCs() error {
 	pvcs, selected := p.pvcs[p.home()], map[client.ObjectKey]bool{}
 
 	for i := range pvcs {
 		pvc := &pvcs[i]
-		if !p.selects(pvc) {
+		if !managed.Selects(p.drpc, pvc) {
 			continue
 		}
 
 		selected[client.ObjectKeyFromObject(pvc)] = true
 
-		if _, offered := peerclass.OfPolicy(p.policy).Find(managed.ClassOf(pvc)); !offered {
+		if _, offered := peerclass.OfPolicy(p.policy).Find(plan.ClassOfPVC(pvc)); !offered {
 			return fmt.Errorf("DRPolicy %s has no peerClass for class %q, so PVC %s would stall all the others: "+
-				"give the class a peer, or leave the PVC out with --pvc-selector", p.policy.Name, managed.ClassOf(pvc), pvc.Name)
+				"give the class a peer, or leave the PVC out with --pvc-selector", p.policy.Name, plan.ClassOfPVC(pvc), pvc.Name)
 		}
 	}
 
@@ -135,11 +129,11 @@ func (p *proposal) rows(pvcs []corev1.PersistentVolumeClaim) []console.Row {
 
 	for i := range pvcs {
 		pvc, scheme := &pvcs[i], console.Caution.Text("not selected")
-		if entry, found := offered.Find(managed.ClassOf(pvc)); found && p.selects(pvc) {
+		if entry, found := offered.Find(plan.ClassOfPVC(pvc)); found && managed.Selects(p.drpc, pvc) {
 			scheme = console.Plain.Text(offered.Scheme(entry).String())
 		}
 
-		rows[i].Cells = append(console.Cells(pvc.Namespace, pvc.Name, managed.SizeOf(pvc), managed.ClassOf(pvc)), scheme)
+		rows[i].Cells = append(console.Cells(pvc.Namespace, pvc.Name, managed.SizeOf(pvc), plan.ClassOfPVC(pvc)), scheme)
 	}
 
 	return rows

@@ -53,18 +53,9 @@ func (o *unprotection) run(ctx context.Context, s *console.Session, args []strin
 		return errors.New("name one application, or choose by label with -l")
 	}
 
-	selection, err := o.selector.Select(s, args)
+	apps, selection, err := o.selector.Applications(ctx, s, args)
 	if err != nil {
 		return err
-	}
-
-	apps, err := readiness.ReadApplications(ctx, s.Client, selection)
-	if err != nil {
-		return err
-	}
-
-	if len(apps) == 0 {
-		return errors.New(o.selector.NoneSelected(s))
 	}
 
 	if err := printUnprotection(s.Printer, apps); err != nil || o.change.DryRun {

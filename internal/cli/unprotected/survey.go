@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -201,7 +200,7 @@ func (v *survey) explain(c claim, covering []*ramen.DRPlacementControl) (drpc *r
 }
 
 func (c claim) class() string {
-	return managed.ClassOf(c.PersistentVolumeClaim)
+	return plan.ClassOfPVC(c.PersistentVolumeClaim)
 }
 
 func (c claim) offeredBy(policy *ramen.DRPolicy) bool {
@@ -211,7 +210,5 @@ func (c claim) offeredBy(policy *ramen.DRPolicy) bool {
 }
 
 func (c claim) selectedBy(drpc *ramen.DRPlacementControl) bool {
-	selector, err := metav1.LabelSelectorAsSelector(&drpc.Spec.PVCSelector)
-
-	return err == nil && selector.Matches(labels.Set(c.Labels))
+	return managed.Selects(drpc, c.PersistentVolumeClaim)
 }
