@@ -70,9 +70,7 @@ func (p *planner) dryRun(target *ClusterState) {
 
 // awaitTestCopy holds a test's workload until its volumes are ready and the earlier tiers are up, and reports whether they are.
 func (p *planner) awaitTestCopy(target *ClusterState) bool {
-	p.giveUpVolumes(target)
-
-	switch wait := p.cannotStart(target); {
+	switch wait := p.finishRestore(target); {
 	case wait != "":
 		p.awaitStart(ramen.FailingOver, target, wait)
 	case target.receiving():

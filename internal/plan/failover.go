@@ -36,7 +36,7 @@ func (p *planner) promote(target *ClusterState) {
 	p.statusFirst = true
 	p.progress(ramen.FailingOver, ramen.ProgressionCheckingFailoverPrerequisites)
 	p.peerReady(false, ramen.ReasonNotStarted, "Failing over to "+target.Name)
-	meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionVolumesRecovered)
+	p.forgetEarlierLoss()
 	p.learnFromLastReport(source)
 
 	if !p.awaitGroup() {
@@ -146,7 +146,7 @@ func (p *planner) prepareTarget(target *ClusterState) {
 	}
 
 	// Only a primary whose own action has finished syncs its volumes to the target.
-	if p.primaryCluster() == source && !source.finalSyncing() && (p.Placement.Current == source.Name || p.cannotStart(source) == "") {
+	if p.primaryCluster() == source && !source.finalSyncing() && (p.Placement.Current == source.Name || p.finishRestore(source) == "") {
 		p.placeOn(source)
 		p.makeSecondary(target)
 	}

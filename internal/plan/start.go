@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
 // cannotStart says what the workload waits for before it is placed on a primary, or returns "" if it can start there.
@@ -40,6 +41,20 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 		return cluster.waitingFor("the loss of volumes to be reported before the workload starts")
 	default:
 		return ""
+	}
+}
+
+// finishRestore is cannotStart, after giving up the volumes that the promoted cluster will never have.
+func (p *planner) finishRestore(cluster *ClusterState) string {
+	p.giveUpVolumes(cluster)
+
+	return p.cannotStart(cluster)
+}
+
+// forgetEarlierLoss keeps the report of a loss for as long as the order under which it happened.
+func (p *planner) forgetEarlierLoss() {
+	if conditions.Find(p.status.Conditions, wire.ConditionVolumesRecovered).ObservedGeneration != p.DRPC.Generation {
+		meta.RemoveStatusCondition(&p.status.Conditions, wire.ConditionVolumesRecovered)
 	}
 }
 

@@ -117,6 +117,29 @@ func TestFailoverGivesUpAVolumeThatNeverSyncedAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestAFailoverThatIsOvertakenStillNamesWhatItGivesUp(t *testing.T) {
+	for _, class := range []string{"block", "files"} {
+		f := protectedFleet(t, mixed)
+
+		// The relocation keeps east from taking the workload back, so the failover to west has to finish first.
+		f.order(ramen.ActionRelocate, west, false)
+		f.reconcile(everyWrite)
+		f.replicationPaused, f.claims["cache"], f.site(east).refusing = true, class, true
+		f.settle()
+
+		f.order(ramen.ActionFailover, west, false)
+		f.reconcile(everyWrite)
+		f.order(ramen.ActionFailover, east, false)
+		f.settle()
+
+		if f.placement.Current != west {
+			t.Fatalf("the workload is at %+v: %s", f.placement.Decision, f.message())
+		}
+
+		f.expectCondition(wire.ConditionVolumesRecovered, isFalse, wire.ReasonNeverSynced, "never synced: shop/cache")
+	}
+}
+
 func TestWorkloadDoesNotStartWithoutAVolumeThatS3HasLost(t *testing.T) {
 	f := protectedFleet(t)
 	clear(f.storedPVs)
