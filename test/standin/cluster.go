@@ -46,6 +46,8 @@ func connect(c *crew, config *rest.Config) (*cluster, error) {
 	config.QPS = -1
 	config.UserAgent = "standin"
 	config.WarningHandler = rest.NoWarnings{}
+	// Thousands of small requests cost both ends less CPU this way.
+	config.NextProtos = []string{"http/1.1"}
 
 	direct, err := client.New(config, client.Options{Scheme: scheme})
 	if err != nil {

@@ -112,16 +112,16 @@ func startOperator(c *crew, s *Site) error {
 // config reads the RamenConfig as the real operator does on every reconcile: raw, with no defaults. What cannot be
 // read is empty here, and is reported when a store is needed.
 func (o *operator) config(ctx context.Context) *ramen.RamenConfig {
-	config, _ := o.readConfig(ctx, o.site.managed.cache)
+	config, _ := o.readConfig(ctx)
 
 	return config
 }
 
-func (o *operator) readConfig(ctx context.Context, from client.Reader) (*ramen.RamenConfig, error) {
+func (o *operator) readConfig(ctx context.Context) (*ramen.RamenConfig, error) {
 	var configMap corev1.ConfigMap
 
-	config := &ramen.RamenConfig{}
-	if err := from.Get(ctx, client.ObjectKey{Namespace: o.site.ramenNamespace, Name: operatorConfigMapName}, &configMap); err != nil {
+	config, key := &ramen.RamenConfig{}, client.ObjectKey{Namespace: o.site.ramenNamespace, Name: operatorConfigMapName}
+	if err := o.site.managed.cache.Get(ctx, key, &configMap); err != nil {
 		return config, err
 	}
 

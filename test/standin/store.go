@@ -95,7 +95,7 @@ func inFolder(ctx context.Context, profile *ramen.S3StoreProfile, keys map[strin
 }
 
 func (o *operator) profile(ctx context.Context, name string) (*ramen.S3StoreProfile, map[string][]byte, error) {
-	config, err := o.readConfig(ctx, o)
+	config, err := o.readConfig(ctx)
 	if err != nil {
 		return nil, nil, fmt.Errorf("s3 profile %s: %w", name, err)
 	}
@@ -109,7 +109,7 @@ func (o *operator) profile(ctx context.Context, name string) (*ramen.S3StoreProf
 	key := client.ObjectKey{Namespace: cmp.Or(profile.S3SecretRef.Namespace, o.site.ramenNamespace), Name: profile.S3SecretRef.Name}
 
 	var secret corev1.Secret
-	if err := o.Get(ctx, key, &secret); err != nil {
+	if err := o.site.managed.cache.Get(ctx, key, &secret); err != nil {
 		return nil, nil, fmt.Errorf("s3 profile %s: %w", name, err)
 	}
 
