@@ -43,8 +43,6 @@ const (
 	kubeObjectsReady     = "KubeObjectsReady"
 )
 
-var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
-
 // operator stands in for Ramen's dr-cluster operator: it reports on VRGs and DRClusterConfigs from the cluster's
 // real PVCs and classes, and keeps their metadata in S3. Where volumes hold data, it drives csi-addons and VolSync as
 // the real one does.
@@ -85,7 +83,7 @@ func startOperator(c *crew, s *Site) error {
 		}),
 		c.watch(s.managed, &corev1.PersistentVolumeClaim{}, byNamespace),
 		c.watch(s.managed, &corev1.Pod{}, byNamespace),
-		c.watch(s.managed, metadataOf(secretKind), func(_, secret client.Object) {
+		c.watch(s.managed, &corev1.Secret{}, func(_, secret client.Object) {
 			if name, ok := strings.CutSuffix(secret.GetName(), volSyncKeySuffix); ok {
 				o.vrgs.Add(client.ObjectKey{Namespace: secret.GetNamespace(), Name: name})
 			}
@@ -276,7 +274,7 @@ func (o *operator) claims(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 func (o *operator) hasVolSyncKey(ctx context.Context, vrg *ramen.VolumeReplicationGroup) bool {
 	key := client.ObjectKey{Namespace: vrg.Namespace, Name: vrg.Name + volSyncKeySuffix}
 
-	return o.site.managed.cache.Get(ctx, key, metadataOf(secretKind)) == nil
+	return o.site.managed.cache.Get(ctx, key, &corev1.Secret{}) == nil
 }
 
 func (o *operator) release(ctx context.Context, c claim) error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,7 +78,7 @@ func startPolicyAgent(c *crew, s *Site) error {
 				q.Add(client.ObjectKeyFromObject(policy))
 			}
 		}),
-		c.watch(s.managed, metadataOf(secretKind), c.enqueueAll(q, s.hub, listOf(policyKind), client.InNamespace(s.name))))
+		c.watch(s.managed, &corev1.Secret{}, c.enqueueAll(q, s.hub, listOf(policyKind), client.InNamespace(s.name))))
 }
 
 func (a policyAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
