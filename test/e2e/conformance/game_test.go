@@ -53,7 +53,7 @@ func testRandomOrdersAndFlappingSites(t *testing.T) {
 
 							return weatherErr
 						})
-						a.settleByAdvice(a.resumeDestinations)
+						a.settleByAdvice(a.resumeDestinations, a.letTheScheduleRun)
 					}
 				}
 			}
@@ -94,6 +94,14 @@ func (a *app) resumeDestinations() {
 			resume := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"paused":false}}`))
 			must(a, client.IgnoreNotFound(cluster.Patch(a.Context(), destination, resume)))
 		}
+	}
+}
+
+// letTheScheduleRun is for a failover to a cluster whose VolSync destinations are new. That waits for the source's next
+// sync, which is further away than a test's patience.
+func (a *app) letTheScheduleRun() {
+	for _, cluster := range sb.Clusters {
+		cluster.Site.SkipToNextSync(a.namespace)
 	}
 }
 
