@@ -113,6 +113,38 @@ func (f *fleet) deleteUndeployedPVCs() bool {
 	return found
 }
 
+// deleteBlockingPVCs follows the runbook for a restore that finds another PVC under a volume's name.
+func (f *fleet) deleteBlockingPVCs() {
+	for _, s := range f.sites {
+		for _, claim := range sorted(f.storedPVs) {
+			if primary(s.live) && !s.restored && s.blocksRestore(claim) {
+				f.t.Logf("user: deletes the PVC %s on %s", claim, s.name)
+				s.deletePVC(claim)
+			}
+		}
+	}
+}
+
+// createDroppedPVCs follows the runbook for a cluster that is to resume, and lacks a PVC that the application has dropped.
+func (f *fleet) createDroppedPVCs(s *site) {
+	for _, claim := range sorted(f.history.classes) {
+		if f.claims[claim] == "" && f.says("shop/"+claim) {
+			f.t.Logf("user: creates an empty PVC %s on %s", claim, s.name)
+			s.pvcs[claim] = &pvc{}
+		}
+	}
+}
+
+// withDeployersPaused settles after a change to PVCs that a deployer would undo.
+func (f *fleet) withDeployersPaused(change func()) {
+	f.site(east).deployerDown, f.site(west).deployerDown = true, true
+
+	change()
+	f.settle()
+
+	f.site(east).deployerDown, f.site(west).deployerDown = false, false
+}
+
 func (f *fleet) says(words string) bool {
 	return len(f.drpc.Status.Conditions) > 0 && strings.Contains(f.message(), words)
 }

@@ -180,8 +180,7 @@ func (f *fleet) restoreVolumes(s *site) bool {
 	}
 
 	// A VRG that has never moved is spared S3, so that a game can begin while S3 is down.
-	failed = failed || f.s3Down && s.live.Spec.Action != "" ||
-		slices.ContainsFunc(sorted(f.storedPVs), func(claim string) bool { return s.pvcs[claim] != nil && s.pvcs[claim].terminating })
+	failed = failed || f.s3Down && s.live.Spec.Action != "" || slices.ContainsFunc(sorted(f.storedPVs), s.blocksRestore)
 	if failed {
 		deny(s.live, wire.ConditionClusterDataReady, "Failed to restore PVs/PVCs")
 
@@ -198,6 +197,13 @@ func (f *fleet) restoreVolumes(s *site) bool {
 	s.restored = true
 
 	return s.live.Spec.Action == ""
+}
+
+// blocksRestore reports whether the cluster has a PVC of that name which is being deleted, or is bound to another volume.
+func (s *site) blocksRestore(claim string) bool {
+	volume := s.pvcs[claim]
+
+	return volume != nil && (volume.terminating || s.mirrors[claim] != nil && !volume.data.sameVolume(s.mirrors[claim]))
 }
 
 // purge removes a native volume from S3, where the other cluster's objects have the same keys.

@@ -325,6 +325,10 @@ func (f *fleet) followAdvice() {
 			f.acceptLoss()
 		case f.says(wire.AnnotationResumeOn):
 			f.resumeAsPrinted()
+		case f.says("to be bound on") && dropped:
+			f.withDeployersPaused(func() { f.createDroppedPVCs(f.site(f.drpc.Annotations[wire.AnnotationResumeOn])) })
+		case f.says("Failed to restore PVs/PVCs"):
+			f.withDeployersPaused(f.deleteBlockingPVCs)
 		case f.says("To call the relocation off"):
 			wanted := f.drpc.Spec
 			f.runPrintedPatch()

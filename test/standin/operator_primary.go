@@ -33,7 +33,7 @@ func (o *operator) asPrimary(ctx context.Context, vrg *ramen.VolumeReplicationGr
 	vrg.Status.RDInfo = nil
 	if !isMet(vrg, clusterDataReady) {
 		if err := o.restore(ctx, vrg); err != nil {
-			report(vrg, condition(clusterDataReady, false, "Error", "Failed to restore PVs and PVCs: "+err.Error()),
+			report(vrg, condition(clusterDataReady, false, "Error", "Failed to restore PVs/PVCs: "+err.Error()),
 				condition(dataReady, false, "Progressing", "PVCs are not restored yet"))
 
 			return err

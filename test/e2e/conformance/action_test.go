@@ -13,6 +13,7 @@ import (
 
 	"github.com/drlatch/drlatch/internal/feature"
 	"github.com/drlatch/drlatch/test/sandbox"
+	"github.com/drlatch/drlatch/test/standin"
 	"github.com/drlatch/drlatch/test/standin/volumes"
 )
 
@@ -74,6 +75,25 @@ func (all scenarios) addActions() {
 		a.relocate(east)
 		resume()
 		a.settleOn(east)
+	}
+	all["a failover to a cluster that has another PVC of the same name"] = func(s *scenario) {
+		a := s.protect(native, east)
+		stray := standin.Claim(a.namespace, "data", sandbox.NativeClass)
+		stray.Labels = nil
+
+		must(a, west.Create(a.Context(), stray))
+		a.await("the PVC to be bound", func() error {
+			err := west.Get(a.Context(), client.ObjectKeyFromObject(stray), stray)
+			if stray.Status.Phase != corev1.ClaimBound {
+				return errors.Join(err, errors.New("it is pending"))
+			}
+
+			return err
+		})
+		a.failOver(west)
+		a.awaitMessage("its VRG is not ClusterDataReady: Failed to restore PVs/PVCs")
+		must(a, west.Delete(a.Context(), stray))
+		a.settleOn(west)
 	}
 }
 

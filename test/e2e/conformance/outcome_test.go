@@ -180,15 +180,18 @@ func (a *app) removeStrayClaims() {
 	}
 }
 
-// advice returns the first command in the message of the Available condition, if there is one.
-func (a *app) advice() string {
+// advice returns the first command in the DRPC's message, if there is one.
+func (a *app) advice() string { return printedCommand.FindString(a.message()) }
+
+// message returns the message of the Available condition, once the hub has answered the last edit.
+func (a *app) message() string {
 	drpc, err := a.observed()
 	if err != nil {
 		return ""
 	}
 
 	if available := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionAvailable); available != nil {
-		return printedCommand.FindString(available.Message)
+		return available.Message
 	}
 
 	return ""
@@ -258,6 +261,17 @@ func (a *app) awaitProgression(want ramen.ProgressionStatus) {
 		}
 
 		return err
+	})
+}
+
+func (a *app) awaitMessage(words string) {
+	a.Helper()
+	a.await("the DRPC to say "+words, func() error {
+		if !strings.Contains(a.message(), words) {
+			return errors.New("it does not")
+		}
+
+		return nil
 	})
 }
 
