@@ -70,6 +70,13 @@ func (f *fleet) acceptLoss() {
 	for claim := range f.claims {
 		if f.says("shop/" + claim) {
 			f.history.givenUp[claim] = true
+
+			// The runbook has the user delete a ReplicationSource that a relocation has left stopped.
+			for _, s := range f.sites {
+				if s.sources[claim] != nil && s.sources[claim].stopped && s.pvcs[claim] == nil {
+					delete(s.sources, claim)
+				}
+			}
 		}
 	}
 
@@ -118,8 +125,8 @@ func (f *fleet) deleteBlockingPVCs() {
 	for _, s := range f.sites {
 		for _, claim := range sorted(f.storedPVs) {
 			if primary(s.live) && !s.restored && s.blocksRestore(claim) {
-				f.t.Logf("user: deletes the PVC %s on %s", claim, s.name)
-				s.deletePVC(claim)
+				f.t.Logf("user: deletes the PVC %s on %s, and its finalizers", claim, s.name)
+				delete(s.pvcs, claim)
 			}
 		}
 	}

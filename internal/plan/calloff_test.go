@@ -178,3 +178,30 @@ func TestADemotionThatIsStuckShowsTheVRGsReason(t *testing.T) {
 		t.Fatal(f.message())
 	}
 }
+
+func TestRelocatingBackToASourceThatAFailoverOvertook(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionEnsuringVolumesAreSecondary)
+	f.site(east).die()
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	f.order(ramen.ActionRelocate, east, false)
+	f.site(east).revive()
+	f.settle()
+	f.expectHome(east)
+}
+
+func TestFailoverBackFromATargetThatLacksAVolumeGivesTheWayOut(t *testing.T) {
+	f := relocatingFleet(t, mixed, ramen.ProgressionPreparingFinalSync)
+	f.site(west).images["logs"], f.history.damaged = nil, true
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	f.order(ramen.ActionFailover, east, false)
+	f.settle()
+	f.resumeAsPrinted()
+	f.settle()
+	f.expectHome(east)
+}

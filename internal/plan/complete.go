@@ -87,7 +87,10 @@ func (p *planner) runsOnOwnVolumes(primary *ClusterState) bool {
 	wasThere := p.Placement.Current == primary.Name || p.Placement.Retained == primary.Name ||
 		primary.DesiredVRG.Spec.Action == "" || p.neverPlaced() && !p.peer(primary).isPrimary()
 
-	return wasThere && !p.unreportedLoss && primary.restored() && !primary.receiving() && len(p.lackingVolumes(primary)) == 0
+	// Until its destinations are cleared, only a PVC that has none shows that the workload has run on a promoted cluster.
+	started := !primary.receiving() || len(withoutDestination(primary.ObservedVRG, primary.ObservedVRG)) > 0
+
+	return wasThere && started && !p.unreportedLoss && primary.restored() && len(p.lackingVolumes(primary)) == 0
 }
 
 // recordAction gives a VRG that is primary already the action that the DRPC now asks for.
@@ -194,8 +197,7 @@ func (p *planner) makeSecondary(peer *ClusterState) {
 		p.demote(peer)
 	}
 
-	// A relocation's source that a failover has overtaken would wait for ever to send its last writes.
-	if peer.knowsRole() && !peer.isPrimary() && peer.DesiredVRG.Spec.Action != ramen.VRGActionFailover && peer.stalled() {
+	if peer.overtaken() {
 		p.demote(peer)
 	}
 
@@ -205,6 +207,11 @@ func (p *planner) makeSecondary(peer *ClusterState) {
 	}
 
 	p.createSecondary(peer, primary.DesiredVRG)
+}
+
+// overtaken is true of a relocation's source that waits to send its last writes. After a failover it would wait for ever.
+func (s *ClusterState) overtaken() bool {
+	return s.knowsRole() && !s.isPrimary() && s.DesiredVRG.Spec.Action != ramen.VRGActionFailover && s.stalled()
 }
 
 var demoted = role{state: ramen.Secondary, action: ramen.VRGActionFailover}
@@ -254,7 +261,7 @@ func (p *planner) actionWritesDone(primary *ClusterState) bool {
 	peer := p.peer(primary)
 
 	return p.Placement.Decision == Decision{Current: primary.Name} && len(primary.DesiredVRG.Spec.VolSync.RDSpec) == 0 &&
-		peer.DesiredVRG != nil && !peer.isPrimary()
+		peer.DesiredVRG != nil && !peer.isPrimary() && !peer.overtaken()
 }
 
 // cleaningUp is the progression of a step that needs the workload gone from a cluster. For a discovered one that is the

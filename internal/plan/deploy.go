@@ -35,7 +35,14 @@ func (p *planner) deploy() {
 	case p.peer(primary).LastSeenVRG() != nil && p.peer(primary).Available:
 		p.wait(p.peer(primary).waitingFor("an earlier VRG to go"))
 	default:
-		p.write(Create, primary, p.firstVRG(primary))
+		vrg := p.firstVRG(primary)
+
+		// A silent peer may come back as a primary from before the last failover, and must not outrank this one.
+		if p.latched != nil && p.DRPC.Annotations[wire.AnnotationLastCluster] == primary.Name && !p.peer(primary).hasNoVRG() {
+			p.setNextSequence(vrg)
+		}
+
+		p.write(Create, primary, vrg)
 		p.completeAction(primary)
 	}
 }

@@ -23,11 +23,22 @@ func (p *planner) failover() {
 	switch {
 	case p.DRPC.Spec.DryRun:
 		p.dryRun(target)
-	case p.primaryCluster() == target:
+	case p.primaryCluster() == target && !p.leftBehind(target):
 		p.completeAction(target)
 	default:
 		p.promote(target)
 	}
+}
+
+// leftBehind reports whether a primary has lost the workload to its peer, and counts as the primary only because the peer's
+// work is lost. Failing back to it needs all that a promotion does, such as the peer's fence.
+func (p *planner) leftBehind(primary *ClusterState) bool {
+	peer := p.peer(primary)
+	if p.Placement.Current != peer.Name || peer.DesiredVRG != nil {
+		return false
+	}
+
+	return primary.DesiredVRG.Spec.Action != ramen.VRGActionFailover || sequence(peer.LastSeenVRG()) > sequence(primary.DesiredVRG)
 }
 
 func (p *planner) promote(target *ClusterState) {
@@ -86,8 +97,9 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 	case p.resuming(target):
 		return target.blocker(TargetNotReady, p.waitingForPVCs(target), "the PVCs on %s are not bound yet")
 	case !target.steppedDown() || p.Placement.Retained == target.Name:
-		// Stepping down takes the peer, so an old primary may wait for ever while it still holds the data itself.
-		if (source.Presence == view.Unknown || !source.isPrimary()) && target.knowsRole() && target.stalled() {
+		// Stepping down takes a sound peer, so an old primary may wait for ever while it still holds the data itself.
+		peerIsLost := (source.Presence == view.Unknown || !source.isPrimary()) && target.stalled()
+		if target.knowsRole() && (peerIsLost || p.provenLacking(source)) {
 			waitForVRG += p.howToResume(target)
 		}
 

@@ -114,7 +114,7 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 		f.checkGreen(&f.last.Status)
 
 		for _, claim := range f.last.Status.ResourceConditions.ResourceMeta.ProtectedPVCs {
-			f.history.heardOf[claim] = f.history.heardOf[claim] || f.last.Status.LastGroupSyncTime != nil && f.blocked == ""
+			f.history.heardOf[claim] = f.history.heardOf[claim] || f.last.Status.LastGroupSyncTime != nil && f.seenToSync(claim)
 		}
 
 		if loss := meta.FindStatusCondition(f.last.Status.Conditions, wire.ConditionVolumesRecovered); loss != nil {
@@ -125,6 +125,15 @@ func (f *fleet) checkStep(observation plan.Observation, step plan.Step) {
 	if step.Op == plan.SetPlacementDecision {
 		f.checkPlacement(step.Decision)
 	}
+}
+
+// seenToSync reports whether a view gives the PVC a sync time. The DRPC's own may be from before the PVC was added.
+func (f *fleet) seenToSync(claim string) bool {
+	return slices.ContainsFunc(f.sites, func(s *site) bool {
+		return s.seen != nil && slices.ContainsFunc(s.seen.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
+			return pvc.Name == claim && pvc.LastSyncTime != nil
+		})
+	})
 }
 
 func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Step, abandoned bool) {
@@ -151,7 +160,7 @@ func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Ste
 	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work):
 		f.promoted(s, step.VRG.Spec.Action)
 		f.checkPromotion(s, step.VRG.Spec.Action == ramen.VRGActionFailover)
-	case step.Op == plan.SetRole && primary(step.VRG) && primary(f.other(s).work) && f.drpc.Spec.Action == ramen.ActionFailover:
+	case step.Op == plan.SetRole && primary(step.VRG) && (primary(f.other(s).work) || f.owner() != s) && f.drpc.Spec.Action == ramen.ActionFailover:
 		// A failover back to a cluster that had not stepped down yet.
 		f.history.promotedBy[s.name] = ramen.VRGActionFailover
 	case step.Op == plan.Create && primary(step.VRG):

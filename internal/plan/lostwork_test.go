@@ -101,3 +101,52 @@ func TestATestCopyWhoseWorkIsLostKeepsItsPlaceUntilItStepsDown(t *testing.T) {
 	f.settle()
 	f.expectHome(east)
 }
+
+func TestAMetroFailoverWaitsForTheFenceOfASourceWhoseWorkIsLost(t *testing.T) {
+	f := protectedFleet(t, metro)
+	f.site(east).die()
+	f.site(east).fenced = true
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	// East never heard of its demotion, so the work that is rebuilt from its VRG makes it the only primary.
+	f.site(east).work, f.site(west).work = nil, nil
+	f.site(east).fenced = false
+	f.site(east).revive()
+	f.site(west).die()
+	f.order(ramen.ActionFailover, east, false)
+	f.expectNo(f.settle, plan.SetRole, plan.SetPlacementDecision)
+	f.expect(ramen.FailingOver, ramen.ProgressionWaitForFencing)
+}
+
+func TestAPrimaryThatIsCreatedAgainOutranksTheLostSite(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionRelocate, west, false)
+	f.settle()
+	f.site(west).die()
+	f.order(ramen.ActionFailover, east, false)
+	f.settle()
+
+	f.order("", east, false)
+	f.site(west).work = nil
+	f.destroyVRG(east)
+	f.settle()
+	f.site(west).revive()
+	f.settle()
+	f.expectHome(east)
+}
+
+func TestARelocationThatAFailoverOvertookDoesNotResumeWhenTheNewPrimarysWorkIsLost(t *testing.T) {
+	for _, dryRun := range []bool{true, false} {
+		f := relocatingFleet(t, volSync, ramen.ProgressionRunningFinalSync)
+		f.order(ramen.ActionFailover, west, false)
+		f.until(ramen.ProgressionCleaningUp)
+
+		f.order(ramen.ActionFailover, east, dryRun)
+		f.site(west).work = nil
+		f.expectNo(func() { f.reconcile(everyWrite) }, plan.SetPlacementDecision, plan.SetRole)
+		f.order(ramen.ActionFailover, west, false)
+		f.settle()
+		f.expectHome(west)
+	}
+}

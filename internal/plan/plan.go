@@ -89,6 +89,7 @@ func (p *planner) viewVRGs() {
 func (p *planner) protect() {
 	if p.BlockedReason != "" {
 		p.fail(p.BlockedReason)
+		p.recordNewVolumes()
 
 		return
 	}
@@ -105,7 +106,7 @@ func (p *planner) protect() {
 	p.recordReturn()
 
 	var ended map[string]bool
-	if primary := p.primaryCluster(); primary != nil {
+	if primary := p.primaryCluster(); primary != nil && !p.leftBehind(primary) {
 		ended = p.recordVolumes(primary)
 	}
 
@@ -128,7 +129,7 @@ func (p *planner) act() {
 	case !p.deployed() && !p.resumesFromS3():
 		p.deploy()
 	case placed != nil && placed.DesiredVRG == nil && !placed.hasNoVRG() &&
-		(request.action != ramen.ActionFailover || request.cluster == placed.Name):
+		(request.action != ramen.ActionFailover || request.dryRun || request.cluster == placed.Name):
 		// Its work is lost. Until that is rebuilt, the other cluster must not be taken for the primary.
 		p.wait(placed.waitingFor("an answer, to rebuild the VRG's work"))
 	case p.calledOff() != nil:

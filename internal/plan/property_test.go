@@ -311,17 +311,20 @@ func (f *fleet) heal() {
 }
 
 // followAdvice runs the commands of a DRPC that is held for want of a volume. The hub may hold one only if a fault
-// destroyed a copy, or the application dropped a PVC before the hub could see that.
+// destroyed a copy, the application dropped a PVC before the hub could see that, or the first sync came after the promotion.
 func (f *fleet) followAdvice() {
 	for range 4 {
 		dropped := slices.ContainsFunc(sorted(f.history.classes), func(claim string) bool {
 			return f.claims[claim] == "" && f.says("shop/"+claim)
 		})
+		late := slices.ContainsFunc(sorted(f.history.synced), func(claim string) bool {
+			return !f.history.syncedInTime[claim] && f.says("shop/"+claim)
+		})
 
 		switch {
 		case f.released:
 			return
-		case f.says(wire.AnnotationAcceptLoss) && (f.history.damaged || dropped):
+		case f.says(wire.AnnotationAcceptLoss) && (f.history.damaged || dropped || late):
 			f.acceptLoss()
 		case f.says(wire.AnnotationResumeOn):
 			f.resumeAsPrinted()
@@ -337,7 +340,9 @@ func (f *fleet) followAdvice() {
 			f.drpc.Spec = wanted
 		case f.says("final sync is not known to have completed") && f.history.damaged:
 			f.runPrintedPatch()
-			f.settleFenced()
+			f.settleFenced(f.drpc.Spec.FailoverCluster)
+		case f.says("to be fenced") && f.drpc.Spec.Action == ramen.ActionRelocate:
+			f.settleFenced(f.drpc.Spec.PreferredCluster)
 		case !f.deleteUndeployedPVCs():
 			return
 		}
@@ -347,8 +352,8 @@ func (f *fleet) followAdvice() {
 }
 
 // settleFenced settles a failover with its source fenced, as a Metro policy needs.
-func (f *fleet) settleFenced() {
-	source := f.other(f.site(f.drpc.Spec.FailoverCluster))
+func (f *fleet) settleFenced(target string) {
+	source := f.other(f.site(target))
 	source.fenced = true
 
 	f.settle()
@@ -368,7 +373,7 @@ func (f *fleet) loseForGood(lost *site) {
 	lost.die()
 	lost.retire()
 	f.order(ramen.ActionFailover, survivor.name, false)
-	f.settleFenced()
+	f.settleFenced(survivor.name)
 	f.followAdvice()
 	f.delete()
 	f.expectReleased()

@@ -292,3 +292,35 @@ func TestRestoredHubStopsNoWorkloadOnAClusterThatHasNotAnswered(t *testing.T) {
 	f.site(west).die()
 	f.expectNo(f.settle, plan.SetPlacementDecision)
 }
+
+func TestARestoredHubKnowsOfAMovedVolumeThatTheReportOmits(t *testing.T) {
+	f := relocatingFleet(t, mixed, ramen.ProgressionWaitingForResourceRestore)
+	f.act(f.site(west))
+	f.drpc.Annotations = map[string]string{}
+	f.restore(f.drpc)
+	f.order(ramen.ActionFailover, east, false)
+	maps.Copy(f.drpc.Annotations, plan.Confirmation(f.drpc))
+
+	f.adjust = func(o *plan.Observation) {
+		if report := o.Clusters[1].ObservedVRG; report != nil {
+			report.Status.ProtectedPVCs = nil
+		}
+	}
+	f.stored, f.replicationPaused = nil, true
+	f.expectNo(f.settle, plan.SetRole)
+	f.expectCondition(ramen.ConditionAvailable, isFalse, "FailingOver", "no copy of them: shop/logs")
+}
+
+func TestARestoredHubSetsUpAPVCThatTheWorkloadMadeAfterItsFailover(t *testing.T) {
+	f := protectedFleet(t, volSync, withoutSubmariner, func(f *fleet) { f.placement.Retains = false })
+	f.order(ramen.ActionFailover, west, false)
+	f.until(ramen.ProgressionCleaningUp)
+
+	// The hub is lost before it has cleared west's destinations. Without an address for the new PVC, west is not ready.
+	f.claims["cache"], f.blocked = "files", "the hub is down"
+	f.settle()
+	f.blocked = ""
+	f.restore(f.drpc)
+	f.settle()
+	f.expectHome(west)
+}

@@ -65,7 +65,8 @@ func (p *planner) finalSync(source, target *ClusterState) {
 	flags := roleOf(source.DesiredVRG)
 	p.reportFinalSync(source)
 
-	if flags.runFinalSync {
+	// A workload on the target came there by a failover, whose work is lost. Removing it would delete the only PVCs.
+	if flags.runFinalSync && p.Placement.Current != target.Name {
 		p.place(Decision{})
 	}
 

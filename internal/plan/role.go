@@ -81,7 +81,7 @@ func (p *planner) setNextSequence(vrg *ramen.VolumeReplicationGroup) {
 	// The clock keeps the sequence ahead of a VRG that a recovered hub has not seen yet.
 	next := p.Now.Unix()
 	for _, s := range p.clusters {
-		next = max(next, sequence(s.DesiredVRG)+1, sequence(s.ObservedVRG)+1)
+		next = max(next, sequence(s.DesiredVRG)+1, sequence(s.LastSeenVRG())+1)
 	}
 
 	metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRoleSequence, strconv.FormatInt(next, 10))

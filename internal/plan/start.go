@@ -26,7 +26,7 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 
 	switch {
 	case len(lacking) == 0 || p.lossAccepted(cluster, lacking):
-	case cluster.restored() && !p.seenAbsent(cluster, lacking[0]):
+	case !p.provenLacking(cluster):
 		// The first report after a restore lists no native PVC, and is no reason to speak of a loss.
 		return cluster.waitingFor("the VRG to list " + joinFirstTen(lacking))
 	default:
@@ -76,6 +76,13 @@ func (p *planner) lackingVolumes(cluster *ClusterState) []string {
 	}
 
 	return p.unlistedVolumes(cluster)
+}
+
+// provenLacking reports whether a primary lacks a volume, and not merely has yet to list it.
+func (p *planner) provenLacking(cluster *ClusterState) bool {
+	lacking := p.lackingVolumes(cluster)
+
+	return len(lacking) > 0 && (!cluster.restored() || p.seenAbsent(cluster, lacking[0]))
 }
 
 // unlistedVolumes returns the recorded volumes that are not in the report of a cluster whose view is Present.

@@ -98,6 +98,14 @@ func (v volumes) add(report *ramen.VolumeReplicationGroup) {
 			v[key] = uncopied
 		}
 	}
+
+	// A report may omit a moved volume, and a restored hub has no other word of it.
+	restored := wire.Met(report.Status.Conditions, wire.ConditionClusterDataReady, report.Generation)
+	if report.Spec.ReplicationState == ramen.Primary && (restored || report.Spec.Action == ramen.VRGActionRelocate) {
+		for key := range justMoved {
+			v[key] = cmp.Or(v[key], uncopied)
+		}
+	}
 }
 
 // markMoved records that a promoted VRG has restored its VolSync volumes, where no view has shown that.
@@ -144,6 +152,14 @@ func (p *planner) recordVolumes(primary *ClusterState) (ended map[string]bool) {
 	}
 
 	return ended
+}
+
+// recordNewVolumes is for a DRPC that cannot be acted on. Its application still gains volumes, which a failover will need.
+func (p *planner) recordNewVolumes() {
+	if primary := p.primaryCluster(); p.latched != nil && primary != nil && primary.reconciledVRG() != nil {
+		p.volumes.add(primary.ObservedVRG)
+		p.volumes.storeIn(p.plan.Annotations)
+	}
 }
 
 // deselected reports whether the operator has let go of a PVC that still exists, rather than not reached it yet.

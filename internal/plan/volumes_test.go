@@ -234,3 +234,13 @@ func TestWorkNeverOutgrowsOCMsLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestVolumesAreRecordedWhileThePlacementIsUnusable(t *testing.T) {
+	f := protectedFleet(t)
+	f.blocked, f.claims["index"] = "the Placement is scheduled by OCM", "block"
+	f.settle()
+
+	if got := plan.NativePVCs(f.drpc); !slices.Equal(got, []string{"shop/data", "shop/index"}) {
+		t.Fatalf("the record has %q", got)
+	}
+}
