@@ -129,6 +129,15 @@ func (f *fleet) checkCopyDeleted(s *site, claim string) {
 	}
 }
 
+// checkCollected lets the garbage collector take only a PVC that the hub gave up before its first sync arrived.
+func (f *fleet) checkCollected(s *site, claim string) {
+	f.t.Helper()
+
+	if f.history.syncedInTime[claim] || !strings.Contains(f.history.told, "shop/"+claim) {
+		f.t.Fatalf("the garbage collector deletes %s on %s, with the destination that owns it", claim, s.name)
+	}
+}
+
 // checkPurge fails if the hub had a workload removed from under a primary. Under a PlacementRule it has no other way.
 func (f *fleet) checkPurge(s *site, claim string) {
 	f.t.Helper()

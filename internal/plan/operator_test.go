@@ -100,6 +100,11 @@ func (f *fleet) operatePrimary(s *site) {
 
 	for _, claim := range sorted(s.pvcs) {
 		switch volume := s.pvcs[claim]; {
+		case volume.ownedByDestination && !slices.Contains(received(s.live), claim):
+			f.checkCollected(s, claim)
+			delete(s.pvcs, claim)
+			delete(s.images, claim)
+			delete(s.restoredPVCs, claim)
 		case volume.terminating && !finalSync:
 			// A primary takes a deleted PVC for the end of its protection.
 			if !f.byVolSync(s, claim) {
@@ -286,10 +291,7 @@ func (f *fleet) deleteDestination(s *site, claim string) {
 		return spec.ProtectedPVC.Name == claim
 	})
 
-	switch {
-	case volume.ownedByDestination && !slices.Contains(received(s.live), claim):
-		f.t.Fatalf("the garbage collector deletes %s on %s, with the destination that owns it", claim, s.name)
-	case f.hasKey && (listed || !f.withoutSubmariner()):
+	if f.hasKey && (listed || !f.withoutSubmariner()) {
 		volume.ownedByDestination = false
 	}
 

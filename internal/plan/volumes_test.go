@@ -244,3 +244,30 @@ func TestVolumesAreRecordedWhileThePlacementIsUnusable(t *testing.T) {
 		t.Fatalf("the record has %q", got)
 	}
 }
+
+func TestAVolumeThatFirstSyncedAfterTheRestoreComesWithTheNextFailover(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.reconcile(everyWrite)
+	f.act(f.site(west))
+
+	// With west's work lost, east counts as the primary for a moment, and its new volume is recorded.
+	f.claims["index"], f.site(west).work = "block", nil
+	f.site(west).die()
+	f.settle()
+	f.site(west).revive()
+	f.act(f.site(east))
+	f.look(f.site(east))
+	f.settle()
+	f.expectCondition(ramen.ConditionAvailable, isFalse, "FailingOver", "does not have them: shop/index")
+
+	for _, cluster := range []string{east, west} {
+		f.order(ramen.ActionFailover, cluster, false)
+		f.settle()
+		f.expectHome(cluster)
+	}
+
+	if f.history.givenUp["index"] {
+		t.Fatal("the volume was given up")
+	}
+}
