@@ -106,11 +106,11 @@ func (a *csiAddons) timeLeft(key client.ObjectKey, behind bool) time.Duration {
 func (a *csiAddons) operate(obj *unstructured.Unstructured, vr *volumeReplication, id volumes.ID) {
 	var err error
 
-	health, status := volumes.InSync, &vr.Status
+	health, status, started := volumes.InSync, &vr.Status, time.Now()
 	if vr.Spec.ReplicationState == "primary" {
 		status.State, err = "Primary", a.data.Promote(id)
 		if err == nil && a.syncIsDue(client.ObjectKeyFromObject(obj), status.LastSyncTime) && a.data.Mirror(id) == nil {
-			status.LastSyncTime = a.synced(client.ObjectKeyFromObject(obj))
+			status.LastSyncTime = a.synced(client.ObjectKeyFromObject(obj), started)
 		}
 	} else {
 		status.State, status.LastSyncTime = "Secondary", nil

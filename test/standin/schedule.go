@@ -27,9 +27,9 @@ func (s *Site) syncIsDue(claim client.ObjectKey, reported *metav1.Time) bool {
 	return reported == nil || time.Since(last) >= syncInterval || s.syncTimes.get(client.ObjectKey{Namespace: claim.Namespace}).After(last)
 }
 
-func (s *Site) synced(claim client.ObjectKey) *metav1.Time {
-	now := metav1.Now()
-	s.syncTimes.set(claim, now.Time)
+// synced counts the schedule from a sync's start. A skip that came while it ran is for writes that it may have missed.
+func (s *Site) synced(claim client.ObjectKey, started time.Time) *metav1.Time {
+	s.syncTimes.set(claim, started)
 
-	return &now
+	return new(metav1.Now())
 }

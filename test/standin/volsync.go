@@ -144,11 +144,13 @@ func (v *volSync) send(ctx context.Context, key client.ObjectKey) error {
 		return fmt.Errorf("PVC %s waits for a copy trigger", pvc.Name)
 	}
 
+	started := time.Now()
+
 	if err := v.transfer(ctx, key.Namespace, rs); err != nil {
 		return err
 	}
 
-	rs.Status.LastSyncTime, rs.Status.LastManualSync = v.synced(key), rs.Spec.Trigger.Manual
+	rs.Status.LastSyncTime, rs.Status.LastManualSync = v.synced(key, started), rs.Spec.Trigger.Manual
 	rs.Status.LatestMoverStatus = map[string]string{"result": "Successful"}
 
 	return errors.Join(patchStatus(ctx, v.managed, obj, &rs.Status), v.wakeRamen(ctx, obj))
