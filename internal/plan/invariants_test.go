@@ -160,7 +160,8 @@ func (f *fleet) checkSiteStep(s *site, observed plan.ClusterState, step plan.Ste
 	case step.Op == plan.SetRole && primary(step.VRG) && !primary(s.work):
 		f.promoted(s, step.VRG.Spec.Action)
 		f.checkPromotion(s, step.VRG.Spec.Action == ramen.VRGActionFailover)
-	case step.Op == plan.SetRole && primary(step.VRG) && (primary(f.other(s).work) || f.owner() != s) && f.drpc.Spec.Action == ramen.ActionFailover:
+	case step.Op == plan.SetRole && primary(step.VRG) && f.drpc.Spec.Action == ramen.ActionFailover &&
+		(primary(f.other(s).work) || f.owner() != s):
 		// A failover back to a cluster that had not stepped down yet.
 		f.history.promotedBy[s.name] = ramen.VRGActionFailover
 	case step.Op == plan.Create && primary(step.VRG):
