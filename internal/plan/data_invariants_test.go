@@ -142,7 +142,9 @@ func (f *fleet) checkCollected(s *site, claim string) {
 func (f *fleet) checkPurge(s *site, claim string) {
 	f.t.Helper()
 
-	if f.placement.Retains && f.matters(claim) && !f.history.damaged {
+	// Disabling DR purges S3 in any case.
+	removing := f.drpc.Annotations[wire.AnnotationRemovedFrom] != ""
+	if f.placement.Retains && f.matters(claim) && !f.history.damaged && !removing {
 		f.t.Fatalf("invariant 3: %s purged %s from S3", s.name, claim)
 	}
 

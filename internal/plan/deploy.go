@@ -88,7 +88,10 @@ func (p *planner) replaceLostPrimary() {
 	for _, cluster := range p.clusters {
 		peer := p.peer(cluster)
 		current := p.Placement.Current == cluster.Name
-		testCopy := current && p.Placement.Retained == peer.Name && p.DRPC.Annotations[wire.AnnotationDryRun] == wire.True
+
+		// The annotation dry-run outlasts a test that is made real, until the old site has been cleaned up.
+		testCopy := current && p.Placement.Retained == peer.Name && p.DRPC.Annotations[wire.AnnotationDryRun] == wire.True &&
+			p.DRPC.Annotations[wire.AnnotationLastCluster] != cluster.Name
 
 		if !cluster.hasNoVRG() || peer.DesiredVRG == nil || testCopy || !current && p.Placement.Retained != cluster.Name {
 			continue

@@ -74,6 +74,10 @@ func (p *planner) promote(target *ClusterState) {
 		p.retain(source)
 	}
 
+	if target.isDryRunPrimary() && !target.receiving() {
+		p.volumes.markAllMoved()
+	}
+
 	p.ensure(target, p.withoutLostStore(target, p.inheritedVRG(target, source)))
 	p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionFailover, dryRun: p.DRPC.Spec.DryRun})
 	p.awaitStart(ramen.FailingOver, target, p.cannotStart(target))
@@ -158,7 +162,8 @@ func (p *planner) prepareTarget(target *ClusterState) {
 	}
 
 	// Only a primary whose own action has finished syncs its volumes to the target.
-	if p.primaryCluster() == source && !source.finalSyncing() && (p.Placement.Current == source.Name || p.finishRestore(source) == "") {
+	if p.primaryCluster() == source && !source.finalSyncing() &&
+		(p.Placement.Current == source.Name || p.finishRestore(source) == "" || p.neverPlaced() && p.runsOnOwnVolumes(source)) {
 		p.placeOn(source)
 		p.makeSecondary(target)
 	}

@@ -69,6 +69,12 @@ func (p *planner) recordLatched() {
 	classes := peerclass.OfVRG(&vrg.Spec)
 	if len(classes.Entries) > 0 {
 		classes = classes.Extend(before, before.Classes())
+
+		// While a failover's target is silent, only the old primary is given a new class.
+		if peer := p.peer(cluster).DesiredVRG; peer != nil {
+			theirs := peerclass.OfVRG(&peer.Spec)
+			classes = classes.Extend(theirs, theirs.Classes())
+		}
 	}
 
 	latched := Latched{

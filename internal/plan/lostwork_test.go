@@ -150,3 +150,41 @@ func TestARelocationThatAFailoverOvertookDoesNotResumeWhenTheNewPrimarysWorkIsLo
 		f.expectHome(west)
 	}
 }
+
+func TestAClassThatOnlyTheOldPrimaryHasMetKeepsItsScheme(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, false)
+	f.reconcile(everyWrite)
+	f.site(west).die()
+	f.offer("late", "")
+	f.claims["cache"] = "late"
+	f.settle()
+
+	f.offer("late", "mirror")
+	f.destroyVRG(east)
+	f.settle()
+
+	if entry := f.entry(east, "late"); entry.ReplicationID != "" {
+		t.Fatalf("the VRG came back with %+v", entry)
+	}
+}
+
+func TestALostVRGIsNoTestCopyOnceItsDryRunWasMadeReal(t *testing.T) {
+	f := protectedFleet(t)
+	f.order(ramen.ActionFailover, west, true)
+	f.settle()
+	f.site(east).die()
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	f.destroyVRG(west)
+	f.settle()
+
+	if !primary(f.site(west).work) {
+		t.Fatalf("the workload runs on west without a primary VRG: %s", f.message())
+	}
+
+	f.site(east).revive()
+	f.settle()
+	f.expectHome(west)
+}

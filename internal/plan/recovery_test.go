@@ -324,3 +324,35 @@ func TestARestoredHubSetsUpAPVCThatTheWorkloadMadeAfterItsFailover(t *testing.T)
 	f.settle()
 	f.expectHome(west)
 }
+
+func TestARestoredHubKnowsThatARelocationsSourceHasNoCopy(t *testing.T) {
+	f := relocatingFleet(t, volSync, ramen.ProgressionEnsuringVolumesAreSecondary)
+	f.act(f.site(east))
+	f.drpc.Annotations, f.stored = map[string]string{}, nil
+	f.restore(f.drpc)
+	maps.Copy(f.drpc.Annotations, plan.Confirmation(f.drpc))
+	f.until(ramen.ProgressionWaitingForResourceRestore)
+
+	f.site(west).die()
+	f.order(ramen.ActionFailover, east, false)
+	f.expectNo(f.settle, plan.SetRole)
+}
+
+func TestARestoredHubFailsBackToAClusterThatIsStillCleaningUp(t *testing.T) {
+	f := newFleet(t)
+	volSync(f)
+	withoutSubmariner(f)
+	f.replicationPaused = true
+	f.until(ramen.ProgressionEnsuringVolSyncSetup)
+	f.order(ramen.ActionFailover, west, false)
+	f.until(ramen.ProgressionCleaningUp)
+
+	f.blocked = "the hub is down"
+	f.settle()
+	f.blocked, f.replicationPaused = "", false
+	f.order(ramen.ActionFailover, east, false)
+	f.restore(f.drpc)
+	maps.Copy(f.drpc.Annotations, plan.Confirmation(f.drpc))
+	f.settle()
+	f.expectHome(east)
+}

@@ -100,17 +100,28 @@ func (v volumes) add(report *ramen.VolumeReplicationGroup) {
 	}
 
 	// A report may omit a moved volume, and a restored hub has no other word of it.
-	restored := wire.Met(report.Status.Conditions, wire.ConditionClusterDataReady, report.Generation)
-	if report.Spec.ReplicationState == ramen.Primary && (restored || report.Spec.Action == ramen.VRGActionRelocate) {
-		for key := range justMoved {
-			v[key] = cmp.Or(v[key], uncopied)
-		}
+	if report.Spec.ReplicationState == ramen.Primary && wire.Met(report.Status.Conditions, wire.ConditionClusterDataReady, report.Generation) {
+		v.addMoved(report)
+	}
+}
+
+// addMoved records those volumes in a promoted VRG's rdSpec that the record lacks.
+func (v volumes) addMoved(promoted *ramen.VolumeReplicationGroup) {
+	for _, key := range destinationKeys(promoted) {
+		v[key] = cmp.Or(v[key], uncopied)
 	}
 }
 
 // markMoved records that a promoted VRG has restored its VolSync volumes, where no view has shown that.
 func (v volumes) markMoved(promoted *ramen.VolumeReplicationGroup) {
 	for _, key := range destinationKeys(promoted) {
+		v[key] = uncopied
+	}
+}
+
+// markAllMoved is for a test copy that becomes the primary. Its rdSpec was cleared during the test.
+func (v volumes) markAllMoved() {
+	for _, key := range v.keys(func(key string) bool { return v[key] == copied }) {
 		v[key] = uncopied
 	}
 }
@@ -124,6 +135,11 @@ func (v volumes) trimTo(report *ramen.VolumeReplicationGroup) {
 
 // recordVolumes keeps the record true to the primary, and returns the PVCs whose protection has ended.
 func (p *planner) recordVolumes(primary *ClusterState) (ended map[string]bool) {
+	// A relocation promotes only after the final sync, so its work alone shows that these volumes hold data.
+	if primary.DesiredVRG.Spec.Action == ramen.VRGActionRelocate {
+		p.volumes.addMoved(primary.DesiredVRG)
+	}
+
 	report := primary.reconciledVRG()
 	if report == nil {
 		return nil

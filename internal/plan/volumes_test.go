@@ -271,3 +271,19 @@ func TestAVolumeThatFirstSyncedAfterTheRestoreComesWithTheNextFailover(t *testin
 		t.Fatal("the volume was given up")
 	}
 }
+
+func TestFailingBackFromADryRunThatWasMadeRealWaitsForTheReverseSync(t *testing.T) {
+	f := protectedFleet(t, volSync)
+	f.order(ramen.ActionFailover, west, true)
+	f.settle()
+	f.replicationPaused = true
+	f.order(ramen.ActionFailover, west, false)
+	f.settle()
+
+	f.order(ramen.ActionFailover, east, false)
+	f.expectNo(f.settle, plan.SetRole)
+
+	f.replicationPaused = false
+	f.settle()
+	f.expectHome(east)
+}
