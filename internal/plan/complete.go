@@ -49,11 +49,13 @@ func (p *planner) completeAction(primary *ClusterState) {
 // it may be placed.
 func (p *planner) awaitPlacement(phase ramen.DRState, primary *ClusterState) bool {
 	placed := p.Placement.Current == primary.Name
-	if !placed {
-		p.giveUpVolumes(primary)
+
+	waitFor := p.finishRestore
+	if placed {
+		waitFor = p.cannotStart
 	}
 
-	if wait := p.cannotStart(primary); wait != "" && p.readyByFeedback(primary) {
+	if wait := waitFor(primary); wait != "" && p.readyByFeedback(primary) {
 		p.volumes.markMoved(primary.DesiredVRG)
 	} else if wait != "" {
 		if !placed && phase == ramen.FailingOver {
@@ -87,10 +89,7 @@ func (p *planner) runsOnOwnVolumes(primary *ClusterState) bool {
 	wasThere := p.Placement.Current == primary.Name || p.Placement.Retained == primary.Name ||
 		primary.DesiredVRG.Spec.Action == "" || p.neverPlaced() && !p.peer(primary).isPrimary()
 
-	// Until its destinations are cleared, only a PVC that has none shows that the workload has run on a promoted cluster.
-	started := !primary.receiving() || len(withoutDestination(primary.ObservedVRG, primary.ObservedVRG)) > 0
-
-	return wasThere && started && !p.unreportedLoss && primary.restored() && len(p.lackingVolumes(primary)) == 0
+	return wasThere && !p.unreportedLoss && primary.restored() && !primary.receiving() && len(p.lackingVolumes(primary)) == 0
 }
 
 // recordAction gives a VRG that is primary already the action that the DRPC now asks for.

@@ -162,8 +162,7 @@ func (p *planner) prepareTarget(target *ClusterState) {
 	}
 
 	// Only a primary whose own action has finished syncs its volumes to the target.
-	if p.primaryCluster() == source && !source.finalSyncing() &&
-		(p.Placement.Current == source.Name || p.finishRestore(source) == "" || p.neverPlaced() && p.runsOnOwnVolumes(source)) {
+	if p.primaryCluster() == source && !source.finalSyncing() && (p.Placement.Current == source.Name || p.finishRestore(source) == "") {
 		p.placeOn(source)
 		p.makeSecondary(target)
 	}

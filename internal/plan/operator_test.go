@@ -121,9 +121,19 @@ func (f *fleet) operatePrimary(s *site) {
 
 	status.LastGroupSyncTime = oldestSync(status.ProtectedPVCs)
 
+	if !everyVolSyncPVCHas(s.live, wire.ConditionPVsRestored) && !everyVolSyncPVCHas(s.live, wire.ConditionSourceSetUp) {
+		deny(s.live, wire.ConditionDataReady, "Not all VolSync PVCs are ready")
+	}
+
 	if !spec.DryRun && !f.s3Down && meta.IsStatusConditionTrue(status.Conditions, wire.ConditionDataReady) {
 		f.stored = s.live.DeepCopy()
 	}
+}
+
+func everyVolSyncPVCHas(v *vrg, conditionType string) bool {
+	return !slices.ContainsFunc(v.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {
+		return pvc.ProtectedByVolSync && !meta.IsStatusConditionTrue(pvc.Conditions, conditionType)
+	})
 }
 
 func oldestSync(pvcs []ramen.ProtectedPVC) *metav1.Time {
@@ -273,10 +283,7 @@ func (f *fleet) protectByVolSync(s *site, claim string) {
 
 	sender := s.sources[claim]
 
-	switch {
-	case sender == nil && !s.restoredPVCs[claim]:
-		deny(s.live, wire.ConditionDataReady, "Not all VolSync PVCs are ready")
-	case sender != nil && spec.PrepareForFinalSync:
+	if sender != nil && spec.PrepareForFinalSync {
 		sender.stopped = true
 	}
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -42,6 +43,32 @@ func (p *planner) clearDestinations(primary *ClusterState) {
 
 	if disowned {
 		vrg.Spec.VolSync.RDSpec = nil
+	}
+
+	p.ensure(primary, vrg)
+}
+
+// pendingAddress is for a source whose destination does not exist yet. No name under .invalid resolves.
+const pendingAddress = "pending.invalid"
+
+// addPendingSources lets a promoted VRG become ready without Submariner, if it has a VolSync PVC that it did not restore.
+// Ramen then wants a source for every PVC, and the real addresses come only after the workload is placed.
+func (p *planner) addPendingSources(primary *ClusterState) {
+	unrestored := func(pvc ramen.ProtectedPVC) bool {
+		return pvc.ProtectedByVolSync && !meta.IsStatusConditionTrue(pvc.Conditions, wire.ConditionPVsRestored)
+	}
+
+	if !p.withoutSubmariner() || !primary.restored() || !primary.stalled() ||
+		!slices.ContainsFunc(primary.ObservedVRG.Status.ProtectedPVCs, unrestored) {
+		return
+	}
+
+	vrg := primary.DesiredVRG.DeepCopy()
+
+	for _, pvc := range volSyncPVCs(primary.ObservedVRG.Status.ProtectedPVCs) {
+		if i := indexOfSource(vrg.Spec.VolSync.RSSpec, &pvc); i < 0 || vrg.Spec.VolSync.RSSpec[i].RsyncTLS == nil {
+			vrg.Spec.VolSync.RSSpec = p.withSource(vrg.Spec.VolSync.RSSpec, pvc, pendingAddress)
+		}
 	}
 
 	p.ensure(primary, vrg)

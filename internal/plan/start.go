@@ -44,9 +44,14 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 	}
 }
 
-// finishRestore is cannotStart, after giving up the volumes that the promoted cluster will never have.
+// finishRestore is cannotStart, after the writes without which the promoted cluster would never be ready.
 func (p *planner) finishRestore(cluster *ClusterState) string {
 	p.giveUpVolumes(cluster)
+
+	// A new source deletes its PVC's destination, so it waits until no volume is missing.
+	if !p.unreportedLoss && len(p.lackingVolumes(cluster)) == 0 {
+		p.addPendingSources(cluster)
+	}
 
 	return p.cannotStart(cluster)
 }

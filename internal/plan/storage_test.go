@@ -127,7 +127,7 @@ func (f *fleet) replicate(s *site) {
 		case !volume.protected:
 		case !f.byVolSync(s, claim):
 			f.mirror(s, claim)
-		case sender != nil && listening && peer.up && f.canSync(s, claim) && (!sender.stopped || finalSync):
+		case sender != nil && listening && peer.up && f.canSync(s, claim) && f.reaches(s, claim) && (!sender.stopped || finalSync):
 			f.checkSync(s, claim, peer.images[claim])
 			peer.images[claim], sender.finalSyncDone = volume.data, finalSync
 			f.synced(volume)
@@ -174,4 +174,11 @@ func (f *fleet) canSync(s *site, claim string) bool {
 	})
 
 	return f.hasKey && (addressed || !f.withoutSubmariner())
+}
+
+// reaches reports whether a source has its destination's own address.
+func (f *fleet) reaches(s *site, claim string) bool {
+	return !f.withoutSubmariner() || slices.ContainsFunc(s.live.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
+		return spec.RsyncTLS != nil && spec.RsyncTLS.Address == claim+"."+f.other(s).name
+	})
 }

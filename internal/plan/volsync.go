@@ -73,23 +73,30 @@ func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplication
 
 	for _, listener := range peer.ObservedVRG.Status.RDInfo {
 		key := keyOf(vrg, &listener.ProtectedPVC)
-		if listener.RsyncTLS == nil || listener.RsyncTLS.Address == "" || !received[key] || ended[key] {
-			continue
-		}
-
-		i := indexOfSource(specs, &listener.ProtectedPVC)
-		if i < 0 {
-			i, specs = len(specs), append(specs, ramen.VolSyncReplicationSourceSpec{})
-		}
-
-		specs[i].ProtectedPVC = listener.ProtectedPVC
-		specs[i].RsyncTLS = &ramen.RsyncTLSConfig{
-			Address:      listener.RsyncTLS.Address,
-			TLSSecretRef: &corev1.LocalObjectReference{Name: wire.VolSyncSecretName(p.DRPC.Name)},
+		if listener.RsyncTLS != nil && listener.RsyncTLS.Address != "" && received[key] && !ended[key] {
+			specs = p.withSource(specs, listener.ProtectedPVC, listener.RsyncTLS.Address)
 		}
 	}
 
 	vrg.Spec.VolSync.RSSpec = specs
+}
+
+// withSource adds or replaces a PVC's entry in an rsSpec.
+func (p *planner) withSource(
+	specs []ramen.VolSyncReplicationSourceSpec, pvc ramen.ProtectedPVC, address string,
+) []ramen.VolSyncReplicationSourceSpec {
+	i := indexOfSource(specs, &pvc)
+	if i < 0 {
+		i, specs = len(specs), append(specs, ramen.VolSyncReplicationSourceSpec{})
+	}
+
+	specs[i].ProtectedPVC = pvc
+	specs[i].RsyncTLS = &ramen.RsyncTLSConfig{
+		Address:      address,
+		TLSSecretRef: &corev1.LocalObjectReference{Name: wire.VolSyncSecretName(p.DRPC.Name)},
+	}
+
+	return specs
 }
 
 func indexOfSource(specs []ramen.VolSyncReplicationSourceSpec, pvc *ramen.ProtectedPVC) int {
@@ -105,7 +112,7 @@ func (p *planner) volSyncSetUp(primary, peer *ClusterState) bool {
 
 	addressed := map[types.NamespacedName]bool{}
 	for _, spec := range primary.DesiredVRG.Spec.VolSync.RSSpec {
-		addressed[nameOf(&spec.ProtectedPVC)] = spec.RsyncTLS != nil
+		addressed[nameOf(&spec.ProtectedPVC)] = spec.RsyncTLS != nil && spec.RsyncTLS.Address != pendingAddress
 	}
 
 	return !p.withoutSubmariner() || !slices.ContainsFunc(report.Status.ProtectedPVCs, func(pvc ramen.ProtectedPVC) bool {

@@ -97,3 +97,29 @@ func TestAPromotedVRGKeepsTheDestinationsThatOwnItsPVCs(t *testing.T) {
 		f.expectHome(west)
 	}
 }
+
+func TestAFailoverWithoutSubmarinerStartsBesideAPVCThatItDidNotRestore(t *testing.T) {
+	f := protectedFleet(t, volSync, withoutSubmariner)
+	f.replicationPaused, f.claims["cache"] = true, "files"
+	f.settle()
+
+	// Ramen makes a destination's PVC before any sync, and selects it once the VRG is primary.
+	f.site(west).pvcs["cache"] = &pvc{}
+	f.site(east).die()
+	f.order(ramen.ActionFailover, west, false)
+
+	// The operator is quicker than the view, so the hub misses its first report, which lists restored PVCs only.
+	for range 20 {
+		f.act(f.site(west))
+		f.round()
+	}
+
+	f.expect(ramen.FailedOver, ramen.ProgressionCleaningUp)
+	f.expectCondition(wire.ConditionVolumesRecovered, isFalse, wire.ReasonNeverSynced, "shop/cache")
+
+	f.site(west).pvcs["cache"].data, f.replicationPaused = data{0}, false
+	f.site(east).revive()
+	f.settle()
+	f.expect(ramen.FailedOver, ramen.ProgressionCompleted)
+	f.expectHome(west)
+}

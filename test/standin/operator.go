@@ -40,6 +40,7 @@ const (
 	clusterDataReady     = "ClusterDataReady"
 	clusterDataProtected = "ClusterDataProtected"
 	pvsRestored          = "PVsRestored"
+	sourceSetUp          = "ReplicationSourceSetup"
 	kubeObjectsReady     = "KubeObjectsReady"
 )
 

@@ -174,11 +174,16 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 		}
 
 		if c.entry.ProtectedByVolSync && p.sending {
-			setConditions(&c.entry.Conditions, vrg.Generation, condition("ReplicationSourceSetup", true, "SourceInitialized", "Ready"))
+			setConditions(&c.entry.Conditions, vrg.Generation, condition(sourceSetUp, true, "SourceInitialized", "Ready"))
 		}
 
 		entries = append(entries, c.entry)
 		all.ready, all.prepared, all.finalSynced = all.ready && p.ready, all.prepared && p.prepared, all.finalSynced && p.finalSynced
+	}
+
+	// Ramen's rule: every VolSync PVC was restored, or every one has a source.
+	if o.site.data != nil && !everyVolSyncPVCHas(entries, pvsRestored) && !everyVolSyncPVCHas(entries, sourceSetUp) {
+		all.ready = false
 	}
 
 	status := &vrg.Status
@@ -202,6 +207,12 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 	report(vrg, readiness, o.dataProtection(ctx, vrg))
 
 	return all.ready, nil
+}
+
+func everyVolSyncPVCHas(entries []ramen.ProtectedPVC, conditionType string) bool {
+	return !slices.ContainsFunc(entries, func(entry ramen.ProtectedPVC) bool {
+		return entry.ProtectedByVolSync && !meta.IsStatusConditionTrue(entry.Conditions, conditionType)
+	})
 }
 
 func (o *operator) promote(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {

@@ -49,7 +49,7 @@ func (o *operator) runSource(ctx context.Context, vrg *ramen.VolumeReplicationGr
 
 	exists, address := err == nil, destinationAddress(vrg, c)
 
-	p := progress{ready: exists || vrg.Spec.Action != "", prepared: exists, sending: exists, lastSync: rs.Status.LastSyncTime}
+	p := progress{ready: true, prepared: exists, sending: exists, lastSync: rs.Status.LastSyncTime}
 	if err := o.setReclaimPolicy(ctx, c.PersistentVolumeClaim, corev1.PersistentVolumeReclaimRetain); err != nil {
 		return p, err
 	}

@@ -76,6 +76,11 @@ func (all scenarios) addActions() {
 		resume()
 		a.settleOn(east)
 	}
+
+	for _, k := range []kind{volSync, mixed} {
+		all["a failover before a new PVC's first sync/"+k.name] = func(s *scenario) { s.protect(k, east).failOverWithANewPVC() }
+	}
+
 	all["a failover to a cluster that has another PVC of the same name"] = func(s *scenario) {
 		a := s.protect(native, east)
 		stray := standin.Claim(a.namespace, "data", sandbox.NativeClass)
@@ -95,6 +100,23 @@ func (all scenarios) addActions() {
 		must(a, west.Delete(a.Context(), stray))
 		a.settleOn(west)
 	}
+}
+
+// failOverWithANewPVC expects the workload to start on west, although its last PVC has a destination there and no sync.
+func (a *app) failOverWithANewPVC() {
+	a.Helper()
+
+	resume := a.stall()
+	sb.Volumes.Forget(a.namespace, "cache")
+	a.claims["cache"] = sandbox.VolSyncClass
+	a.deploy(east)
+	a.await("the PVC's destination", func() error {
+		return west.Get(a.Context(), client.ObjectKey{Namespace: a.namespace, Name: "cache"}, &corev1.PersistentVolumeClaim{})
+	})
+	a.failOver(west)
+	a.awaitWorkload(west)
+	resume()
+	a.settleOn(west)
 }
 
 // loseImage deletes the destination of the PVC "uploads". Ramen makes another, which no sync has reached.
