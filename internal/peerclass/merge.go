@@ -44,6 +44,11 @@ func (l List) Extend(source List, classes []string) List {
 	return l
 }
 
+// Union is Extend with every class that the source has.
+func (l List) Union(source List) List {
+	return l.Extend(source, source.Classes())
+}
+
 // FollowIdentifiers gives the classes the source's identifiers, where the source has them in the same scheme.
 func (l List) FollowIdentifiers(source List, classes []string) List {
 	l.Entries = slices.Clone(l.Entries)

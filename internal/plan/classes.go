@@ -77,8 +77,7 @@ func (p *planner) extendClasses(cluster *ClusterState, vrg *ramen.VolumeReplicat
 	classes := own
 
 	if peer := p.peer(cluster).DesiredVRG; peer != nil {
-		theirs := peerclass.OfVRG(&peer.Spec)
-		classes = classes.Extend(theirs, theirs.Classes())
+		classes = classes.Union(peerclass.OfVRG(&peer.Spec))
 	}
 
 	inUse := p.classesInUse()

@@ -103,7 +103,7 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 	case !target.steppedDown() || p.Placement.Retained == target.Name:
 		// Stepping down takes a sound peer, so an old primary may wait for ever while it still holds the data itself.
 		peerIsLost := (source.Presence == view.Unknown || !source.isPrimary()) && target.stalled()
-		if target.knowsRole() && (peerIsLost || p.provenLacking(source)) {
+		if target.knowsRole() && (peerIsLost || p.provenLacking(source, p.lackingVolumes(source))) {
 			waitForVRG += p.howToResume(target)
 		}
 

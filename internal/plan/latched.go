@@ -64,16 +64,15 @@ func (p *planner) recordLatched() {
 		return
 	}
 
-	vrg, before := cluster.DesiredVRG, p.latched.Classes()
+	vrg := cluster.DesiredVRG
 
 	classes := peerclass.OfVRG(&vrg.Spec)
 	if len(classes.Entries) > 0 {
-		classes = classes.Extend(before, before.Classes())
+		classes = classes.Union(p.latched.Classes())
 
 		// While a failover's target is silent, only the old primary is given a new class.
 		if peer := p.peer(cluster).DesiredVRG; peer != nil {
-			theirs := peerclass.OfVRG(&peer.Spec)
-			classes = classes.Extend(theirs, theirs.Classes())
+			classes = classes.Union(peerclass.OfVRG(&peer.Spec))
 		}
 	}
 

@@ -26,7 +26,7 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 
 	switch {
 	case len(lacking) == 0 || p.lossAccepted(cluster, lacking):
-	case !p.provenLacking(cluster):
+	case !p.provenLacking(cluster, lacking):
 		// The first report after a restore lists no native PVC, and is no reason to speak of a loss.
 		return cluster.waitingFor("the VRG to list " + joinFirstTen(lacking))
 	default:
@@ -83,10 +83,8 @@ func (p *planner) lackingVolumes(cluster *ClusterState) []string {
 	return p.unlistedVolumes(cluster)
 }
 
-// provenLacking reports whether a primary lacks a volume, and not merely has yet to list it.
-func (p *planner) provenLacking(cluster *ClusterState) bool {
-	lacking := p.lackingVolumes(cluster)
-
+// provenLacking reports whether a primary's lacking volumes are missing, and not merely still to be listed.
+func (p *planner) provenLacking(cluster *ClusterState, lacking []string) bool {
 	return len(lacking) > 0 && (!cluster.restored() || p.seenAbsent(cluster, lacking[0]))
 }
 

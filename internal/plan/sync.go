@@ -74,8 +74,7 @@ func (p *planner) inheritedVRG(target, source *ClusterState) *ramen.VolumeReplic
 		mirror(vrg, last)
 		p.followRetention(vrg)
 	case last != nil:
-		theirs := peerclass.OfVRG(&last.Spec)
-		peerclass.OfVRG(&vrg.Spec).Extend(theirs, theirs.Classes()).StoreIn(&vrg.Spec)
+		peerclass.OfVRG(&vrg.Spec).Union(peerclass.OfVRG(&last.Spec)).StoreIn(&vrg.Spec)
 	}
 
 	p.refreshIdentifiers(vrg)
@@ -92,7 +91,7 @@ func mirror(vrg, primary *ramen.VolumeReplicationGroup) {
 
 	// An empty list is a scheme of its own. Any other keeps the classes that only this VRG has met so far.
 	if len(theirs.Entries) > 0 {
-		theirs = theirs.Extend(own, own.Classes())
+		theirs = theirs.Union(own)
 	}
 
 	theirs.StoreIn(&vrg.Spec)
