@@ -131,11 +131,9 @@ func (o *operator) restoreVolumes(ctx context.Context, s *store) error {
 			return err
 		}
 
-		if err := o.Get(ctx, client.ObjectKeyFromObject(&stored), &existing); !apierrors.IsNotFound(err) {
-			if err == nil && (existing.Status.Phase == corev1.VolumeReleased || deleting(&existing)) {
-				return fmt.Errorf("an earlier PV %s is still there", stored.Name)
-			}
-
+		if err := o.Get(ctx, client.ObjectKeyFromObject(&stored), &existing); err == nil {
+			return o.validateExistingVolume(ctx, &existing)
+		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
 
@@ -143,4 +141,25 @@ func (o *operator) restoreVolumes(ctx context.Context, s *store) error {
 
 		return o.Create(ctx, &stored)
 	})
+}
+
+// validateExistingVolume refuses a PV that is on its way out, since a PVC that is restored for it would never be bound.
+// A PV stays Bound for a moment after its PVC has gone, so Ramen looks at the PVC too.
+func (o *operator) validateExistingVolume(ctx context.Context, pv *corev1.PersistentVolume) error {
+	leaving := pv.Status.Phase == corev1.VolumeReleased || deleting(pv)
+
+	if pv.Status.Phase == corev1.VolumeBound && !leaving {
+		var pvc corev1.PersistentVolumeClaim
+		if err := o.Get(ctx, client.ObjectKey{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name}, &pvc); err != nil {
+			return fmt.Errorf("the PVC of the bound PV %s: %w", pv.Name, err)
+		}
+
+		leaving = deleting(&pvc)
+	}
+
+	if leaving {
+		return fmt.Errorf("an earlier PV %s is still there", pv.Name)
+	}
+
+	return nil
 }

@@ -100,6 +100,19 @@ func (all scenarios) addActions() {
 		must(a, west.Delete(a.Context(), stray))
 		a.settleOn(west)
 	}
+	all["a failover back to a cluster whose PVC is slow to go"] = func(s *scenario) {
+		a := s.protect(native, east)
+		patchPVC := func(patch string) { a.shell(east, "kubectl patch pvc data -n "+a.namespace+" -p '"+patch+"'") }
+
+		patchPVC(`{"metadata":{"finalizers":["test.drlatch.io/hold"]}}`)
+
+		resume := a.relocateUntil(syncing, west)
+		a.failOver(east)
+		resume()
+		a.awaitMessage("Failed to restore PVs/PVCs")
+		patchPVC(`{"metadata":{"$deleteFromPrimitiveList/finalizers":["test.drlatch.io/hold"]}}`)
+		a.settleOn(east)
+	}
 }
 
 // failOverWithANewPVC expects the workload to start on west, although its last PVC has a destination there and no sync.
