@@ -78,7 +78,19 @@ func startPolicyAgent(c *crew, s *Site) error {
 				q.Add(client.ObjectKeyFromObject(policy))
 			}
 		}),
-		c.watch(s.managed, &corev1.Secret{}, c.enqueueAll(q, s.hub, listOf(policyKind), client.InNamespace(s.name))))
+		c.watch(s.managed, &corev1.Secret{}, func(_, secret client.Object) { policyAgent{s}.enqueueNaming(c.ctx, q, secret.GetName()) }))
+}
+
+// enqueueNaming queues the policies that have a name anywhere in their spec, be it in an object or in a template.
+func (a policyAgent) enqueueNaming(ctx context.Context, q queue, name string) {
+	policies := listOf(policyKind)
+
+	_ = a.site.hub.cache.List(ctx, policies, client.InNamespace(a.site.name), client.UnsafeDisableDeepCopy) // It fails only when stopping.
+	for i := range policies.Items {
+		if policy := &policies.Items[i]; strings.Contains(fmt.Sprint(policy.Object["spec"]), name) {
+			q.Add(client.ObjectKeyFromObject(policy))
+		}
+	}
 }
 
 func (a policyAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
