@@ -22,8 +22,12 @@ export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Ve
 # kubectl's flags import kustomize. Where cgo is on, its support for Go plugins makes the linker keep 20 MB of unused code.
 TAGS := -tags=kustomize_disable_go_plugin_support
 
+# Under Linux's batch policy, a process that wakes up does not preempt another. A dozen servers that answer each other on
+# two cores then need a sixth less CPU.
+BATCH := $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
+
 # A lazier collector and stripped binaries save CPU; `make lint` runs vet.
-GO_TEST := GOGC=300 go test $(TAGS) -vet=off -ldflags='-s -w'
+GO_TEST := GOGC=300 $(BATCH) go test $(TAGS) -vet=off -ldflags='-s -w'
 
 .DELETE_ON_ERROR:
 .PHONY: help build demo sandbox test test-unit compat compat-api race conformance soak bench
@@ -43,11 +47,17 @@ sandbox: ## Run a hub and two managed clusters until Ctrl-C
 
 # Go's test cache cannot see the binary that the sandbox runs, hence -count=1. End-to-end tests spend much of their
 # time waiting, so two packages run at once.
+#
+# Most packages take longer to link than to test. With -o, Go keeps the binaries and links only those that have changed.
+# It names each after its package, so no two packages of one tier may have the same name.
 test: ## Run every test
-	$(GO_TEST) -count=1 -timeout=60m -p=2 $(PACKAGES)
+	@for tier in unit sandbox; do \
+		packages=$$(hack/test-packages.sh $$tier $(PACKAGES)) || exit; \
+		[ -z "$$packages" ] || $(GO_TEST) -count=1 -timeout=60m -p=2 -o bin/test/$$tier/ $$packages || failed=1; \
+	done; exit $${failed:-0}
 
 test-unit: ## Run the tests that need no API server
-	$(GO_TEST) -skip=SeaweedFS $$(hack/unit-packages.sh)
+	@$(GO_TEST) -skip=SeaweedFS -o bin/test/unit/ $$(hack/test-packages.sh unit ./...)
 
 compat: COMPAT := ./test/compat/...
 compat-api: COMPAT := ./test/compat/surface

@@ -22,8 +22,8 @@ import (
 	"github.com/drlatch/drlatch/internal/cli/reprotect"
 	"github.com/drlatch/drlatch/internal/cli/serve"
 	"github.com/drlatch/drlatch/internal/cli/status"
+	"github.com/drlatch/drlatch/internal/cli/storageusage"
 	"github.com/drlatch/drlatch/internal/cli/unprotected"
-	"github.com/drlatch/drlatch/internal/cli/usage"
 	"github.com/drlatch/drlatch/internal/cli/version"
 )
 
@@ -73,7 +73,7 @@ func newRoot(program string, args []string) *cobra.Command {
 	addGroup(root, "Recovery Commands:",
 		move.NewFailoverCommand(), move.NewRelocateCommand(), move.NewFailbackCommand(), move.NewDrillCommand(), history.NewCommand())
 	addGroup(root, "Diagnosis Commands:",
-		doctor.NewCommand(), check.NewCommand(), usage.NewCommand(), explain.NewCommand(), gather.NewCommand())
+		doctor.NewCommand(), check.NewCommand(), storageusage.NewCommand(), explain.NewCommand(), gather.NewCommand())
 	root.AddCommand(serve.NewCommand(), version.NewCommand())
 
 	switch strings.TrimSuffix(filepath.Base(program), ".exe") {

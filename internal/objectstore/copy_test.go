@@ -155,6 +155,8 @@ func testFill(t *testing.T, endpoint string) {
 }
 
 func TestFillResumesOnAStoreWithoutConditionalWrites(t *testing.T) {
+	t.Parallel()
+
 	backend := standInS3()
 
 	var writesLeft atomic.Int32
@@ -252,6 +254,8 @@ func TestFillTakesFromAnotherStoreWhatOneListsAndCannotReturn(t *testing.T) {
 }
 
 func TestFillGoesOnThroughAnOccasionalSlowDown(t *testing.T) {
+	t.Parallel()
+
 	var requests, refused atomic.Int32
 
 	slowDown := func(_ *Store, w http.ResponseWriter, r *http.Request) bool {

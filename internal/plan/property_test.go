@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,12 @@ import (
 )
 
 var seeds = flag.Uint64("seeds", 400, "how many games each of the plan's property tests plays")
+
+// The games make much garbage on a tiny heap, so at its usual pace the collector would hardly ever stop.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000)
+	m.Run()
+}
 
 // TestPlanUnderAnyFaults plays random orders and faults against the model. The invariants are checked at each write
 // and each sync, and once the faults stop the plan must finish the last order and fall silent.

@@ -205,6 +205,8 @@ func TestLargeObjectsStayWithinTheCostLimit(t *testing.T) {
 			writes.Work(append(padding, both(99).With(list(100)))...), false},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
 			for _, user := range []string{writes.User, writes.Agent} {
 				if closed, _ := r.route(t, write.before, write.after, user); closed != write.closed {
 					t.Errorf("for %s, fails closed: %t, want %t", user, closed, write.closed)

@@ -1,5 +1,5 @@
-// Package usage is the command that sets a namespace's recorded snapshot usage beside the sum of its volumes.
-package usage
+// Package storageusage is the command that sets a namespace's recorded snapshot usage beside the sum of its volumes.
+package storageusage
 
 import (
 	"context"
