@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -123,7 +124,7 @@ func (g *Guard) answer(ctx context.Context, request admission.Request, findings 
 		response.AuditAnnotations = auditAnnotations(findings)
 	}
 
-	if !isDryRun(request) {
+	if !ptr.Deref(request.DryRun, false) {
 		count(findings)
 		g.record(ctx, request, subject, findings)
 	}
@@ -147,8 +148,4 @@ func forbidden(refusals []rules.Finding, overrideFault error) *metav1.Status {
 	}
 
 	return &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: message}
-}
-
-func isDryRun(request admission.Request) bool {
-	return request.DryRun != nil && *request.DryRun
 }

@@ -2,6 +2,7 @@ package ramenconfig
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"unicode"
 
@@ -43,11 +44,7 @@ func KeysOf(secret *corev1.Secret) (Keys, error) {
 
 // OperatorNamespace is where the dr-cluster operator runs, and so where its config and S3 secrets go.
 func OperatorNamespace(config *ramen.RamenConfig, ramenNamespace string) string {
-	if namespace := config.DrClusterOperator.NamespaceName; namespace != "" {
-		return namespace
-	}
-
-	return ramenNamespace
+	return cmp.Or(config.DrClusterOperator.NamespaceName, ramenNamespace)
 }
 
 // VeleroNamespace is where a profile's secret goes in Velero's form. It is empty if Velero needs none from us:

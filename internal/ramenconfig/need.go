@@ -60,10 +60,6 @@ func Needs(cluster string, policies []ramen.DRPolicy, clusters []ramen.DRCluster
 // Union returns the names in any of the lists, sorted and each once, which is how a VRG lists its profiles.
 func Union(lists ...[]string) []string {
 	names := slices.Concat(lists...)
-	if len(names) == 0 {
-		return nil
-	}
-
 	slices.Sort(names)
 
 	return slices.Compact(names)

@@ -15,8 +15,3 @@ var (
 func (r *Rule) Finding(field, format string, args ...any) Finding {
 	return r.at(field, format, args...)
 }
-
-// Plain is Quote for the text of an error, which has quotes of its own.
-func Plain(text string) string {
-	return plain(text)
-}

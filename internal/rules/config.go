@@ -137,9 +137,9 @@ func (val validator) configMap() []Finding {
 
 func (val validator) configChange(before, after *config) []Finding {
 	if after.err != nil {
-		fault := configUnreadable.at(configField, "%s", plain(after.err.Error()))
+		fault := configUnreadable.at(configField, "%s", Plain(after.err.Error()))
 		if cause, ok := errors.AsType[*yamlfile.Error](after.err); ok {
-			fault.Message, fault.Line = plain(cause.Cause), cause.Line
+			fault.Message, fault.Line = Plain(cause.Cause), cause.Line
 		}
 
 		if before != nil && before.err != nil {

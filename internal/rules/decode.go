@@ -68,7 +68,7 @@ func decodeBoth[T any](write Request) (before, after *T, faults []Finding) {
 
 // malformedBy takes the error with which an object failed to decode as a T.
 func malformedBy[T any](raw []byte, err error) Finding {
-	cause := plain(strings.TrimPrefix(err.Error(), "json: "))
+	cause := Plain(strings.TrimPrefix(err.Error(), "json: "))
 	if strings.HasPrefix(cause, "time: ") {
 		cause += ": write it in hours, minutes and seconds, such as 24h"
 	}
@@ -93,7 +93,7 @@ func misfitField[T any](raw []byte) string {
 		}
 	}
 
-	return plain(strings.TrimPrefix(field.String(), "."))
+	return Plain(strings.TrimPrefix(field.String(), "."))
 }
 
 var plainKey = regexp.MustCompile(`^[[:alpha:]]\w*$`)

@@ -3,14 +3,13 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"gomodules.xyz/jsonpatch/v2"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 var (
@@ -204,14 +203,14 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 		return choice{rule: profileAmbiguous, why: why}
 	}
 
-	profiles := map[string]bool{}
+	var profiles []string
 
 	for _, name := range policies[0].policy.Spec.DRClusters {
 		switch member := d.inventory.get(KindDRCluster, name); {
 		case member == nil || member.profile == "":
 			return choice{rule: profileNoDefault, why: "the profile of DRCluster " + Quote(name) + " is not known yet"}
 		case !member.terminating:
-			profiles[member.profile] = true
+			profiles = append(profiles, member.profile)
 		}
 	}
 
@@ -221,5 +220,5 @@ func (d *defaulter) fromPolicy(cluster string) choice {
 
 	why := fmt.Sprintf("the profiles of %s, the only one with this cluster", policies[0])
 
-	return choice{slices.Sorted(maps.Keys(profiles)), profileDefaulted, why}
+	return choice{ramenconfig.Union(profiles), profileDefaulted, why}
 }

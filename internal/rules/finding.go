@@ -127,8 +127,8 @@ func quoteUpTo(text string, limit int) string {
 	return strconv.Quote(text)
 }
 
-// plain is Quote for an error's text, which has quotes of its own.
-func plain(text string) string {
+// Plain is Quote for the text of an error, which has quotes of its own.
+func Plain(text string) string {
 	quoted := strings.TrimPrefix(quoteUpTo(text, 240), `"`)
 
 	return strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `\"`, `"`)

@@ -22,11 +22,11 @@ func (val validator) orderFaults(drpc *ramen.DRPlacementControl) []Finding {
 
 	named, err := tiers.After(drpc)
 	if err != nil {
-		faults = append(faults, orderMalformed.at(field, "%s", plain(err.Error())).about(err.Error()))
+		faults = append(faults, orderMalformed.at(field, "%s", Plain(err.Error())).about(err.Error()))
 	}
 
 	if _, err := tiers.ReadyWhen(drpc); err != nil {
-		faults = append(faults, orderMalformed.at(annotationField(wire.AnnotationReadyWhen), "%s", plain(err.Error())).about(err.Error()))
+		faults = append(faults, orderMalformed.at(annotationField(wire.AnnotationReadyWhen), "%s", Plain(err.Error())).about(err.Error()))
 	}
 
 	stored := func(key tiers.Key) *entry { return val.inventory.entries[Key{KindDRPC, key.Namespace, key.Name}] }

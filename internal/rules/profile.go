@@ -61,7 +61,7 @@ func (val validator) secretFaults(c *config) []Finding {
 		case p.S3ProfileName == wire.NoS3 || key.Name == "":
 		case key.Namespace != c.key.Namespace && c.key.Name == wire.HubConfigMap:
 		case secret != nil && secret.secretErr != nil:
-			add("is unusable: %s", plain(secret.secretErr.Error()))
+			add("is unusable: %s", Plain(secret.secretErr.Error()))
 		case secret == nil && key.Namespace == val.inventory.ramenNamespace:
 			// Secrets are read in Ramen's namespace alone, so one elsewhere is unknown rather than absent.
 			add("names %s, which is not there yet", key)

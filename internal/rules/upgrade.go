@@ -40,7 +40,7 @@ func (d *defaulter) carryProfilesOver() []Finding {
 
 	text, err := after.parsed.WithProfilesOf(before.parsed)
 	if err != nil {
-		return []Finding{profilesCarriedOver.at(configField, "the S3 profiles could not be kept: %s", plain(err.Error())).asWarning()}
+		return []Finding{profilesCarriedOver.at(configField, "the S3 profiles could not be kept: %s", Plain(err.Error())).asWarning()}
 	}
 
 	d.add("/data", with(newMap.Data, wire.ConfigKey, text))
