@@ -2,14 +2,18 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/pflag"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/drlatch/drlatch/controllers/drcluster"
 	"github.com/drlatch/drlatch/controllers/drpc"
+	"github.com/drlatch/drlatch/controllers/drpolicy"
 	"github.com/drlatch/drlatch/controllers/drrecord"
 	"github.com/drlatch/drlatch/internal/hub"
+	"github.com/drlatch/drlatch/internal/metrics"
 	"github.com/drlatch/drlatch/internal/record"
 )
 
@@ -38,7 +42,12 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 
-	if err := o.setupFleet(ctx, mgr); err != nil {
+	err := errors.Join(
+		hub.AddIndexes(ctx, mgr, hub.ClusterInfoIndex()),
+		drcluster.Setup(ctx, mgr),
+		drpolicy.Setup(mgr),
+		mgr.Add(&metrics.Collector{Cache: mgr.GetCache()}))
+	if err != nil {
 		return err
 	}
 
