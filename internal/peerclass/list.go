@@ -27,11 +27,7 @@ func OfVRG(spec *ramen.VolumeReplicationGroupSpec) List {
 
 // OfPolicy returns the list that a policy offers to a new VRG.
 func OfPolicy(policy *ramen.DRPolicy) List {
-	if Metro(policy) {
-		return List{Sync: true, Entries: policy.Status.Sync.PeerClasses}
-	}
-
-	return List{Entries: policy.Status.Async.PeerClasses}
+	return List{Sync: Metro(policy)}.Offered(policy)
 }
 
 // Metro reports whether a policy replicates synchronously. Its interval decides only while it has no entries.
@@ -52,11 +48,6 @@ func (l List) Find(storageClass string) (ramen.PeerClass, bool) {
 	}
 
 	return ramen.PeerClass{}, false
-}
-
-// Scheme returns the scheme of one of the list's entries.
-func (l List) Scheme(entry ramen.PeerClass) Scheme {
-	return SchemeOf(entry, l.Sync)
 }
 
 // SameIdentifiers reports whether two entries point at the same storage, whatever the order of the clusters.

@@ -18,14 +18,14 @@ type Scheme struct {
 	Grouping  bool
 }
 
-// SchemeOf returns the scheme of an entry in a sync or an async list.
-func SchemeOf(class ramen.PeerClass, sync bool) Scheme {
+// Scheme returns the scheme of one of the list's entries.
+func (l List) Scheme(entry ramen.PeerClass) Scheme {
 	return Scheme{
-		Sync:      sync,
-		Native:    class.ReplicationID != "",
-		Offloaded: class.Offloaded,
-		Global:    class.Global,
-		Grouping:  class.Grouping,
+		Sync:      l.Sync,
+		Native:    entry.ReplicationID != "",
+		Offloaded: entry.Offloaded,
+		Global:    entry.Global,
+		Grouping:  entry.Grouping,
 	}
 }
 

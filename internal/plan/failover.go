@@ -5,6 +5,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
@@ -149,9 +150,11 @@ func (p *planner) hasOwnVolumes(cluster *ClusterState) bool {
 
 // uncopiedVolumes returns the VolSync volumes that a secondary has not received.
 func (p *planner) uncopiedVolumes(secondary *ClusterState) []string {
-	received := setOf(destinationKeys(secondary.ObservedVRG))
+	received := sets.New(destinationKeys(secondary.ObservedVRG)...)
 
-	return p.volumes.keys(func(key string) bool { return p.volumes[key] == uncopied || p.volumes[key] == copied && !received[key] })
+	return p.volumes.keys(func(key string) bool {
+		return p.volumes[key] == uncopied || p.volumes[key] == copied && !received.Has(key)
+	})
 }
 
 // prepareTarget makes the writes that bring a failover's target closer to its promotion.

@@ -48,14 +48,12 @@ func (p *planner) listsEveryVolume(primary *ClusterState, report *ramen.VolumeRe
 			return false
 		}
 
-		for key := range listedPVCs(last) {
-			needed = append(needed, key)
-		}
+		needed = append(needed, listedPVCs(last).UnsortedList()...)
 	}
 
 	listed := listedPVCs(report)
 
-	return !slices.ContainsFunc(needed, func(key string) bool { return p.volumes[key] == "" || !listed[key] })
+	return !slices.ContainsFunc(needed, func(key string) bool { return p.volumes[key] == "" || !listed.Has(key) })
 }
 
 // endFeedback withdraws the request once the view has caught up, since an agent has only a few watches to give.

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
-
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -25,12 +23,11 @@ type Latched struct {
 
 // LatchedOf returns what this very DRPC has latched, or nil if it has had no VRG yet.
 func LatchedOf(drpc *ramen.DRPlacementControl) *Latched {
-	latched := &Latched{}
-	if json.Unmarshal([]byte(drpc.Annotations[wire.AnnotationLatched]), latched) != nil || latched.UID != drpc.UID {
-		return nil
+	if latched := annotated[Latched](drpc, wire.AnnotationLatched); latched != nil && latched.UID == drpc.UID {
+		return latched
 	}
 
-	return latched
+	return nil
 }
 
 // Classes returns the latched peerClasses. A nil Latched has none.

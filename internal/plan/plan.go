@@ -12,6 +12,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/semantic"
@@ -105,7 +106,7 @@ func (p *planner) protect() {
 	p.replaceLostPrimary()
 	p.recordReturn()
 
-	var ended map[string]bool
+	var ended sets.Set[string]
 	if primary := p.primaryCluster(); primary != nil && !p.leftBehind(primary) {
 		ended = p.recordVolumes(primary)
 	}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
@@ -92,7 +93,7 @@ func (p *planner) provenLacking(cluster *ClusterState, lacking []string) bool {
 func (p *planner) unlistedVolumes(cluster *ClusterState) []string {
 	listed := listedPVCs(cluster.ObservedVRG)
 
-	return p.volumes.keys(func(key string) bool { return !listed[key] })
+	return p.volumes.keys(func(key string) bool { return !listed.Has(key) })
 }
 
 // unreceived returns the PVCs that a promoted VRG cannot restore, because VolSync never brought them. The operator
@@ -105,14 +106,14 @@ func (s *ClusterState) unreceived() []string {
 
 	var keys []string
 
-	wanted := setOf(destinationKeys(vrg))
+	wanted := sets.New(destinationKeys(vrg)...)
 
 	for i := range vrg.Status.ProtectedPVCs {
 		pvc := &vrg.Status.ProtectedPVCs[i]
 
-		restored := meta.FindStatusCondition(pvc.Conditions, wire.ConditionPVsRestored)
-		if restored != nil && restored.Status == metav1.ConditionFalse && strings.Contains(restored.Message, wire.MessageNoImage) &&
-			wanted[keyOf(vrg, pvc)] {
+		restored := conditions.Find(pvc.Conditions, wire.ConditionPVsRestored)
+		if restored.Status == metav1.ConditionFalse && strings.Contains(restored.Message, wire.MessageNoImage) &&
+			wanted.Has(keyOf(vrg, pvc)) {
 			keys = append(keys, keyOf(vrg, pvc))
 		}
 	}
@@ -132,10 +133,10 @@ func (p *planner) giveUpVolumes(cluster *ClusterState) {
 		return
 	}
 
-	lost := setOf(slices.Concat(lacking, unreceived))
+	lost := sets.New(lacking...).Insert(unreceived...)
 
 	if cluster.DesiredVRG.Spec.Action == ramen.VRGActionFailover {
-		maps.Copy(lost, p.unrecovered(cluster))
+		lost.Insert(p.unrecovered(cluster)...)
 	}
 
 	if len(lost) == 0 {
@@ -148,18 +149,18 @@ func (p *planner) giveUpVolumes(cluster *ClusterState) {
 	}
 
 	message := fmt.Sprintf("The workload starts on %s without the data of these volumes, since %s: %s",
-		cluster.Name, why, joinFirstTen(slices.Sorted(maps.Keys(lost))))
+		cluster.Name, why, joinFirstTen(sets.List(lost)))
 	p.condition(wire.ConditionVolumesRecovered, false, reason, message)
 
 	// The status is stored before anything is given up, or a crash could leave the loss untold.
-	if told := meta.FindStatusCondition(p.was.Conditions, wire.ConditionVolumesRecovered); told == nil || told.Message != message {
+	if told := conditions.Find(p.was.Conditions, wire.ConditionVolumesRecovered); told.Message != message {
 		p.unreportedLoss, p.plan.Requeue = true, true
 
 		return
 	}
 
 	if !cluster.isDryRunPrimary() {
-		maps.DeleteFunc(p.volumes, func(key string, _ volumeState) bool { return lost[key] })
+		maps.DeleteFunc(p.volumes, func(key string, _ volumeState) bool { return lost.Has(key) })
 	}
 
 	vrg := cluster.DesiredVRG.DeepCopy()
@@ -170,21 +171,23 @@ func (p *planner) giveUpVolumes(cluster *ClusterState) {
 }
 
 // unrecovered returns the last primary's PVCs that had not synced, and that the failover has not brought along.
-func (p *planner) unrecovered(cluster *ClusterState) map[string]bool {
+func (p *planner) unrecovered(cluster *ClusterState) []string {
 	last := p.lastReport(p.peer(cluster))
 	if last == nil {
 		return nil
 	}
 
-	keys, listed, received := map[string]bool{}, listedPVCs(cluster.ObservedVRG), setOf(destinationKeys(cluster.DesiredVRG))
+	var keys []string
+
+	listed, received := listedPVCs(cluster.ObservedVRG), sets.New(destinationKeys(cluster.DesiredVRG)...)
 
 	for i := range last.Status.ProtectedPVCs {
 		pvc := &last.Status.ProtectedPVCs[i]
 		key := keyOf(last, pvc)
 
 		// A destination's PVC is listed even if nothing was ever synced into it.
-		if p.volumes[key] == "" && !received[key] && (pvc.ProtectedByVolSync || !listed[key]) {
-			keys[key] = true
+		if p.volumes[key] == "" && !received.Has(key) && (pvc.ProtectedByVolSync || !listed.Has(key)) {
+			keys = append(keys, key)
 		}
 	}
 

@@ -128,9 +128,7 @@ func (p *planner) describe() {
 }
 
 func (p *planner) writesFail() bool {
-	applied := meta.FindStatusCondition(p.was.Conditions, wire.ConditionWorksApplied)
-
-	return applied != nil && applied.Reason == wire.ReasonError
+	return conditions.Find(p.was.Conditions, wire.ConditionWorksApplied).Reason == wire.ReasonError
 }
 
 // describeUndelivered withdraws PeerReady from a secondary that cannot be given its destinations.

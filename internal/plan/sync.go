@@ -5,6 +5,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/peerclass"
@@ -13,7 +14,7 @@ import (
 
 // syncVRGs brings the mutable fields of each delivered VRG up to date, in the middle of an action too. Ended are the
 // PVCs whose protection is known to have ended.
-func (p *planner) syncVRGs(ended map[string]bool) {
+func (p *planner) syncVRGs(ended sets.Set[string]) {
 	primary := p.primaryCluster()
 	clusters := p.clusters
 

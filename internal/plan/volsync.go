@@ -6,12 +6,13 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
 
 // setDestinations gives the secondary an rdSpec for each VolSync PVC in the primary's report, which may be nil.
-func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.VolumeReplicationGroup, ended map[string]bool) {
+func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.VolumeReplicationGroup, ended sets.Set[string]) {
 	// An old primary must finish stepping down before it is given volumes to receive.
 	if !secondary.steppedDown() || p.Placement.Retained == secondary.Name {
 		return
@@ -25,7 +26,7 @@ func (p *planner) setDestinations(secondary *ClusterState, vrg, report *ramen.Vo
 
 	// The secondary deletes the copy of each PVC that leaves its rdSpec, so a report's silence is not enough for that.
 	specs := slices.DeleteFunc(vrg.Spec.VolSync.RDSpec, func(spec ramen.VolSyncReplicationDestinationSpec) bool {
-		return ended[keyOf(vrg, &spec.ProtectedPVC)]
+		return ended.Has(keyOf(vrg, &spec.ProtectedPVC))
 	})
 	settled := report.Status.State == ramen.PrimaryState && !inFinalSync(report)
 
@@ -54,7 +55,7 @@ func destinations(
 }
 
 // setSources tells the primary where each destination listens. Submariner, the default, finds them by name.
-func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplicationGroup, ended map[string]bool) {
+func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplicationGroup, ended sets.Set[string]) {
 	if !p.withoutSubmariner() {
 		vrg.Spec.VolSync.RSSpec = nil
 
@@ -66,14 +67,14 @@ func (p *planner) setSources(primary *ClusterState, vrg *ramen.VolumeReplication
 		return
 	}
 
-	received := setOf(destinationKeys(peer.DesiredVRG))
+	received := sets.New(destinationKeys(peer.DesiredVRG)...)
 	specs := slices.DeleteFunc(vrg.Spec.VolSync.RSSpec, func(spec ramen.VolSyncReplicationSourceSpec) bool {
-		return ended[keyOf(vrg, &spec.ProtectedPVC)]
+		return ended.Has(keyOf(vrg, &spec.ProtectedPVC))
 	})
 
 	for _, listener := range peer.ObservedVRG.Status.RDInfo {
 		key := keyOf(vrg, &listener.ProtectedPVC)
-		if listener.RsyncTLS != nil && listener.RsyncTLS.Address != "" && received[key] && !ended[key] {
+		if listener.RsyncTLS != nil && listener.RsyncTLS.Address != "" && received.Has(key) && !ended.Has(key) {
 			specs = p.withSource(specs, listener.ProtectedPVC, listener.RsyncTLS.Address)
 		}
 	}
@@ -128,10 +129,10 @@ func withoutDestination(report, secondary *ramen.VolumeReplicationGroup) []strin
 
 	var keys []string
 
-	received := setOf(destinationKeys(secondary))
+	received := sets.New(destinationKeys(secondary)...)
 
 	for i := range report.Status.ProtectedPVCs {
-		if pvc := &report.Status.ProtectedPVCs[i]; pvc.ProtectedByVolSync && !received[keyOf(report, pvc)] {
+		if pvc := &report.Status.ProtectedPVCs[i]; pvc.ProtectedByVolSync && !received.Has(keyOf(report, pvc)) {
 			keys = append(keys, keyOf(report, pvc))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -83,7 +84,7 @@ func (v volumes) keys(match func(key string) bool) []string {
 
 // add records each PVC that a primary's report shows to have synced.
 func (v volumes) add(report *ramen.VolumeReplicationGroup) {
-	all, justMoved := allSynced(report), setOf(destinationKeys(report))
+	all, justMoved := allSynced(report), sets.New(destinationKeys(report)...)
 
 	for i := range report.Status.ProtectedPVCs {
 		pvc := &report.Status.ProtectedPVCs[i]
@@ -94,7 +95,7 @@ func (v volumes) add(report *ramen.VolumeReplicationGroup) {
 			v[key] = copied
 		case synced:
 			v[key] = native
-		case meta.IsStatusConditionTrue(pvc.Conditions, wire.ConditionPVsRestored) && (justMoved[key] || v[key] == ""):
+		case meta.IsStatusConditionTrue(pvc.Conditions, wire.ConditionPVsRestored) && (justMoved.Has(key) || v[key] == ""):
 			v[key] = uncopied
 		}
 	}
@@ -129,12 +130,12 @@ func (v volumes) markAllMoved() {
 // trimTo drops what a record from a backup still lists, and the application no longer has.
 func (v volumes) trimTo(report *ramen.VolumeReplicationGroup) {
 	if listed := listedPVCs(report); report.Status.State == ramen.PrimaryState && len(listed) > 0 && !inFinalSync(report) {
-		maps.DeleteFunc(v, func(key string, _ volumeState) bool { return !listed[key] })
+		maps.DeleteFunc(v, func(key string, _ volumeState) bool { return !listed.Has(key) })
 	}
 }
 
 // recordVolumes keeps the record true to the primary, and returns the PVCs whose protection has ended.
-func (p *planner) recordVolumes(primary *ClusterState) (ended map[string]bool) {
+func (p *planner) recordVolumes(primary *ClusterState) (ended sets.Set[string]) {
 	// A relocation promotes only after the final sync, so its work alone shows that these volumes hold data.
 	if primary.DesiredVRG.Spec.Action == ramen.VRGActionRelocate {
 		p.volumes.addMoved(primary.DesiredVRG)
@@ -152,17 +153,16 @@ func (p *planner) recordVolumes(primary *ClusterState) (ended map[string]bool) {
 	}
 
 	listed := listedPVCs(report)
-	ended = map[string]bool{}
+	ended = sets.New[string]()
 
 	// A report may leave a PVC out for a moment, so the PVC itself must show that it is gone or was let go.
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(p.volumes)), destinationKeys(p.peer(primary).DesiredVRG)) {
-		if listed[key] {
+		if listed.Has(key) {
 			continue
 		}
 
 		if pvc, known := p.viewPVC(primary, key); known && (pvc == nil || deselected(pvc, report)) {
-			ended[key] = true
-
+			ended.Insert(key)
 			delete(p.volumes, key)
 		}
 	}
@@ -217,10 +217,10 @@ func keyOf(vrg *ramen.VolumeReplicationGroup, pvc *ramen.ProtectedPVC) string {
 	return cmp.Or(pvc.Namespace, vrg.Namespace) + "/" + pvc.Name
 }
 
-func listedPVCs(report *ramen.VolumeReplicationGroup) map[string]bool {
-	listed := make(map[string]bool, len(report.Status.ProtectedPVCs))
+func listedPVCs(report *ramen.VolumeReplicationGroup) sets.Set[string] {
+	listed := make(sets.Set[string], len(report.Status.ProtectedPVCs))
 	for i := range report.Status.ProtectedPVCs {
-		listed[keyOf(report, &report.Status.ProtectedPVCs[i])] = true
+		listed.Insert(keyOf(report, &report.Status.ProtectedPVCs[i]))
 	}
 
 	return listed
@@ -238,15 +238,6 @@ func destinationKeys(vrg *ramen.VolumeReplicationGroup) []string {
 	}
 
 	return keys
-}
-
-func setOf(keys []string) map[string]bool {
-	set := make(map[string]bool, len(keys))
-	for _, key := range keys {
-		set[key] = true
-	}
-
-	return set
 }
 
 // setJSON stores a value in an annotation, or removes the annotation if it is not wanted.

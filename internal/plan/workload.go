@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/tiers"
 )
 
@@ -35,9 +36,7 @@ func (w *Workload) ready() bool {
 
 // Starting reports whether the workload is placed, and the hub still waits for it to be ready.
 func Starting(drpc *ramen.DRPlacementControl) bool {
-	ready := meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionWorkloadReady)
-
-	return ready != nil && ready.Reason == wire.ReasonWaiting
+	return conditions.Find(drpc.Status.Conditions, wire.ConditionWorkloadReady).Reason == wire.ReasonWaiting
 }
 
 // arrivedOn returns the cluster on which the last action or test has started the workload, or nil.
@@ -65,7 +64,7 @@ func (p *planner) describeWorkload() {
 	}
 
 	up := "The application came up on " + cluster.Name
-	if was := meta.FindStatusCondition(p.was.Conditions, wire.ConditionWorkloadReady); was != nil && was.Message == up {
+	if conditions.Find(p.was.Conditions, wire.ConditionWorkloadReady).Message == up {
 		return
 	}
 

@@ -78,11 +78,7 @@ func (a *Application) findClasses() {
 		}
 	}
 
-	names := slices.Clone(used)
-	for _, entry := range have.Entries {
-		names = append(names, entry.StorageClassName)
-	}
-
+	names := slices.Concat(used, have.Classes())
 	slices.Sort(names)
 
 	for _, name := range slices.Compact(names) {
