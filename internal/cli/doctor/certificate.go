@@ -46,25 +46,24 @@ var (
 		"Give the chart the CA that signed the certificate, with --set-file certificates.caBundle=ca.crt."}
 )
 
-// issuer goes by the webhook configuration. Where that has been deleted, as for a bypass, the Secret alone is judged.
-func (e *examination) issuer(ctx context.Context) (issuer, error) {
-	validating, err := kube.GetOrNil[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
-
+// issuerOf goes by the webhook configuration. Where that has been deleted, as for a bypass, the Secret alone is judged.
+func issuerOf(validating *admissionv1.ValidatingWebhookConfiguration) issuer {
 	for _, known := range []issuer{certManager, serviceCA} {
 		if validating != nil && validating.Annotations[known.annotation] != "" {
-			return known, nil
+			return known
 		}
 	}
 
-	return ownSecret, err
+	return ownSecret
 }
 
 func (e *examination) certificate(ctx context.Context) (finding, error) {
-	by, err := e.issuer(ctx)
+	validating, err := kube.GetOrNil[admissionv1.ValidatingWebhookConfiguration](ctx, e.Client, "", name)
 	if err != nil {
 		return finding{}, err
 	}
 
+	by := issuerOf(validating)
 	if by == certManager {
 		return e.issuedCertificate(ctx)
 	}
@@ -163,10 +162,10 @@ func (e *examination) injectedCA(ctx context.Context) (finding, error) {
 		return failed.because("a webhook configuration is missing, so the guard is bypassed").fix(reinstall, ""), nil
 	}
 
-	by, issuerErr := e.issuer(ctx)
+	by := issuerOf(validating)
 
 	secret, err := kube.GetOrNil[corev1.Secret](ctx, e.Client, e.Namespace, e.servingSecret)
-	if err := errors.Join(err, issuerErr); err != nil {
+	if err != nil {
 		return finding{}, err
 	}
 
