@@ -91,10 +91,11 @@ func (o *drill) checkReportPath() error {
 }
 
 // records waits until the hub has written a record of each application's drill that is fit, and returns those that it has.
+// They are in the order of the moves, with nil for one that is not done.
 func (o *drill) records(
 	ctx context.Context, s *console.Session, p *batch, fit func(*move, *v1alpha1.DRRecord) bool,
-) (map[*move]*v1alpha1.DRRecord, error) {
-	found := map[*move]*v1alpha1.DRRecord{}
+) ([]*v1alpha1.DRRecord, error) {
+	found := make([]*v1alpha1.DRRecord, len(p.Moves))
 
 	// What was measured is worth a report after an interruption too.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordLag+time.Duration(len(p.Moves))*time.Second/10)
@@ -106,15 +107,17 @@ func (o *drill) records(
 			return false, err
 		}
 
-		latest := history.LatestDrills(records)
+		latest, missing := history.LatestDrills(records), false
 
-		for _, m := range p.Moves {
+		for i, m := range p.Moves {
 			if record := latest[m.app.Key()]; m.Stage == done && record != nil && fit(m, record) {
-				found[m] = record
+				found[i] = record
 			}
+
+			missing = missing || m.Stage == done && found[i] == nil
 		}
 
-		return len(found) == p.count(done), nil
+		return !missing, nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("waiting for the hub to write the drill's DRRecords: %w", err)

@@ -107,14 +107,9 @@ func (o *drill) reportEnded(ctx context.Context, s *console.Session, p *batch) e
 		return s.Err()
 	}
 
-	stored, err := o.records(ctx, s, p, func(_ *move, r *v1alpha1.DRRecord) bool { return r.Spec.Outcome != v1alpha1.CleanupPending })
+	records, err := o.records(ctx, s, p, func(_ *move, r *v1alpha1.DRRecord) bool { return r.Spec.Outcome != v1alpha1.CleanupPending })
 	if err != nil {
 		return err
-	}
-
-	records := make([]*v1alpha1.DRRecord, len(p.Moves))
-	for i, m := range p.Moves {
-		records[i] = stored[m]
 	}
 
 	return o.writeReport(s, o.objectives.Judge(records))

@@ -140,15 +140,12 @@ func drillProgress(drpc *ramen.DRPlacementControl) (stage, string) {
 
 // judge holds the hub's records against the objectives. An application that never came up counts as a miss.
 func (o *drill) judge(ctx context.Context, s *console.Session, p *batch, seen map[*move]*ramen.DRPlacementControl) error {
-	stored, err := o.records(ctx, s, p, func(m *move, r *v1alpha1.DRRecord) bool { return r.Name == record.LastName(seen[m]) })
+	records, err := o.records(ctx, s, p, func(m *move, r *v1alpha1.DRRecord) bool { return r.Name == record.LastName(seen[m]) })
 	if err != nil {
 		return err
 	}
 
-	records := make([]*v1alpha1.DRRecord, len(p.Moves))
-
 	for i, m := range p.Moves {
-		records[i] = stored[m]
 		if records[i] == nil {
 			records[i] = record.UnfinishedDrill(cmp.Or(seen[m], m.app.DRPC), m.To, time.Now())
 		}
