@@ -3,17 +3,16 @@ package doctor
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/readiness"
@@ -116,8 +115,7 @@ func applicationChanges(app *readiness.Application, config *ramen.RamenConfig) [
 	}
 
 	for _, conditionType := range []string{wire.ConditionSpecImplemented, wire.ConditionPeerClassesCurrent} {
-		if condition := meta.FindStatusCondition(next.Status.Conditions, conditionType); condition != nil &&
-			condition.Status == metav1.ConditionFalse {
+		if condition := conditions.Find(next.Status.Conditions, conditionType); condition.Status == metav1.ConditionFalse {
 			changes = append(changes, warned.because("%s", condition.Message).fix("More:", "drlatch explain "+condition.Reason))
 		}
 	}
@@ -143,13 +141,13 @@ func differingFields(before, after *ramen.VolumeReplicationGroup) []string {
 		return fields
 	}
 
-	was, now, differing := fieldsOf(before), fieldsOf(after), map[string]bool{}
+	was, now, differing := fieldsOf(before), fieldsOf(after), sets.New[string]()
 
-	for _, field := range slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))) {
+	for field := range sets.KeySet(was).Union(sets.KeySet(now)) {
 		if !reflect.DeepEqual(was[field], now[field]) {
-			differing[fmt.Sprint("spec.", field)] = true
+			differing.Insert("spec." + field)
 		}
 	}
 
-	return slices.Sorted(maps.Keys(differing))
+	return sets.List(differing)
 }

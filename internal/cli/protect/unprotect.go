@@ -177,7 +177,7 @@ func Disable(ctx context.Context, c client.Client, planned client.Object) error 
 }
 
 func (o *unprotection) await(ctx context.Context, s *console.Session, selection readiness.Selection, apps []*readiness.Application) error {
-	steps := s.Steps()
+	steps, byKey := s.Steps(), readiness.ByKey(apps)
 
 	err := o.change.Await(ctx, func(ctx context.Context) (bool, error) {
 		drpcs, err := readiness.ListDRPCs(ctx, s.Client, selection.ListOptions()...)
@@ -188,9 +188,9 @@ func (o *unprotection) await(ctx context.Context, s *console.Session, selection 
 		for i := range drpcs {
 			key := client.ObjectKeyFromObject(&drpcs[i])
 
-			switch j := slices.IndexFunc(apps, func(app *readiness.Application) bool { return app.Key() == key }); {
-			case j < 0:
-			case drpcs[i].UID != apps[j].DRPC.UID:
+			switch app := byKey[key]; {
+			case app == nil:
+			case drpcs[i].UID != app.DRPC.UID:
 				return true, fmt.Errorf("something, a GitOps tool perhaps, has created %s again", key)
 			default:
 				steps.Show(fmt.Sprintf("%s is waiting for %s", key, readiness.WaitingFor(&drpcs[i])))

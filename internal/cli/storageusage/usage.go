@@ -3,12 +3,11 @@ package storageusage
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/cns"
@@ -152,12 +151,10 @@ func groupBy[T any](items []T, key func(*T) string) map[string][]T {
 
 // statements returns that of each namespace which has a snapshot usage or a quota, or should have.
 func (b *books) statements() []statement {
-	names := slices.Concat(slices.Collect(maps.Keys(b.usages)), slices.Collect(maps.Keys(b.quotas)), slices.Collect(maps.Keys(b.volumes)))
-	slices.Sort(names)
-
+	names := sets.KeySet(b.usages).Union(sets.KeySet(b.quotas)).Union(sets.KeySet(b.volumes))
 	statements := []statement{}
 
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.List(names) {
 		if found := b.statementOf(name); len(found.Lines)+len(found.Budgets) > 0 {
 			statements = append(statements, found)
 		}

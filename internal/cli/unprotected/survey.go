@@ -8,13 +8,13 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/cli/console"
 	"github.com/drlatch/drlatch/internal/cli/managed"
+	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
@@ -139,10 +139,10 @@ func (v *survey) replicated() (protected, copies map[client.ObjectKey]bool) {
 	return protected, copies
 }
 
-func stalled(conditions []metav1.Condition) bool {
-	ready := meta.FindStatusCondition(conditions, wire.ConditionDataReady)
+func stalled(reported []metav1.Condition) bool {
+	ready := conditions.Find(reported, wire.ConditionDataReady)
 
-	return ready != nil && (ready.Status == metav1.ConditionFalse || ready.Reason == wire.ReasonPeerClassNotFound)
+	return ready.Status == metav1.ConditionFalse || ready.Reason == wire.ReasonPeerClassNotFound
 }
 
 func (v *survey) drpcsByNamespace() map[string][]*ramen.DRPlacementControl {
