@@ -88,9 +88,7 @@ func (p *scope) write(ctx context.Context, step plan.Step) error {
 	case plan.DeliverKey:
 		return p.Courier.EnsureVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
 	case plan.RemoveKey:
-		_, err := p.Courier.RemoveVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
-
-		return err
+		return p.Courier.RemoveVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
 	case plan.RemoveFinalizers:
 		return p.removeFinalizers(ctx)
 	default:

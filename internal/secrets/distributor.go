@@ -63,10 +63,6 @@ type Distributor struct {
 
 // NewDistributor resolves the transport Auto, and adds the indexes that it needs to the manager's cache.
 func NewDistributor(ctx context.Context, mgr manager.Manager, ramenNamespace string, transport Transport) (*Distributor, error) {
-	if err := governance.AddToScheme(mgr.GetScheme()); err != nil {
-		return nil, err
-	}
-
 	direct, err := client.New(mgr.GetConfig(), client.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
 	})

@@ -72,36 +72,34 @@ func (c *Distributor) EnsureVolSyncKey(ctx context.Context, drpc *ramen.DRPlacem
 	return err
 }
 
-// RemoveVolSyncKey deletes a DRPC's key from the hub and the clusters, and reports whether its carriers are gone.
+// RemoveVolSyncKey deletes a DRPC's key from the hub and the clusters. VolSyncKeyState says when it has gone.
 // Removals by Policy outlive the DRPC: ReconcileRemovals finishes them.
-func (c *Distributor) RemoveVolSyncKey(
-	ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string,
-) (gone bool, err error) {
+func (c *Distributor) RemoveVolSyncKey(ctx context.Context, drpc *ramen.DRPlacementControl, vrgNamespace string, clusters []string) error {
 	target := volSyncTarget(drpc, vrgNamespace)
 
 	carried, err := c.findCarriers(ctx, drpc, target, clusters)
 	if err != nil {
-		return false, err
+		return err
 	}
 
 	if carried.bound == nil && !slices.ContainsFunc(carried.works, func(work *workv1.ManifestWork) bool { return !kube.Deleting(work) }) {
-		return len(carried.works) == 0, nil
+		return nil
 	}
 
 	// The carriers go last: they are the only sign in the cache that there is a key.
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: drpc.Namespace, Name: wire.VolSyncHubSecretName(drpc.Name)}}
 	if err := client.IgnoreNotFound(c.direct.Delete(ctx, secret)); err != nil {
-		return false, fmt.Errorf("deleting the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
+		return fmt.Errorf("deleting the VolSync key of %s/%s: %w", drpc.Namespace, drpc.Name, err)
 	}
 
 	for _, work := range carried.works {
 		if err := kube.Delete(ctx, c.client, work); err != nil {
-			return false, err
+			return err
 		}
 	}
 
 	if carried.bound == nil {
-		return false, nil
+		return nil
 	}
 
 	for _, cluster := range carried.bound.clusters() {
@@ -110,13 +108,11 @@ func (c *Distributor) RemoveVolSyncKey(
 		}
 
 		if err := c.recordRemoval(ctx, cluster, target); err != nil {
-			return false, err
+			return err
 		}
 	}
 
-	err = c.deletePolicy(ctx, carried.bound)
-
-	return err == nil && len(carried.works) == 0, err
+	return c.deletePolicy(ctx, carried.bound)
 }
 
 func volSyncTarget(drpc metav1.Object, vrgNamespace string) client.ObjectKey {

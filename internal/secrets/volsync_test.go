@@ -14,6 +14,7 @@ import (
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 func drpcWithUID(uid types.UID) *ramen.DRPlacementControl {
@@ -56,10 +57,22 @@ func forEachTransport(t *testing.T, test func(*testing.T, Transport)) {
 	}
 }
 
+func keyIsGone(t *testing.T, c *Distributor, drpc *ramen.DRPlacementControl) bool {
+	t.Helper()
+
+	state, err := c.VolSyncKeyState(t.Context(), drpc, "shop", pair)
+	must(t, err)
+
+	return state == plan.NoKey
+}
+
 func TestAKeyCostsNoCallOnceSettledOrIfThereIsNone(t *testing.T) {
 	forEachTransport(t, func(t *testing.T, transport Transport) {
 		h, drpc := newHub(t), drpcWithUID("first")
-		if gone, err := h.distributor(transport).RemoveVolSyncKey(t.Context(), drpc, "shop", pair); !gone || err != nil || h.calls > 0 {
+		c := h.distributor(transport)
+
+		err := c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair)
+		if gone := keyIsGone(t, c, drpc); !gone || err != nil || h.calls > 0 {
 			t.Errorf("removing no key gave %t, %v, in %d calls", gone, err, h.calls)
 		}
 
@@ -135,18 +148,14 @@ func TestRemovingAKeyLeavesNothingDespiteACrash(t *testing.T) {
 			must(t, c.EnsureVolSyncKey(t.Context(), drpc, "shop", pair))
 			h.confirm()
 
-			var gone bool
-
-			remove := func() (err error) {
-				gone, err = c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair)
-
-				return err
-			}
+			remove := func() error { return c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair) }
 			crash(remove)
 
-			for i := 0; !gone && i < 2; i++ {
+			if !keyIsGone(t, c, drpc) {
 				must(t, remove())
 			}
+
+			gone := keyIsGone(t, c, drpc)
 
 			for _, cluster := range pair {
 				sweep(t, c, cluster)
@@ -174,8 +183,9 @@ func TestRemovingAKeyMakesHeadwayWhenEveryThirdWriteFails(t *testing.T) {
 
 		for range 5 {
 			h.writesLeft = 2
+			_ = c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair)
 
-			if gone, _ := c.RemoveVolSyncKey(t.Context(), drpc, "shop", pair); gone {
+			if keyIsGone(t, c, drpc) {
 				return
 			}
 		}
