@@ -60,7 +60,7 @@ func (r *reconciler) retire(ctx context.Context, s *scope) error {
 // abandonWorksOfLostCluster takes the deletion of a DRCluster as the administrator's word that a cluster that does not
 // answer never will. No agent is left to finish deleting its works, and the DRPCs that own them would wait for ever.
 func (r *reconciler) abandonWorksOfLostCluster(ctx context.Context, s *scope) error {
-	if ocm.Available(s.info.Cluster) {
+	if s.Available {
 		return nil
 	}
 

@@ -11,6 +11,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
 // gather adds to the observation what only the reconciler needs. Its writes are the finalizers, which must come before
@@ -99,7 +100,5 @@ func (p *scope) profiles() []string {
 		}
 	}
 
-	slices.Sort(profiles)
-
-	return slices.DeleteFunc(slices.Compact(profiles), func(profile string) bool { return profile == wire.NoS3 })
+	return slices.DeleteFunc(ramenconfig.Union(profiles), func(profile string) bool { return profile == wire.NoS3 })
 }

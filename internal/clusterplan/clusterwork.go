@@ -7,13 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
 var (
@@ -60,7 +60,7 @@ func encode(objects ...any) []workv1.Manifest {
 		raw, err := json.Marshal(object)
 		utilruntime.Must(err)
 
-		manifests[i].RawExtension = runtime.RawExtension{Raw: raw}
+		manifests[i].Raw = raw
 	}
 
 	return manifests
@@ -184,21 +184,21 @@ func reportedIdentity(report workv1.ManifestCondition) identity {
 	return identity{schema.GroupKind{Group: object.Group, Kind: object.Kind}, object.Namespace, object.Name}
 }
 
-// configReport returns the agent's condition Applied for the current ConfigMap, or nil.
-func configReport(work Work) *metav1.Condition {
+// configReport returns the agent's condition Applied for the current ConfigMap, or the zero condition.
+func configReport(work Work) metav1.Condition {
 	for _, report := range slices.Backward(manifestReports(work)) {
 		if reportedIdentity(report).isConfig() {
-			return meta.FindStatusCondition(report.Conditions, workv1.ManifestApplied)
+			return conditions.Find(report.Conditions, workv1.ManifestApplied)
 		}
 	}
 
-	return nil
+	return metav1.Condition{}
 }
 
 // configConfirmed reports whether the cluster has this very config. The rest of the work does not count, or a manifest
 // that someone else added, and that the cluster refuses, would keep old keys there for ever.
 func (d *Delivery) configConfirmed(config string) bool {
-	if report := configReport(d.Work); !d.Work.live() || !d.Work.Applied && (report == nil || report.Status != yes) {
+	if !d.Work.live() || !d.Work.Applied && configReport(d.Work).Status != yes {
 		return false
 	}
 
@@ -215,7 +215,7 @@ func (d *Delivery) configConfirmed(config string) bool {
 
 // configRefusal returns, in brackets, the cluster's words for why it refused the ConfigMap, if it did.
 func (d *Delivery) configRefusal() string {
-	if report := configReport(d.Work); report != nil && report.Status == no {
+	if report := configReport(d.Work); report.Status == no {
 		return " (" + report.Message + ")"
 	}
 

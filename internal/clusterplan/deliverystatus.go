@@ -36,8 +36,8 @@ const changedFor = time.Hour
 
 // dropOldChange removes the condition of a change that ended long ago, or else has the cluster planned again by then.
 func (d *Delivery) dropOldChange(plan *DeliveryPlan) {
-	changing := meta.FindStatusCondition(plan.Conditions, wire.ConditionS3ProfileChanging)
-	if changing == nil || changing.Status != no {
+	changing := conditions.Find(plan.Conditions, wire.ConditionS3ProfileChanging)
+	if changing.Status != no {
 		return
 	}
 

@@ -22,12 +22,12 @@ const cidrsValidated = ramen.DRClusterConditionTypeCIDRsValidated
 func (p *clusterPlanner) validated() metav1.Condition {
 	const validated = ramen.DRClusterValidated
 
-	cidrs := meta.FindStatusCondition(p.Status.Conditions, cidrsValidated)
-	store := meta.FindStatusCondition(p.Status.Conditions, wire.ConditionS3Reachable)
+	cidrs := conditions.Find(p.Status.Conditions, cidrsValidated)
+	store := conditions.Find(p.Status.Conditions, wire.ConditionS3Reachable)
 	clusterWorkErr, configWorkErr := everApplied(wire.ClusterWork, p.ClusterWork), everApplied(wire.ClusterConfigWork, p.ConfigWork)
 
 	switch {
-	case cidrs != nil && cidrs.Status == no:
+	case cidrs.Status == no:
 		return conditions.False(validated, wire.ReasonValidationFailed, cidrs.Message)
 	case p.IDError != nil:
 		return conditions.False(validated, wire.ReasonConfigPending, p.IDError.Error())
@@ -35,8 +35,8 @@ func (p *clusterPlanner) validated() metav1.Condition {
 		return conditions.False(validated, wire.ReasonClusterWorkPending, clusterWorkErr.Error())
 	case configWorkErr != nil:
 		return conditions.False(validated, wire.ReasonConfigPending, configWorkErr.Error())
-	case p.DRCluster.Spec.S3ProfileName == wire.NoS3 || store != nil && store.Status == yes:
-	case store != nil && store.Status == no:
+	case p.DRCluster.Spec.S3ProfileName == wire.NoS3 || store.Status == yes:
+	case store.Status == no:
 		return conditions.False(validated, wire.ReasonStoreFailed, store.Message)
 	case !meta.IsStatusConditionTrue(p.Status.Conditions, validated):
 		// A cluster that is valid already, as after a takeover, stays valid until a probe fails.

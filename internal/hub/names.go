@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -72,9 +73,7 @@ func findOwn[T any, P interface {
 		}
 
 		if object == nil {
-			if free == "" {
-				free = candidate
-			}
+			free = cmp.Or(free, candidate)
 
 			continue
 		}

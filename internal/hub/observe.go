@@ -102,19 +102,19 @@ func (a *Application) readClusters(ctx context.Context) error {
 		clusters []string
 	)
 
-	own := []client.ListOption{client.MatchingFields{ByDRPC: a.Key().String()}, client.UnsafeDisableDeepCopy}
-	quick := append(slices.Clip(own), client.DisableReadYourWritesConsistency)
+	own := client.MatchingFields{ByDRPC: a.Key().String()}
+	consistency := client.ListOption(client.UnsafeDisableDeepCopy)
 
 	// A consistent list waits for every write in flight to any work, which only these two rare cases need.
 	if a.Policy != nil && !kube.Deleting(a.DRPC) {
-		own = quick
+		consistency = kube.Peek
 	}
 
-	if err := a.observer.Reader.List(ctx, &works, own...); err != nil {
+	if err := a.observer.Reader.List(ctx, &works, own, consistency); err != nil {
 		return fmt.Errorf("listing the DRPC's works: %w", err)
 	}
 
-	if err := a.observer.Reader.List(ctx, &views, quick...); err != nil {
+	if err := a.observer.Reader.List(ctx, &views, own, kube.Peek); err != nil {
 		return fmt.Errorf("listing the DRPC's views: %w", err)
 	}
 

@@ -9,6 +9,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/conditions"
@@ -136,24 +137,16 @@ func (s scrape) sync(drpc *ramen.DRPlacementControl, regional *ramen.DRPolicy) {
 
 	status, interval := &drpc.Status, regional.Spec.SchedulingInterval
 
-	var at, took, moved float64
+	var at float64
 	if status.LastGroupSyncTime != nil {
 		at = float64(status.LastGroupSyncTime.Unix())
 	} else if length, _ := peerclass.Interval(interval); length == 0 {
 		return
 	}
 
-	if status.LastGroupSyncDuration != nil {
-		took = status.LastGroupSyncDuration.Seconds()
-	}
-
-	if status.LastGroupSyncBytes != nil {
-		moved = float64(*status.LastGroupSyncBytes)
-	}
-
 	s.drpcGauge(lastSyncTime, drpc, at, regional.Name, interval)
-	s.drpcGauge(lastSyncDuration, drpc, took, interval)
-	s.drpcGauge(lastSyncBytes, drpc, moved, interval)
+	s.drpcGauge(lastSyncDuration, drpc, ptr.Deref(status.LastGroupSyncDuration, metav1.Duration{}).Seconds(), interval)
+	s.drpcGauge(lastSyncBytes, drpc, float64(ptr.Deref(status.LastGroupSyncBytes, 0)), interval)
 }
 
 // recovery ends when the workload is placed. The DRPC's actionDuration goes on until the old site, which may be lost, has

@@ -6,6 +6,7 @@
 package objectstore
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/tls"
@@ -57,10 +58,7 @@ func New(profile ramen.S3StoreProfile, keys ramenconfig.Keys) (*Store, error) {
 	endpoint := ramenconfig.Endpoint(profile)
 	s.transport = newTransport(profile.CACertificates)
 
-	region := profile.S3Region
-	if region == "" {
-		region = defaultRegion
-	}
+	region := cmp.Or(profile.S3Region, defaultRegion)
 
 	var transport http.RoundTripper = s.transport
 	if path := strings.TrimRight(endpoint.Path, "/"); path != "" {

@@ -94,7 +94,7 @@ func (p *placement) clusters(retained bool) []string {
 }
 
 func (p *placement) Decide(ctx context.Context, c client.Client, current, retained string) error {
-	if len(p.decisions) == 0 {
+	if p.Undecided() {
 		if err := p.createDecision(ctx, c); err != nil {
 			return err
 		}

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
 // NewWork returns a work, not yet stored, that delivers the objects to a cluster. Each needs its apiVersion and kind.
@@ -70,16 +70,15 @@ func Applied(work *workv1.ManifestWork) bool {
 
 // Refusal returns the cluster's own words for why it did not take this generation of the work, if it did not.
 func Refusal(work *workv1.ManifestWork) string {
-	applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
-	if applied == nil || applied.Status != metav1.ConditionFalse || applied.ObservedGeneration != work.Generation {
+	applied := conditions.Find(work.Status.Conditions, workv1.WorkApplied)
+	if applied.Status != metav1.ConditionFalse || applied.ObservedGeneration != work.Generation {
 		return ""
 	}
 
 	var messages []string
 
 	for _, manifest := range work.Status.ResourceStatus.Manifests {
-		condition := meta.FindStatusCondition(manifest.Conditions, workv1.ManifestApplied)
-		if condition != nil && condition.Status == metav1.ConditionFalse {
+		if condition := conditions.Find(manifest.Conditions, workv1.ManifestApplied); condition.Status == metav1.ConditionFalse {
 			messages = append(messages, condition.Message)
 		}
 	}

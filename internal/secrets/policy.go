@@ -104,9 +104,7 @@ func (p Payload) mark(policy *metav1.ObjectMeta) {
 		return
 	}
 
-	for key, value := range ocm.DRPCAnnotations(p.owner) {
-		metav1.SetMetaDataAnnotation(policy, key, value)
-	}
+	maps.Copy(policy.Annotations, ocm.DRPCAnnotations(p.owner))
 
 	if !metav1.IsControlledBy(policy, p.owner) {
 		policy.OwnerReferences = ownedBy(p.owner)

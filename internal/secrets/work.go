@@ -92,7 +92,7 @@ func (c *Distributor) releaseWork(ctx context.Context, cluster string, payload P
 		return err
 	}
 
-	want.Spec.DeleteOption.PropagationPolicy = workv1.DeletePropagationPolicyTypeOrphan
+	ocm.Orphan(want)
 
 	work, err := ocm.EnsureWork(ctx, c.client, want)
 	if err != nil || !ocm.Applied(work) {
