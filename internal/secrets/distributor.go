@@ -63,6 +63,11 @@ type Distributor struct {
 
 // NewDistributor resolves the transport Auto, and adds the indexes that it needs to the manager's cache.
 func NewDistributor(ctx context.Context, mgr manager.Manager, ramenNamespace string, transport Transport) (*Distributor, error) {
+	// A program that calls fanout.Setup brings a scheme of its own, which may lack these kinds.
+	if err := governance.AddToScheme(mgr.GetScheme()); err != nil {
+		return nil, err
+	}
+
 	direct, err := client.New(mgr.GetConfig(), client.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
 	})

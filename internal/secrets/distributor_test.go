@@ -9,13 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/drlatch/drlatch/api/governance"
-	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
 )
 
@@ -222,7 +222,7 @@ func TestTheTransportFollowsWhatTheHubServes(t *testing.T) {
 		server := httptest.NewServer(http.NotFoundHandler())
 		t.Cleanup(server.Close)
 		mgr, err := manager.New(&rest.Config{Host: server.URL}, manager.Options{
-			Scheme:         kube.NewScheme(),
+			Scheme:         runtime.NewScheme(),
 			MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
 		})
 		must(t, err)
