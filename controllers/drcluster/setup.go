@@ -64,7 +64,7 @@ func modeClusters(drpc *ramen.DRPlacementControl) []string {
 	return clusters
 }
 
-// Setup adds the reconciler to a manager that has hub.ClusterInfoIndex, hub.PolicyIndexes and hub.OwnerIndexes.
+// Setup adds the reconciler to a manager that has hub.ReconcilerIndexes.
 func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	if err := hub.AddIndexes(ctx, mgr, indexes()...); err != nil {
 		return err

@@ -27,7 +27,7 @@ type reconciler struct {
 	client client.Client
 }
 
-// Setup adds the reconciler to a manager that has hub.ClusterInfoIndex and hub.PolicyIndexes.
+// Setup adds the reconciler to a manager that has hub.ReconcilerIndexes.
 func Setup(mgr ctrl.Manager) error {
 	r := &reconciler{client: mgr.GetClient()}
 	policies := kube.RouteByName(r.policiesAffectedBy)

@@ -28,8 +28,8 @@ type ManagedClusterInfo struct {
 	Views []view.ManagedClusterView
 }
 
-// ClusterInfoIndex is the cache index that ReadClusterInfo needs.
-func ClusterInfoIndex() Index {
+// clusterInfoIndex is the cache index that ReadClusterInfo needs.
+func clusterInfoIndex() Index {
 	return NewIndex(&view.ManagedClusterView{}, byClusterInfo, func(v *view.ManagedClusterView) []string {
 		if !IsClusterInfoView(v) {
 			return nil

@@ -48,9 +48,10 @@ func NewIndex[T client.Object](object T, name string, values func(T) []string) I
 	}}
 }
 
-// PolicyIndexes are ByPolicy, ByPlacement and ByCluster, which the webhooks and the reconcilers share.
-func PolicyIndexes() []Index {
-	return []Index{
+// ReconcilerIndexes are those that the reconcilers share.
+func ReconcilerIndexes() []Index {
+	return append(ownerIndexes(),
+		clusterInfoIndex(),
 		NewIndex(&ramen.DRPlacementControl{}, ByPolicy, func(drpc *ramen.DRPlacementControl) []string {
 			return []string{drpc.Spec.DRPolicyRef.Name}
 		}),
@@ -58,11 +59,11 @@ func PolicyIndexes() []Index {
 			return []string{drpc.Spec.PlacementRef.Name}
 		}),
 		NewIndex(&ramen.DRPolicy{}, ByCluster, func(policy *ramen.DRPolicy) []string { return policy.Spec.DRClusters }),
-	}
+	)
 }
 
-// OwnerIndexes are ByDRPC and ByDRCluster, which only the reconcilers need.
-func OwnerIndexes() []Index {
+// ownerIndexes are ByDRPC and ByDRCluster.
+func ownerIndexes() []Index {
 	return []Index{
 		{&workv1.ManifestWork{}, ByDRPC, drpcOf},
 		{&workv1.ManifestWork{}, ByDRCluster, drClusterOf},
@@ -83,7 +84,7 @@ func PlacementIndexes() []Index {
 
 // ObserverIndexes are those that an Observer's reader needs.
 func ObserverIndexes() []Index {
-	return append(OwnerIndexes(), PlacementIndexes()...)
+	return append(ownerIndexes(), PlacementIndexes()...)
 }
 
 // AddIndexes registers the indexes whose kinds the cluster serves.

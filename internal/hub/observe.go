@@ -103,14 +103,14 @@ func (a *Application) readClusters(ctx context.Context) error {
 	)
 
 	own := client.MatchingFields{ByDRPC: a.Key().String()}
-	consistency := client.ListOption(client.UnsafeDisableDeepCopy)
+	reading := client.ListOption(client.UnsafeDisableDeepCopy)
 
 	// A consistent list waits for every write in flight to any work, which only these two rare cases need.
 	if a.Policy != nil && !kube.Deleting(a.DRPC) {
-		consistency = kube.Peek
+		reading = kube.Peek
 	}
 
-	if err := a.observer.Reader.List(ctx, &works, own, consistency); err != nil {
+	if err := a.observer.Reader.List(ctx, &works, own, reading); err != nil {
 		return fmt.Errorf("listing the DRPC's works: %w", err)
 	}
 

@@ -38,20 +38,16 @@ func (o *options) setupDR(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 
-	if err := hub.AddIndexes(ctx, mgr, hub.OwnerIndexes()...); err != nil {
+	if err := hub.AddIndexes(ctx, mgr, hub.ReconcilerIndexes()...); err != nil {
 		return err
 	}
 
 	err := errors.Join(
-		hub.AddIndexes(ctx, mgr, hub.ClusterInfoIndex()),
 		drcluster.Setup(ctx, mgr),
 		drpolicy.Setup(mgr),
+		drrecord.Setup(mgr, o.dr.retention),
 		mgr.Add(&metrics.Collector{Cache: mgr.GetCache()}))
 	if err != nil {
-		return err
-	}
-
-	if err := drrecord.Setup(mgr, o.dr.retention); err != nil {
 		return err
 	}
 

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
 )
 
 const (
@@ -105,12 +104,6 @@ func (o *options) run(ctx context.Context) error {
 	mgr, err := o.newManager()
 	if err != nil {
 		return err
-	}
-
-	if o.enabled(componentWebhooks) || o.enabled(componentDR) {
-		if err := hub.AddIndexes(ctx, mgr, hub.PolicyIndexes()...); err != nil {
-			return err
-		}
 	}
 
 	setups := map[string]func(context.Context, ctrl.Manager) error{
