@@ -49,7 +49,7 @@ func TestDoctor(t *testing.T) {
 	sandbox.Must(t, kube.Patch(ctx, box.Hub, &webhooks, func() {
 		webhooks.Annotations, webhooks.Webhooks = sound.Annotations, sound.Webhooks
 	}))
-	sandbox.Must(t, operator.Restart(ctx))
+	sandbox.Must(t, restart(ctx))
 	eventually(t, "doctor -o json", 0, `"outcome": "ok"`)
 }
 
@@ -111,6 +111,6 @@ func TestWithoutAHubOperator(t *testing.T) {
 	drlatch(t, "failover orphan -n orphan --yes --timeout 1s").expect(1,
 		"It may not succeed: no hub operator is running", "nothing will happen until a hub operator runs")
 
-	sandbox.Must(t, operator.Restart(t.Context()))
+	sandbox.Must(t, restart(t.Context()))
 	drlatch(t, "failover orphan -n orphan --to west --timeout 2m").expect(0, "orphan/orphan runs on west")
 }

@@ -124,7 +124,7 @@ func TestABusinessIsLostRecoveredAndBroughtBack(t *testing.T) {
 	drlatch(t, "history -A -l business=bank --since 1h -o html").expect(0, "3 of 3 met both objectives", "Other tiers")
 	drlatch(t, "failback --to east -l business=bank --yes --timeout 1s").expect(1, "not ready yet", "run this again")
 
-	sandbox.Must(t, errors.Join(operator.Restart(ctx), east.Restore(ctx)))
+	sandbox.Must(t, errors.Join(restart(ctx), east.Restore(ctx)))
 	drlatch(t, "failback --to east -l business=bank --yes --timeout 2m").expect(0, "3 applications arrived")
 	expectStartedInOrder(t, apps, "Failover by admin: Completed", "Relocate by admin: Completed")
 	expectTwoWritesForEachRecord(t, began)
@@ -135,9 +135,9 @@ func TestABusinessIsLostRecoveredAndBroughtBack(t *testing.T) {
 	}
 
 	kubectl(t, "delete", "drpc", "bank-web", "-n", "bank-web", "--timeout=2m")
-	sandbox.Must(t, operator.Restart(ctx, "--records-per-drpc=1"))
+	sandbox.Must(t, restart(ctx, "--records-per-drpc=1"))
 	awaitRecords(t, apps[2], "Relocate by admin: Completed")
-	sandbox.Must(t, operator.Restart(ctx))
+	sandbox.Must(t, restart(ctx))
 }
 
 func expectTwoWritesForEachRecord(t *testing.T, since time.Time) {
@@ -166,7 +166,7 @@ func TestAnOrderWhileTheGuardIsDownIsByUnknown(t *testing.T) {
 
 	sandbox.Must(t, operator.Stop(t.Context()))
 	kubectl(t, "patch", "drpc", app.Name, "-n", app.Name, "--type=merge", "-p", `{"spec":{"preferredCluster":"east"}}`)
-	sandbox.Must(t, operator.Restart(t.Context()))
+	sandbox.Must(t, restart(t.Context()))
 	awaitRecords(t, app, "Relocate by admin: Completed", "Relocate by unknown: Completed")
 
 	sandbox.Eventually(t, func() error {
@@ -185,7 +185,7 @@ func TestActionsGoOnWithoutTheCRDOfRecords(t *testing.T) {
 	protect(t, sandbox.App{Name: "unrecorded"})
 
 	kubectl(t, "delete", "crd", "drrecords.drlatch.io")
-	sandbox.Must(t, operator.Restart(t.Context()))
+	sandbox.Must(t, restart(t.Context()))
 	drlatch(t, "relocate unrecorded -n unrecorded --yes --timeout 2m").expect(0, "runs on west")
 	drlatch(t, "drill start unrecorded -n unrecorded --yes").expect(1, "does not serve DRRecord")
 
@@ -216,10 +216,10 @@ func TestARecordThatCannotBeWrittenHoldsNothingUp(t *testing.T) {
 
 	defer func() {
 		operator.Proxy = nil
-		sandbox.Must(t, operator.Restart(t.Context()))
+		sandbox.Must(t, restart(t.Context()))
 	}()
 
-	sandbox.Must(t, operator.Restart(t.Context()))
+	sandbox.Must(t, restart(t.Context()))
 	drlatch(t, "relocate delayed -n delayed --yes --timeout 2m").expect(0, "runs on west")
 	settle(t, []sandbox.App{app}, ramen.Relocated)
 	sandbox.Eventually(t, func() error {
@@ -239,9 +239,9 @@ func TestAWaitForAnEarlierTierEndsWithAWarning(t *testing.T) {
 	ctx, east := t.Context(), box.Cluster("east")
 	business(t, "farm", "db", "web")
 
-	sandbox.Must(t, errors.Join(operator.Restart(ctx, "--order-timeout=2s"), east.CutOff(ctx)))
+	sandbox.Must(t, errors.Join(restart(ctx, "--order-timeout=2s"), east.CutOff(ctx)))
 
-	defer func() { sandbox.Must(t, errors.Join(east.Restore(ctx), operator.Restart(ctx))) }()
+	defer func() { sandbox.Must(t, errors.Join(east.Restore(ctx), restart(ctx))) }()
 
 	drlatch(t, "failover farm-web -n farm-web --yes --timeout 2m").expect(0, "runs on west")
 	sandbox.Eventually(t, func() error {

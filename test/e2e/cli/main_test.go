@@ -37,6 +37,17 @@ func TestMain(m *testing.M) {
 	}))
 }
 
+// restart also waits for the lease. A replica is ready before it leads, and commands refuse to go on without a leader.
+func restart(ctx context.Context, args ...string) error {
+	if err := operator.Restart(ctx, args...); err != nil {
+		return err
+	}
+
+	_, err := operator.Leader(ctx)
+
+	return err
+}
+
 // result is a finished command.
 type result struct {
 	t              *testing.T
