@@ -46,14 +46,14 @@ demo: ## Take a checked tour of the product, against real API servers
 sandbox: ## Run a hub and two managed clusters until Ctrl-C
 
 # Go's test cache cannot see the binary that the sandbox runs, hence -count=1. End-to-end tests spend much of their
-# time waiting, so two packages run at once.
+# time waiting, so three packages run at once.
 #
 # Most packages take longer to link than to test. With -o, Go keeps the binaries and links only those that have changed.
 # It names each after its package, so no two packages of one tier may have the same name.
 test: ## Run every test
 	@for tier in unit sandbox; do \
 		packages=$$(hack/test-packages.sh $$tier $(PACKAGES)) || exit; \
-		[ -z "$$packages" ] || $(GO_TEST) -count=1 -timeout=60m -p=2 -o bin/test/$$tier/ $$packages || failed=1; \
+		[ -z "$$packages" ] || $(GO_TEST) -count=1 -timeout=60m -p=3 -o bin/test/$$tier/ $$packages || failed=1; \
 	done; exit $${failed:-0}
 
 test-unit: ## Run the tests that need no API server

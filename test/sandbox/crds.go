@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -162,6 +163,20 @@ func dropDescriptions(s *apiextensionsv1.JSONSchemaProps) {
 
 	if s.Items != nil {
 		dropDescriptions(s.Items.Schema)
+	}
+}
+
+// makeStatusesAtomic has the API server record one manager for a whole status, and not one for each of its fields. Only
+// server-side apply could tell, and nothing applies a status. Benchmarks and real programs keep the objects' true sizes.
+func (catalog crdCatalog) makeStatusesAtomic() {
+	for _, crd := range catalog {
+		for _, version := range crd.Spec.Versions {
+			properties := version.Schema.OpenAPIV3Schema.Properties
+			if status, found := properties["status"]; found && crd.Spec.Group != certmanagerv1.SchemeGroupVersion.Group {
+				status.XMapType = new("atomic")
+				properties["status"] = status
+			}
+		}
 	}
 }
 

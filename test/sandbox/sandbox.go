@@ -148,6 +148,10 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 
+	if len(options.Clusters) > 0 && !options.Paced && s.programs == nil {
+		s.crds.makeStatusesAtomic()
+	}
+
 	if s.programs != nil {
 		// The hub keeps the CRDs that drlatch ships.
 		err := s.crds.readAll(filepath.Join(s.programs.RamenCheckout, "config", "crd", "bases"),

@@ -76,10 +76,15 @@ func connect(c *crew, config *rest.Config) (*cluster, error) {
 
 // as returns a client that the API server, its RBAC and its webhooks take for the given user.
 func (c *cluster) as(user string, groups ...string) (client.Client, error) {
+	return c.cachedAs(nil, user, groups...)
+}
+
+// cachedAs is as for a client that reads from a cache, unless that is nil.
+func (c *cluster) cachedAs(reads *client.CacheOptions, user string, groups ...string) (client.Client, error) {
 	config := rest.CopyConfig(c.config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
 
-	return client.New(config, client.Options{Scheme: scheme, Mapper: c.RESTMapper()})
+	return client.New(config, client.Options{Scheme: scheme, Mapper: c.RESTMapper(), Cache: reads})
 }
 
 // limited returns the same cluster for clients that share the work agent's limit on requests.

@@ -61,13 +61,19 @@ type claim struct {
 	err   error
 }
 
-func startOperator(c *crew, s *Site) error {
-	own, err := s.managed.as("system:serviceaccount:"+s.ramenNamespace+":ramen-dr-cluster-operator", "system:masters")
-	if err != nil {
-		return err
+// newOperatorClient reads from the cache, as Ramen does. Whether a volume is in use, and which sync a destination last
+// received, decide about data, so those are read from the API server.
+func newOperatorClient(managed *cluster, ramenNamespace string) (client.Client, error) {
+	reads := &client.CacheOptions{
+		Reader: managed.cache, Unstructured: true, EnableReadYourWritesConsistency: new(true),
+		DisableFor: []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}, object(destinationKind)},
 	}
 
-	o := &operator{Client: own, site: s}
+	return managed.cachedAs(reads, "system:serviceaccount:"+ramenNamespace+":ramen-dr-cluster-operator", "system:masters")
+}
+
+func startOperator(c *crew, s *Site) error {
+	o := &operator{Client: s.operatorClient, site: s}
 	o.servedClasses = slices.DeleteFunc(slices.Clone(classKinds), func(k schema.GroupVersionKind) bool { return !s.managed.serves(k) })
 	o.vrgs = c.loop("dr-cluster operator", o.reconcileVRG)
 	configs := c.loop("cluster config", o.reconcileClusterConfig)

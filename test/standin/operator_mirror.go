@@ -85,8 +85,12 @@ func (o *operator) unprotect(ctx context.Context, c claim) error {
 		at.gvk = sourceKind
 	}
 
-	if err := o.Delete(ctx, at.object()); !apierrors.IsNotFound(err) {
-		return errors.Join(err, fmt.Errorf("the %s of PVC %s is being deleted", at.gvk.Kind, c.Name))
+	// A deletion by name alone would look in the cache without waiting for it, and miss an object that was just created.
+	replicator := at.object()
+	if err := o.Get(ctx, at.key, replicator); err == nil {
+		return errors.Join(o.Delete(ctx, replicator), fmt.Errorf("the %s of PVC %s is being deleted", at.gvk.Kind, c.Name))
+	} else if !apierrors.IsNotFound(err) {
+		return err
 	}
 
 	if err := o.setReclaimPolicy(ctx, c.PersistentVolumeClaim, corev1.PersistentVolumeReclaimDelete); err != nil {

@@ -22,6 +22,7 @@ type Site struct {
 	ramenNamespace string
 	fleet          *crew
 	hub, managed   *cluster
+	operatorClient client.Client
 	viewInterval   time.Duration
 	paced          bool
 	programs       Programs // nil unless the work agent and the operator are real
@@ -52,8 +53,13 @@ func newSite(ctx context.Context, fleet *crew, name string, hub *cluster, opts O
 		return nil, err
 	}
 
+	operatorClient, err := newOperatorClient(managed, opts.RamenNamespace)
+	if err != nil {
+		return nil, err
+	}
+
 	s := &Site{
-		name: name, ramenNamespace: opts.RamenNamespace, fleet: fleet, hub: hub, managed: managed,
+		name: name, ramenNamespace: opts.RamenNamespace, fleet: fleet, hub: hub, managed: managed, operatorClient: operatorClient,
 		viewInterval: opts.ViewInterval, paced: opts.Paced, programs: opts.Programs[name], data: opts.Volumes,
 	}
 	if err := s.register(ctx); err != nil || s.data != nil {

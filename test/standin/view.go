@@ -45,6 +45,8 @@ type viewAgent struct {
 	queue queue
 	// budget is nil unless the agent is paced.
 	budget flowcontrol.RateLimiter
+	// answered holds each view as it was after its last answer.
+	answered ledger[*unstructured.Unstructured]
 
 	mu      sync.Mutex
 	watched map[schema.GroupVersionKind]bool
@@ -71,8 +73,8 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return nil
 	}
 
-	obj := object(viewKind)
-	if err := a.site.hub.Get(ctx, key, obj); err != nil {
+	obj, err := a.get(ctx, key)
+	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
 
@@ -121,11 +123,25 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 
+	a.answered.set(key, obj)
+
 	if apierrors.IsNotFound(readErr) || a.site.paced {
 		return nil // The watch, or the next poll, tells when the object appears.
 	}
 
 	return readErr
+}
+
+// get spares the hub the read of a view that nobody has written since its last answer.
+func (a *viewAgent) get(ctx context.Context, key client.ObjectKey) (*unstructured.Unstructured, error) {
+	last, current := a.answered.get(key), metadataOf(viewKind)
+	if last != nil && a.site.hub.cache.Get(ctx, key, current) == nil && current.ResourceVersion == last.GetResourceVersion() {
+		return last.DeepCopy(), nil
+	}
+
+	obj := object(viewKind)
+
+	return obj, a.site.hub.Get(ctx, key, obj)
 }
 
 func (a *viewAgent) read(ctx context.Context, view client.ObjectKey, scope viewScope) (*unstructured.Unstructured, string, error) {
