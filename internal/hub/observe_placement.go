@@ -35,7 +35,7 @@ func (a *Application) readPlacement(ctx context.Context) error {
 		return nil
 	}
 
-	placer, err := a.findPlacer(ctx, ref.Kind, ref.Name)
+	placer, err := a.findPlacer(ctx)
 	if err != nil {
 		return err
 	}
@@ -68,27 +68,27 @@ func (a *Application) readPlacement(ctx context.Context) error {
 	return nil
 }
 
-// findPlacer tries a PlacementRule first where no kind is given, as Ramen's own hub does.
-func (a *Application) findPlacer(ctx context.Context, kind, name string) (ocm.Placer, error) {
-	if a.observer.ServesRules && (kind == "" || kind == "PlacementRule") {
-		rule, err := kube.GetOrNil[governance.PlacementRule](ctx, a.observer.Reader, a.DRPC.Namespace, name)
-		if err != nil || rule != nil {
-			return ocm.NewPlacementRule(rule), err
+func (a *Application) findPlacer(ctx context.Context) (ocm.Placer, error) {
+	for _, key := range rules.PlacementsOf(a.DRPC) {
+		switch {
+		case key.Kind == rules.KindPlacementRule && a.observer.ServesRules:
+			rule, err := kube.GetOrNil[governance.PlacementRule](ctx, a.observer.Reader, key.Namespace, key.Name)
+			if err != nil || rule != nil {
+				return ocm.NewPlacementRule(rule), err
+			}
+		case key.Kind == rules.KindPlacement:
+			placement, err := kube.GetOrNil[clusterv1beta1.Placement](ctx, a.observer.Reader, key.Namespace, key.Name)
+			if err != nil || placement == nil {
+				return nil, err
+			}
+
+			decisions, err := a.findDecisions(ctx, placement)
+
+			return ocm.NewPlacement(placement, decisions), err
 		}
 	}
 
-	if kind != "" && kind != "Placement" {
-		return nil, nil
-	}
-
-	placement, err := kube.GetOrNil[clusterv1beta1.Placement](ctx, a.observer.Reader, a.DRPC.Namespace, name)
-	if err != nil || placement == nil {
-		return nil, err
-	}
-
-	decisions, err := a.findDecisions(ctx, placement)
-
-	return ocm.NewPlacement(placement, decisions), err
+	return nil, nil
 }
 
 // findDecisions lists for the names and then gets each. A get waits for our last write to that one object, where a

@@ -12,6 +12,7 @@ import (
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
+	"github.com/drlatch/drlatch/internal/rules"
 )
 
 // maxDecisionNames bounds the search for a PlacementDecision's name that no other Placement has taken.
@@ -50,8 +51,7 @@ func (p *placement) Retains() bool { return true }
 
 func (p *placement) Unusable() string {
 	switch {
-	// Upstream takes any value but "false", while OCM's scheduler stops for "true" alone.
-	case p.object.Annotations[wire.AnnotationSchedulingDisabled] != wire.True:
+	case rules.ScheduledByOCM(rules.KindPlacement, p.object.Annotations, ""):
 		return fmt.Sprintf("OCM still schedules Placement %s: kubectl annotate placement %s -n %s --overwrite %s=true",
 			p.object.Name, p.object.Name, p.object.Namespace, wire.AnnotationSchedulingDisabled)
 	case len(p.decisions) > 1:
@@ -171,7 +171,7 @@ func (r placementRule) Retains() bool { return false }
 
 func (r placementRule) Unusable() string {
 	switch {
-	case r.object.Spec.SchedulerName != wire.SchedulerRamen:
+	case rules.ScheduledByOCM(rules.KindPlacementRule, nil, r.object.Spec.SchedulerName):
 		return fmt.Sprintf("OCM still schedules PlacementRule %s: set its spec.schedulerName to %s", r.object.Name, wire.SchedulerRamen)
 	case len(r.object.Status.Decisions) > 1:
 		return fmt.Sprintf("PlacementRule %s has %d decisions, and DR needs one", r.object.Name, len(r.object.Status.Decisions))

@@ -99,6 +99,8 @@ func TestDRPCs(t *testing.T) {
 		{name: "scheduling on, by a spelling", after: shop, warned: "scheduling-on",
 			context: of(writes.Placement("shop", writes.Annotate(wire.AnnotationSchedulingDisabled, "True")))},
 		{name: "a PlacementRule", after: writes.DRPC("blog", "spec: {placementRef: {kind: null}}"), context: of(rule), warned: "scheduling-on"},
+		{name: "both kinds, of which the hub takes the rule", after: writes.DRPC("blog", "spec: {placementRef: {kind: null}}"),
+			context: of(rule, writes.Placement("blog")), warned: "scheduling-on"},
 		{name: "Ramen's PlacementRule", after: writes.DRPC("blog", "spec: {placementRef: {kind: PlacementRule}}"),
 			context: of(rule.With("spec: {schedulerName: ramen}"))},
 		{name: "a second for one Placement", after: shop.Named("shop", "again"), refused: "placement-taken", warned: "pvcs-shared",

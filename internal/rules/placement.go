@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -24,27 +26,33 @@ type placement struct {
 	} `json:"spec"`
 }
 
-// scheduled reports whether OCM's scheduler, rather than the hub, makes the placement's decisions.
 func (p *placement) scheduled(kind string) bool {
-	if kind == KindPlacementRule {
-		return p.Spec.SchedulerName != wire.SchedulerRamen
-	}
-
-	return p.Metadata.Annotations[wire.AnnotationSchedulingDisabled] != wire.True
+	return ScheduledByOCM(kind, p.Metadata.Annotations, p.Spec.SchedulerName)
 }
 
-// placementsOf returns the objects that a DRPC's placementRef can mean. Its kind is optional.
-func placementsOf(drpc *ramen.DRPlacementControl) []Key {
+// ScheduledByOCM reports whether OCM's scheduler, rather than the hub, decides for a Placement or a PlacementRule.
+func ScheduledByOCM(kind string, annotations map[string]string, schedulerName string) bool {
+	if kind == KindPlacementRule {
+		return schedulerName != wire.SchedulerRamen
+	}
+
+	// Ramen's hub takes any value but "false", while OCM's scheduler stops for "true" alone.
+	return annotations[wire.AnnotationSchedulingDisabled] != wire.True
+}
+
+// PlacementsOf returns the objects that a DRPC's placementRef can mean, of which the hub takes the first that exists.
+// Ramen's own hub never reads the kind, so it may be missing or misspelt.
+func PlacementsOf(drpc *ramen.DRPlacementControl) []Key {
 	ref := drpc.Spec.PlacementRef
 	if ref.Kind == KindPlacement || ref.Kind == KindPlacementRule {
 		return []Key{{ref.Kind, drpc.Namespace, ref.Name}}
 	}
 
-	return []Key{{KindPlacement, drpc.Namespace, ref.Name}, {KindPlacementRule, drpc.Namespace, ref.Name}}
+	return []Key{{KindPlacementRule, drpc.Namespace, ref.Name}, {KindPlacement, drpc.Namespace, ref.Name}}
 }
 
 func (val validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
-	candidates := placementsOf(drpc)
+	candidates := PlacementsOf(drpc)
 
 	for _, key := range candidates {
 		switch placement := val.inventory.entries[key]; {
@@ -59,13 +67,14 @@ func (val validator) placementFaults(drpc *ramen.DRPlacementControl) []Finding {
 		}
 	}
 
-	return []Finding{placementMissing.at(placementField, "%s is not there yet", candidates[0])}
+	return []Finding{placementMissing.at(placementField, "%s is not there yet", candidates[len(candidates)-1])}
 }
 
 func (val validator) sharedPlacement(drpc *ramen.DRPlacementControl) []Finding {
 	isOther := func(other *entry) bool { return other.Key != keyOfDRPC(drpc) }
 
-	for _, key := range placementsOf(drpc) {
+	// Backwards, so that the message names a Placement where the kind is missing.
+	for _, key := range slices.Backward(PlacementsOf(drpc)) {
 		if other := val.inventory.firstPreferringLive([]link{{usesPlacement, key.path()}}, isOther); other != nil {
 			return []Finding{takenBy(other, placementTaken, placementField, key.String()+" already belongs to").about(key.path())}
 		}

@@ -90,7 +90,7 @@ func (e *entry) ofDRPC(raw []byte) {
 	e.drpc.after, _ = tiers.After(drpc)
 	e.link(usesPolicy, drpc.Spec.DRPolicyRef.Name)
 
-	for _, key := range placementsOf(drpc) {
+	for _, key := range PlacementsOf(drpc) {
 		e.link(usesPlacement, key.path())
 	}
 
