@@ -30,8 +30,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 
-	switch leaving := s.DRCluster == nil || kube.Deleting(s.DRCluster); {
-	case leaving && len(s.Policies) == 0:
+	switch {
+	case s.Retiring():
 		err = r.retire(ctx, s)
 	case s.DRCluster != nil:
 		err = r.update(ctx, s)

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/clusterplan"
-	"github.com/drlatch/drlatch/internal/conditions"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
@@ -21,21 +17,10 @@ import (
 // retire removes what is left of a cluster that no policy lists, and then the DRCluster's finalizer. It also runs after
 // someone has removed the finalizer by hand.
 func (r *reconciler) retire(ctx context.Context, s *scope) error {
-	works := kube.Pointers(s.works)
-	if s.ConfigWork.ManifestWork != nil {
-		works = slices.Insert(works, 0, s.ConfigWork.ManifestWork)
-	}
+	next := s.Retire(kube.Pointers(s.works), kube.Pointers(s.views))
+	views := append(next.DeleteViews, kube.Pointers(s.info.Views)...)
 
-	// The fan-out deletes its own works, in its own order.
-	ours := slices.DeleteFunc(slices.Clone(works), func(work *workv1.ManifestWork) bool {
-		return work != s.ConfigWork.ManifestWork && !clusterplan.FenceKind.Matches(work) && !clusterplan.ModeKind.Matches(work)
-	})
-	views := slices.DeleteFunc(kube.Pointers(s.views), func(v *view.ManagedClusterView) bool {
-		return v.Spec.Scope.Kind != clusterplan.FenceKind.Kind && v.Spec.Scope.Kind != clusterplan.ModeKind.Kind
-	})
-	views = append(views, kube.Pointers(s.info.Views)...)
-
-	err := errors.Join(deleteAll(ctx, r.client, views), deleteAll(ctx, r.client, ours), r.abandon(ctx, works))
+	err := errors.Join(deleteAll(ctx, r.client, views), deleteAll(ctx, r.client, next.DeleteWorks), r.abandon(ctx, next.Awaited))
 	if err != nil || s.DRCluster == nil {
 		return err
 	}
@@ -44,12 +29,8 @@ func (r *reconciler) retire(ctx context.Context, s *scope) error {
 		return err
 	}
 
-	if len(works) > 0 {
-		status := *s.DRCluster.Status.DeepCopy()
-		conditions.Set(&status.Conditions, s.DRCluster.Generation, s.Now, conditions.True(wire.ConditionDeletionHeld, wire.ReasonWorksRemain,
-			fmt.Sprintf("Waiting for ManifestWork %s to go", client.ObjectKeyFromObject(works[0]))))
-
-		return r.writeStatus(ctx, s.DRCluster, status)
+	if next.Status != nil {
+		return r.writeStatus(ctx, s.DRCluster, *next.Status)
 	}
 
 	err = kube.Patch(ctx, r.client, s.DRCluster, func() { controllerutil.RemoveFinalizer(s.DRCluster, wire.FinalizerDRCluster) })

@@ -1,17 +1,63 @@
 package clusterplan
 
 import (
+	"fmt"
 	"slices"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	workv1 "open-cluster-management.io/api/work/v1"
 
+	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
 )
 
-// Retiring reports whether everything is to be taken back from the cluster: its DRCluster is gone, or is being deleted and
-// is in no policy.
+// Retiring reports whether the cluster's own works and views are to go: its DRCluster is gone or being deleted, and it is
+// in no policy. While a policy lists it, a failover may still need its fence.
+func (c *Cluster) Retiring() bool {
+	return (c.DRCluster == nil || c.DRCluster.DeletionTimestamp != nil) && len(c.Policies) == 0
+}
+
+// RetirementPlan is what to write for a Cluster that is Retiring.
+type RetirementPlan struct {
+	DeleteViews []*view.ManagedClusterView
+	DeleteWorks []*workv1.ManifestWork
+	// Awaited are all the works that must go before the DRCluster does. The fan-out deletes its own, in its own order.
+	Awaited []*workv1.ManifestWork
+	// Status is nil once the finalizer can be removed, and if there is no DRCluster.
+	Status *ramen.DRClusterStatus
+}
+
+// Retire takes the works and views that have the DRCluster's annotation, on whichever cluster.
+func (c *Cluster) Retire(works []*workv1.ManifestWork, views []*view.ManagedClusterView) RetirementPlan {
+	config := c.ConfigWork.ManifestWork
+	if config != nil {
+		works = slices.Concat([]*workv1.ManifestWork{config}, works)
+	}
+
+	plan := RetirementPlan{
+		DeleteViews: slices.DeleteFunc(slices.Clone(views), func(v *view.ManagedClusterView) bool {
+			return v.Spec.Scope.Kind != FenceKind.Kind && v.Spec.Scope.Kind != ModeKind.Kind
+		}),
+		DeleteWorks: slices.DeleteFunc(slices.Clone(works), func(work *workv1.ManifestWork) bool {
+			return work != config && !FenceKind.Matches(work) && !ModeKind.Matches(work)
+		}),
+		Awaited: works,
+	}
+
+	if c.DRCluster != nil && len(works) > 0 {
+		plan.Status = c.DRCluster.Status.DeepCopy()
+		conditions.Set(&plan.Status.Conditions, c.DRCluster.Generation, c.Now, conditions.True(wire.ConditionDeletionHeld,
+			wire.ReasonWorksRemain, fmt.Sprintf("Waiting for ManifestWork %s/%s to go", works[0].Namespace, works[0].Name)))
+	}
+
+	return plan
+}
+
+// Retiring reports whether the cluster's config and secrets are to be taken back: its DRCluster is being deleted and is in
+// no policy, or is gone. Unlike Cluster.Retiring, it leaves no key on a cluster that has no DRCluster.
 func (d *Delivery) Retiring() bool {
 	return d.DRCluster == nil || d.DRCluster.DeletionTimestamp != nil && !d.InPolicy
 }
