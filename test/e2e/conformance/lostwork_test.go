@@ -52,6 +52,7 @@ func (all scenarios) addLostWorks() {
 	all["lost work/both are deleted after the storage gained native replication"] = func(s *scenario) {
 		a := s.protectOnClassThatTurnsNative("upgraded")
 		a.deleteWorks(east, west)
+		a.await("the primary's new work", func() error { return sb.Hub.Get(a.Context(), a.workKey(east), a.work(east)) })
 		a.letTheHubAct()
 		a.settleByAdvice()
 	}

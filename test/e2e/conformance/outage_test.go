@@ -32,6 +32,8 @@ func testOutage(t *testing.T) {
 					resume := a.relocateUntil(at, east)
 					s.together(east.CutOff)
 					resume()
+					// Only a reconcile that has seen the outage says either.
+					a.awaitMessage("east: the cluster is not available", "To call the relocation off")
 					a.letTheHubAct()
 					s.together(east.Restore)
 					a.settleOn(east)

@@ -264,10 +264,10 @@ func (a *app) awaitProgression(want ramen.ProgressionStatus) {
 	})
 }
 
-func (a *app) awaitMessage(words string) {
+func (a *app) awaitMessage(anyOf ...string) {
 	a.Helper()
-	a.await("the DRPC to say "+words, func() error {
-		if !strings.Contains(a.message(), words) {
+	a.await("the DRPC to say "+strings.Join(anyOf, ", or "), func() error {
+		if !slices.ContainsFunc(anyOf, func(words string) bool { return strings.Contains(a.message(), words) }) {
 			return errors.New("it does not")
 		}
 
