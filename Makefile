@@ -51,10 +51,11 @@ sandbox: ## Run a hub and two managed clusters until Ctrl-C
 # Most packages take longer to link than to test. With -o, Go keeps the binaries and links only those that have changed.
 # It names each after its package, so no two packages of one tier may have the same name.
 test: ## Run every test
-	@for tier in unit sandbox; do \
+	@status=; for tier in unit sandbox; do \
 		packages=$$(hack/test-packages.sh $$tier $(PACKAGES)) || exit; \
-		[ -z "$$packages" ] || $(GO_TEST) -count=1 -timeout=60m -p=3 -o bin/test/$$tier/ $$packages || failed=1; \
-	done; exit $${failed:-0}
+		[ -n "$$packages" ] || continue; \
+		$(GO_TEST) -count=1 -timeout=60m -p=3 -o bin/test/$$tier/ $$packages && status=$${status:-0} || status=1; \
+	done; exit $${status:?no package in $(PACKAGES) has tests}
 
 test-unit: ## Run the tests that need no API server
 	@$(GO_TEST) -skip=SeaweedFS -o bin/test/unit/ $$(hack/test-packages.sh unit ./...)
