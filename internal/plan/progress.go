@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -43,7 +44,7 @@ func Placed(drpc *ramen.DRPlacementControl) bool {
 	return Arrived(drpc)
 }
 
-// inPlace is Arrived by the last word of the hub, which may not have seen the latest edit.
+// inPlace is Arrived without the check that the hub has seen the latest edit of the DRPC.
 func inPlace(drpc *ramen.DRPlacementControl) bool {
 	phase := drpc.Status.Phase
 	if drpc.Spec.Action == "" {
@@ -59,6 +60,12 @@ func inPlace(drpc *ramen.DRPlacementControl) bool {
 // and neither does an action that the hub has paused for the user to decide.
 func UnderWay(drpc *ramen.DRPlacementControl, action ramen.DRAction) bool {
 	return drpc.Spec.Action == action && !drpc.Spec.DryRun && drpc.Status.Progression != ramen.ProgressionActionPaused && !inPlace(drpc)
+}
+
+// FinalSyncBegun reports whether a relocation that is UnderWay has got far enough that calling it off has consequences.
+func FinalSyncBegun(drpc *ramen.DRPlacementControl) bool {
+	return drpc.Status.Phase == ramen.Relocating || drpc.Status.Progression == ramen.ProgressionPreparingFinalSync ||
+		meta.FindStatusCondition(drpc.Status.Conditions, wire.ConditionReversible) != nil
 }
 
 // Settled reports whether the workload has arrived and the hub has cleaned up after it.

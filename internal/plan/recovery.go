@@ -132,7 +132,7 @@ func (p *planner) pauseUnlessS3IsEmpty(silent *ClusterState) bool {
 	case p.S3VRG.Presence == view.Present:
 		ran := request{action: ramen.DRAction(last.Spec.Action), cluster: last.Annotations[wire.AnnotationDestinationCluster]}
 
-		// It is the only word left on how much a failover would lose.
+		// With the primary silent, only the VRG in S3 tells how much a failover would lose.
 		p.describeSync(last)
 		p.pause(true, fmt.Sprintf("The DRPC asks for %s, the VRG last saved in S3 shows %s, and %s does not answer. %s",
 			p.request().inWords(), ran.inWords(), silent.Name, offer))

@@ -63,8 +63,7 @@ func (p *planner) describeWorkload() {
 		return
 	}
 
-	up := "The application came up on " + cluster.Name
-	if conditions.Find(p.was.Conditions, wire.ConditionWorkloadReady).Message == up {
+	if p.cameUpOn(cluster) {
 		return
 	}
 
@@ -82,7 +81,7 @@ func (p *planner) describeWorkload() {
 
 	switch {
 	case len(unready) == 0:
-		p.condition(wire.ConditionWorkloadReady, true, wire.ReasonReady, up)
+		p.condition(wire.ConditionWorkloadReady, true, wire.ReasonReady, "The application came up on "+cluster.Name)
 		p.plan.Requeue = true // To close the views.
 	case p.startOrCheckWait(wire.ConditionWorkloadReady, strings.Join(unready, ", ")+" to be ready on "+cluster.Name):
 		p.plan.WorkloadUrgency = Failover
@@ -92,6 +91,17 @@ func (p *planner) describeWorkload() {
 
 		p.recheckAfter(repaceInterval)
 	}
+}
+
+// cameUpOn reports whether the stored status shows that the workload has come up on the cluster. An action removes that
+// condition as it begins. The end of a test does not, and the test copy counts only if the test was made real.
+func (p *planner) cameUpOn(cluster *ClusterState) bool {
+	testEnds := p.was.Progression == ramen.ProgressionTestingFailover && p.status.Progression != ramen.ProgressionTestingFailover
+	if move := LastMove(p.DRPC); testEnds && (move == nil || move.To != cluster.Name) {
+		return false
+	}
+
+	return conditions.Find(p.was.Conditions, wire.ConditionWorkloadReady).Reason == wire.ReasonReady
 }
 
 func (p *planner) workloadNamespace() string {

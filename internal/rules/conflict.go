@@ -82,7 +82,8 @@ func (p Protector) competesWith(other Protector) bool {
 }
 
 // YieldsTo reports whether the hub holds this DRPC back for the other. Of two that are not deployed, the older goes
-// ahead. Every DRPC yields to a deployed one, so where both are deployed, neither one's VRGs take on more.
+// ahead. Every DRPC yields to a deployed one. So two deployed DRPCs both keep their VRGs, and the hub passes neither one's
+// protectedNamespaces on to them.
 func (p Protector) YieldsTo(other Protector) bool {
 	switch {
 	case !p.competesWith(other):

@@ -168,7 +168,7 @@ func planMove(action ramen.DRAction, app *readiness.Application, to string, name
 		m.Stage, m.Note = ordered, "waiting for "+app.WaitingFor
 	case to != "" && to == app.Home && !inAction(app) && !app.Assessment.Unconfirmed:
 		m.Stage = done
-	case inFinalSync(app) && to != "" && to != plan.Destination(app.DRPC):
+	case app.UnderWay(ramen.ActionRelocate) && plan.FinalSyncBegun(app.DRPC) && to != "" && to != plan.Destination(app.DRPC):
 		m.weighCallOff(action, named)
 	case action == ramen.ActionFailover:
 		m.weighFailover(named)
@@ -204,12 +204,6 @@ func (m *move) weighFailover(named bool) {
 			m.Risks = append(m.Risks, obstacle.Message)
 		}
 	}
-}
-
-// inFinalSync reports whether a relocation has got far enough that calling it off has consequences.
-func inFinalSync(app *readiness.Application) bool {
-	return app.UnderWay(ramen.ActionRelocate) && (app.Phase == ramen.Relocating || app.Progression == ramen.ProgressionPreparingFinalSync ||
-		meta.FindStatusCondition(app.DRPC.Status.Conditions, wire.ConditionReversible) != nil)
 }
 
 // weighCallOff passes on what the hub says it will do. A hub that does not say would end the final sync at once.
