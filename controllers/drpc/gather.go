@@ -4,11 +4,7 @@ import (
 	"context"
 	"slices"
 
-	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/drlatch/drlatch/api/wire"
-	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 	"github.com/drlatch/drlatch/internal/ramenconfig"
@@ -19,7 +15,7 @@ import (
 func (p *scope) gather(ctx context.Context) error {
 	p.S3VRG, p.Application.RefreshIdentifiers = p.s3VRGs.Result(p.Key()).Value, p.Options.RefreshIdentifiers
 
-	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.markWorks, p.validate, p.findGroup, p.findTiers} {
+	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.markWorks, p.validate, p.findTiers} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -67,23 +63,16 @@ func (p *scope) clusterNames() []string {
 	return names
 }
 
-func (p *scope) findGroup(ctx context.Context) error {
-	group := p.DRPC.Labels[wire.LabelGlobalGroup]
-	if group == "" {
+// validate goes on with the defaults if Ramen's configuration cannot be read, since that must not hold up a failover.
+func (p *scope) validate(ctx context.Context) error {
+	config, err := p.Options.Config.Get(ctx)
+	if err != nil {
+		p.Application.Config, p.SpecError = ramenconfig.Defaults(), err.Error()
+
 		return nil
 	}
 
-	members, err := p.drpcsWhere(ctx, client.MatchingFields{byGlobalGroup: group})
-	p.Group = slices.DeleteFunc(members, func(other *ramen.DRPlacementControl) bool { return other.UID == p.DRPC.UID })
-
-	return err
-}
-
-// drpcsWhere returns the cache's own objects: do not change them.
-func (r *reconciler) drpcsWhere(ctx context.Context, where ...client.ListOption) ([]*ramen.DRPlacementControl, error) {
-	drpcs, err := hub.DRPCsWhere(ctx, r.client, where...)
-
-	return kube.Pointers(drpcs), err
+	return p.Validate(ctx, config.RamenConfig)
 }
 
 // profiles names the stores that may hold the application's last primary VRG.

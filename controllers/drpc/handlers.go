@@ -66,11 +66,11 @@ func (r *reconciler) itselfAndNeighbours(ctx context.Context, object client.Obje
 	searches := []client.MatchingFields{{byEarlierTier: tiers.KeyOf(drpc).String()}}
 
 	if group := drpc.Labels[wire.LabelGlobalGroup]; group != "" {
-		searches = append(searches, client.MatchingFields{byGlobalGroup: group})
+		searches = append(searches, client.MatchingFields{hub.ByGlobalGroup: group})
 	}
 
 	for _, conflict := range rules.Conflicts(drpc) {
-		searches = append(searches, client.MatchingFields{byProtected: conflict.Key})
+		searches = append(searches, client.MatchingFields{hub.ByProtected: conflict.Key})
 	}
 
 	keys, err := r.routers.Where(ctx, client.InNamespace(drpc.Namespace), client.MatchingFields{hub.ByPlacement: drpc.Spec.PlacementRef.Name})

@@ -3,7 +3,6 @@ package drpc
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -21,11 +20,9 @@ import (
 	"github.com/drlatch/drlatch/api/argocd"
 	"github.com/drlatch/drlatch/api/governance"
 	"github.com/drlatch/drlatch/api/view"
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/objectstore"
-	"github.com/drlatch/drlatch/internal/rules"
 )
 
 const (
@@ -36,12 +33,8 @@ const (
 	longestRetry = 30 * time.Second
 )
 
-// Cache indexes that only this reconciler uses.
-const (
-	byEarlierTier = "earlierTier"
-	byGlobalGroup = "globalGroup"
-	byProtected   = "protected"
-)
+// byEarlierTier is the cache index that finds the DRPCs which start after one.
+const byEarlierTier = "earlierTier"
 
 // Setup adds the reconciler to a manager that has package hub's indexes.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
@@ -72,7 +65,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 
-	if err := hub.AddIndexes(ctx, mgr, append(indexes(), hub.PlacementIndexes()...)...); err != nil {
+	indexes := append(hub.DRPCIndexes(), hub.NewIndex(&ramen.DRPlacementControl{}, byEarlierTier, earlierTiers))
+	if err := hub.AddIndexes(ctx, mgr, indexes...); err != nil {
 		return err
 	}
 
@@ -111,14 +105,4 @@ func (r *reconciler) watch(b *builder.Builder) *builder.Builder {
 	}
 
 	return b
-}
-
-func indexes() []hub.Index {
-	return []hub.Index{
-		hub.NewIndex(&ramen.DRPlacementControl{}, byProtected, rules.ProtectedKeys),
-		hub.NewIndex(&ramen.DRPlacementControl{}, byEarlierTier, earlierTiers),
-		hub.NewIndex(&ramen.DRPlacementControl{}, byGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
-			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
-		}),
-	}
 }

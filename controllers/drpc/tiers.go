@@ -8,6 +8,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/plan"
 	"github.com/drlatch/drlatch/internal/tiers"
@@ -44,11 +45,14 @@ func (p *scope) findTiers(ctx context.Context) error {
 		return earlier
 	}).Cycle(p.Key())
 
-	if failure == nil && p.DRPC.Spec.Action != ramen.ActionFailover {
-		p.Tiers.Later, failure = p.drpcsWhere(ctx, client.MatchingFields{byEarlierTier: p.Key().String()})
+	if failure != nil || p.DRPC.Spec.Action == ramen.ActionFailover {
+		return failure
 	}
 
-	return failure
+	later, err := hub.DRPCsWhere(ctx, p.client, client.MatchingFields{byEarlierTier: p.Key().String()})
+	p.Tiers.Later = kube.Pointers(later)
+
+	return err
 }
 
 // relocatingEarlierTiers names the DRPCs that may be waiting for this one to stop.

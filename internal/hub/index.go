@@ -4,6 +4,7 @@ package hub
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
@@ -16,6 +17,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/rules"
 )
 
 // Cache indexes, for client.MatchingFields.
@@ -24,6 +26,10 @@ const (
 	ByPolicy = "policy"
 	// ByPlacement finds DRPCs by the name of their Placement or PlacementRule. Use it with client.InNamespace.
 	ByPlacement = "placement"
+	// ByProtected finds DRPCs by one of their rules.ProtectedKeys.
+	ByProtected = "protected"
+	// ByGlobalGroup finds DRPCs by their global replication group.
+	ByGlobalGroup = "globalGroup"
 	// ByCluster finds DRPolicies by a cluster that they list.
 	ByCluster = "cluster"
 	// ByDRPC finds works and views by their DRPC's "namespace/name".
@@ -72,19 +78,24 @@ func ownerIndexes() []Index {
 	}
 }
 
-// PlacementIndexes find a Placement's decisions and ApplicationSets by ByPlacement.
-func PlacementIndexes() []Index {
+// DRPCIndexes are those that an Observer needs beyond ReconcilerIndexes. ByPlacement here finds a Placement's decisions
+// and ApplicationSets.
+func DRPCIndexes() []Index {
 	return []Index{
 		NewIndex(&clusterv1beta1.PlacementDecision{}, ByPlacement, func(decision *clusterv1beta1.PlacementDecision) []string {
 			return []string{decision.Labels[wire.LabelPlacement]}
 		}),
 		NewIndex(&argocd.ApplicationSet{}, ByPlacement, func(set *argocd.ApplicationSet) []string { return []string{set.Placement()} }),
+		NewIndex(&ramen.DRPlacementControl{}, ByProtected, rules.ProtectedKeys),
+		NewIndex(&ramen.DRPlacementControl{}, ByGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
+			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
+		}),
 	}
 }
 
 // ObserverIndexes are those that an Observer's reader needs.
 func ObserverIndexes() []Index {
-	return append(ownerIndexes(), PlacementIndexes()...)
+	return append(ownerIndexes(), DRPCIndexes()...)
 }
 
 // AddIndexes registers the indexes whose kinds the cluster serves.

@@ -18,7 +18,7 @@ import (
 )
 
 // Observer reads a DRPC's objects into the observation that the plan decides from. The reconciler and the plugin both
-// use it, so they cannot see a DRPC differently. It writes nothing, and its Reader needs ObserverIndexes.
+// use it. It writes nothing, and its Reader needs ObserverIndexes.
 type Observer struct {
 	Reader client.Reader
 
@@ -49,7 +49,7 @@ func (o Observer) Observe(ctx context.Context, drpc *ramen.DRPlacementControl, n
 		Slots: map[string]*ocm.Slot{}, VRGViews: map[string]*view.ManagedClusterView{}, WorkFaults: map[string]error{},
 	}
 
-	for _, read := range []func(context.Context) error{app.readPolicy, app.readPlacement, app.readNamespace, app.readClusters} {
+	for _, read := range []func(context.Context) error{app.readPolicy, app.readPlacement, app.readNamespace, app.readClusters, app.readGroup} {
 		if err := read(ctx); err != nil {
 			return nil, err
 		}

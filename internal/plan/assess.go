@@ -139,12 +139,17 @@ func (a Assessment) DryRunBlocker(cluster string) string {
 	return p.cannotDryRun(p.primaryCluster(), p.cluster(cluster))
 }
 
-// Next returns what a hub with this configuration would write next.
-func (a Assessment) Next(config *ramen.RamenConfig) Plan {
-	observation := a.observation
-	observation.Config = config
+// AsksS3 reports whether a failover to a cluster depends on the VRG that is saved in S3, and the observation lacks it.
+// The hub may then find a blocker that FailoverBlocker cannot.
+func (a Assessment) AsksS3(cluster string) bool {
+	p := newPlanner(a.observation)
+	p.adopt()
 
-	return Next(observation)
+	if target := p.cluster(cluster); target != nil && len(p.clusters) == 2 {
+		p.learnFromLastReport(p.peer(target))
+	}
+
+	return p.plan.NeedsS3VRG && !p.S3VRG.Read
 }
 
 func (p *planner) failoverBlocker(target *ClusterState) *Blocker {

@@ -43,7 +43,11 @@ func TestAssessmentSaysYesExactlyWhenAFailoverIsCarriedOut(t *testing.T) {
 		// The hub learns of a refusal only from a write that is refused.
 		target.refusing = target.observe().ApplyError != ""
 
-		assessment := plan.Assess(f.observe())
+		// The plugin does not read S3.
+		observation := f.observe()
+		observation.S3VRG = plan.S3VRG{}
+
+		assessment := plan.Assess(observation)
 		blocker := assessment.FailoverBlocker(target.name)
 
 		if assessment.Primary != source.name && blocker == nil {

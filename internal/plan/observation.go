@@ -17,8 +17,9 @@ type Observation struct {
 	DRPC *ramen.DRPlacementControl
 	// Namespace is the VRGs' namespace.
 	Namespace string
-	// Policy and Config are nil if they cannot be read.
+	// Policy is nil if it is missing or of no use.
 	Policy *ramen.DRPolicy
+	// Config holds Ramen's defaults if it cannot be read. Assess needs none.
 	Config *ramen.RamenConfig
 	// Clusters are the policy's two clusters. Without a policy, they are those where the DRPC has a work.
 	Clusters   []ClusterState

@@ -62,6 +62,7 @@ type Application struct {
 	pvcsKnown  bool
 	protection metav1.Condition
 	operator   Operator
+	observed   *hub.Application
 }
 
 // Store is an S3 profile that an application's objects are kept in.
@@ -105,6 +106,7 @@ func (h *Hub) application(observer hub.Observer, drpc *ramen.DRPlacementControl)
 	}
 
 	app := newApplication(drpc)
+	app.observed = observed
 	app.DRPolicy, app.Assessment, app.operator = observed.Policy, plan.Assess(observed.Observation), h.operator()
 
 	if app.DRPolicy != nil {
@@ -145,6 +147,16 @@ func (a *Application) findProtection() {
 	}
 
 	a.Protected = a.protection.Status
+}
+
+// Next returns what a hub with this configuration would write next. The application must come from a Hub that holds the
+// DRPCs of every namespace.
+func (a *Application) Next(ctx context.Context, config *ramen.RamenConfig) (plan.Plan, error) {
+	if err := a.observed.Validate(ctx, config); err != nil {
+		return plan.Plan{}, err
+	}
+
+	return plan.Next(a.observed.Observation), nil
 }
 
 // Fault says why a pipeline must not pass the application, or returns "".

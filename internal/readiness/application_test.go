@@ -1,6 +1,7 @@
 package readiness_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/drlatch/drlatch/api/view"
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/ramenconfig"
 	"github.com/drlatch/drlatch/internal/readiness"
 	"github.com/drlatch/drlatch/test/standin/upstream"
 )
@@ -86,6 +88,12 @@ func TestWhatDoesNotStopAFailover(t *testing.T) {
 		"a stuck relocation": func(h *readiness.Hub) {
 			h.DRPCs[0].Spec.Action, h.DRPCs[0].Spec.PreferredCluster = ramen.ActionRelocate, "west"
 			upstream.EditOrdered(h, east, func(v *vrg) { v.Spec.ReplicationState = ramen.Secondary })
+		},
+		"a misspelt kind of placement, which Ramen's hub never reads": func(h *readiness.Hub) {
+			h.DRPCs[0].Spec.PlacementRef.Kind, h.PlacementsRead = "placement", true
+			h.Placements = []clusterv1beta1.Placement{{ObjectMeta: metav1.ObjectMeta{
+				Namespace: "shop", Name: "shop", Annotations: map[string]string{wire.AnnotationSchedulingDisabled: wire.True},
+			}}}
 		},
 		"a lease that is held": func(h *readiness.Hub) { lease(h, "a-pod", time.Second) },
 	} {
@@ -193,6 +201,10 @@ func TestAYesComesWithItsRisk(t *testing.T) {
 		"none may be running":      {func(h *readiness.Hub) { h.LeasesRead = true }, false},
 		"its view failed: timeout": {func(h *readiness.Hub) { failView(h, east, "timeout") }, false},
 		"a test failover runs":     {func(h *readiness.Hub) { h.DRPCs[0].Status.Progression = ramen.ProgressionTestingFailover }, false},
+		"only S3 lists": {func(h *readiness.Hub) {
+			upstream.Lose(h, east)
+			h.Works, h.Views = h.Works[west:], h.Views[west:]
+		}, false},
 		"as Ramen's hub says": {func(h *readiness.Hub) {
 			protected := meta.FindStatusCondition(h.DRPCs[0].Status.Conditions, ramen.ConditionProtected)
 			protected.Status, protected.Message = metav1.ConditionFalse, "as Ramen's hub says"
@@ -209,6 +221,25 @@ func TestAYesComesWithItsRisk(t *testing.T) {
 
 	if app := upstream.Hub("shop").Applications()[0]; len(app.Risks) > 0 || app.Fault() != "" || app.NeedsReprotect {
 		t.Errorf("a sound application is %+v", app)
+	}
+}
+
+func TestThePreviewOfATakeoverChecksTheSpecAsTheHubDoes(t *testing.T) {
+	for want, change := range map[string]func(*readiness.Hub, *ramen.RamenConfig){
+		"must list spec.protectedNamespaces": func(_ *readiness.Hub, config *ramen.RamenConfig) { config.RamenOpsNamespace = "shop" },
+		"already protected by DRPC ramen-ops/twin": func(h *readiness.Hub, _ *ramen.RamenConfig) {
+			twin := h.DRPCs[0].DeepCopy()
+			twin.Namespace, twin.Name, twin.Spec.ProtectedNamespaces = "ramen-ops", "twin", &[]string{"shop"}
+			h.DRPCs = append(h.DRPCs, *twin)
+		},
+	} {
+		hub, config := upstream.Hub("shop"), ramenconfig.Defaults()
+		change(hub, config)
+
+		next, err := hub.Select(readiness.Selection{Namespace: "shop", Name: "shop"})[0].Next(t.Context(), config)
+		if said := fmt.Sprint(next.Status.Conditions); err != nil || !strings.Contains(said, want) {
+			t.Errorf("%s: the hub would say %s (%v)", want, said, err)
+		}
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	NoPVCs           plan.Reason = "NoPVCs"
 	NoDestination    plan.Reason = "NoDestination"
 	NotProtected     plan.Reason = "NotProtected"
+	VolumesUnknown   plan.Reason = "VolumesUnknown"
 	TestingFailover  plan.Reason = "TestingFailover"
 )
 
@@ -215,6 +216,10 @@ func (a *Application) RisksTo(cluster string) []Obstacle {
 
 	if target.Work == Pending && target.Available && a.blocker(cluster) == nil {
 		found = append(found, Obstacle{Reason: WorkNotApplied, Cluster: cluster, Message: target.unapplied()})
+	}
+
+	if len(a.dataObstacles()) == 0 && a.Assessment.AsksS3(cluster) && a.blocker(cluster) == nil {
+		found = append(found, obstacle(VolumesUnknown, "only S3 lists its volumes, and the hub will wait if one has no copy on %s", cluster))
 	}
 
 	if a.operator.NeverSeen {

@@ -44,7 +44,12 @@ func (e *examination) takeover(ctx context.Context) ([]finding, error) {
 	unchanged := 0
 
 	for _, app := range hub.Applications() {
-		changes := applicationChanges(app, sources.Config)
+		next, err := app.Next(ctx, sources.Config)
+		if err != nil {
+			return nil, err
+		}
+
+		changes := applicationChanges(app, next)
 		if len(changes) == 0 {
 			unchanged++
 		}
@@ -92,10 +97,8 @@ func clusterChanges(cluster *readiness.Cluster, config *ramen.RamenConfig) []fin
 	return changes
 }
 
-func applicationChanges(app *readiness.Application, config *ramen.RamenConfig) []finding {
+func applicationChanges(app *readiness.Application, next plan.Plan) []finding {
 	var changes []finding
-
-	next := app.Assessment.Next(config)
 
 	if app.WaitingFor != "" {
 		changes = append(changes, warned.because("it is waiting for %s", app.WaitingFor).fix("drlatch goes on from there.", ""))
