@@ -18,16 +18,16 @@ import (
 )
 
 // act makes the plan's writes, and asks for what the next observation should include.
-func (p *scope) act(ctx context.Context) {
-	if p.next.NeedsS3VRG {
-		p.s3VRGs.Ensure(ctx, p.Key(), s3VRGQuery{client.ObjectKey{Namespace: p.Namespace, Name: p.DRPC.Name}, p.profiles()})
+func (s *scope) act(ctx context.Context) {
+	if s.next.NeedsS3VRG {
+		s.s3VRGs.Ensure(ctx, s.Key(), s3VRGQuery{client.ObjectKey{Namespace: s.Namespace, Name: s.DRPC.Name}, s.profiles()})
 	} else {
-		p.s3VRGs.Forget(p.Key())
+		s.s3VRGs.Forget(s.Key())
 	}
 
-	for _, step := range p.next.Steps {
-		err := p.applyStep(ctx, step)
-		p.recordError(err)
+	for _, step := range s.next.Steps {
+		err := s.applyStep(ctx, step)
+		s.recordError(err)
 
 		// A VRG that has changed since it was read leaves the rest of the plan out of date too.
 		if err != nil && (!step.BestEffort || step.VRG != nil && kube.IsStaleWrite(err)) {
@@ -35,13 +35,13 @@ func (p *scope) act(ctx context.Context) {
 		}
 	}
 
-	if !slices.ContainsFunc(p.next.Steps, func(step plan.Step) bool { return step.Op == plan.RemoveFinalizers }) {
-		p.syncViews(ctx)
+	if !slices.ContainsFunc(s.next.Steps, func(step plan.Step) bool { return step.Op == plan.RemoveFinalizers }) {
+		s.syncViews(ctx)
 	}
 }
 
-func (p *scope) applyStep(ctx context.Context, step plan.Step) error {
-	err := p.write(ctx, step)
+func (s *scope) applyStep(ctx context.Context, step plan.Step) error {
+	err := s.write(ctx, step)
 
 	switch {
 	case err != nil && step.Cluster != "":
@@ -57,16 +57,16 @@ func (p *scope) applyStep(ctx context.Context, step plan.Step) error {
 	return nil
 }
 
-func (p *scope) write(ctx context.Context, step plan.Step) error {
-	latch, slot := ocm.VRGWorks{Client: p.client}, p.Slots[step.Cluster]
+func (s *scope) write(ctx context.Context, step plan.Step) error {
+	latch, slot := ocm.VRGWorks{Client: s.client}, s.Slots[step.Cluster]
 
 	switch step.Op {
 	case plan.PatchMetadata:
-		return kube.Patch(ctx, p.client, p.DRPC, func() { p.DRPC.Labels, p.DRPC.Annotations = p.next.Labels, p.next.Annotations })
+		return kube.Patch(ctx, s.client, s.DRPC, func() { s.DRPC.Labels, s.DRPC.Annotations = s.next.Labels, s.next.Annotations })
 	case plan.PatchStatus:
-		return p.report(ctx, p.next.Status)
+		return s.report(ctx, s.next.Status)
 	case plan.SetPlacementDecision:
-		return p.Placer.Decide(ctx, p.client, step.Decision.Current, step.Decision.Retained)
+		return s.Placer.Decide(ctx, s.client, step.Decision.Current, step.Decision.Retained)
 	case plan.Create:
 		return ignoreExists(latch.Create(ctx, slot, step.VRG))
 	case plan.Ensure:
@@ -78,19 +78,19 @@ func (p *scope) write(ctx context.Context, step plan.Step) error {
 	case plan.EndFeedback:
 		return latch.EndFeedback(ctx, slot.Stored)
 	case plan.Remove:
-		return kube.Delete(ctx, p.client, slot.Stored.Work.DeepCopy())
+		return kube.Delete(ctx, s.client, slot.Stored.Work.DeepCopy())
 	case plan.ReopenView:
-		return p.deleteViews(ctx, p.Key(), func(v *view.ManagedClusterView) bool { return v.UID == p.Cluster(step.Cluster).ViewUID })
+		return s.deleteViews(ctx, s.Key(), func(v *view.ManagedClusterView) bool { return v.UID == s.Cluster(step.Cluster).ViewUID })
 	case plan.DeliverAuxiliary:
-		return p.deliverAuxiliary(ctx, step.Cluster, step.Auxiliary)
+		return s.deliverAuxiliary(ctx, step.Cluster, step.Auxiliary)
 	case plan.Orphan, plan.RemoveAuxiliaryWork:
-		return p.removeAuxiliaryWork(ctx, step)
+		return s.removeAuxiliaryWork(ctx, step)
 	case plan.DeliverKey:
-		return p.Courier.EnsureVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
+		return s.Courier.EnsureVolSyncKey(ctx, s.DRPC, s.Namespace, s.clusterNames())
 	case plan.RemoveKey:
-		return p.Courier.RemoveVolSyncKey(ctx, p.DRPC, p.Namespace, p.clusterNames())
+		return s.Courier.RemoveVolSyncKey(ctx, s.DRPC, s.Namespace, s.clusterNames())
 	case plan.RemoveFinalizers:
-		return p.removeFinalizers(ctx)
+		return s.removeFinalizers(ctx)
 	default:
 		return errors.New("the plan has a step that this reconciler does not know")
 	}
@@ -106,13 +106,13 @@ func ignoreExists(err error) error {
 }
 
 // deliverAuxiliary ships an object that stays on the cluster when its work goes.
-func (p *scope) deliverAuxiliary(ctx context.Context, cluster string, object *plan.Auxiliary) error {
-	name, stored, err := p.FindAuxiliaryWork(ctx, cluster, object.Ref())
+func (s *scope) deliverAuxiliary(ctx context.Context, cluster string, object *plan.Auxiliary) error {
+	name, stored, err := s.FindAuxiliaryWork(ctx, cluster, object.Ref())
 	if err != nil {
 		return err
 	}
 
-	work, err := ocm.NewWork(cluster, name, ocm.DRPCAnnotations(p.DRPC), object)
+	work, err := ocm.NewWork(cluster, name, ocm.DRPCAnnotations(s.DRPC), object)
 	if err != nil {
 		return err
 	}
@@ -122,26 +122,26 @@ func (p *scope) deliverAuxiliary(ctx context.Context, cluster string, object *pl
 	}
 
 	ocm.Orphan(work)
-	_, err = ocm.WriteWork(ctx, p.client, stored, work)
+	_, err = ocm.WriteWork(ctx, s.client, stored, work)
 
 	return err
 }
 
-func (p *scope) removeAuxiliaryWork(ctx context.Context, step plan.Step) error {
-	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, p.client, step.Cluster, step.AuxiliaryWork)
+func (s *scope) removeAuxiliaryWork(ctx context.Context, step plan.Step) error {
+	work, err := kube.GetOrNil[workv1.ManifestWork](ctx, s.client, step.Cluster, step.AuxiliaryWork)
 	if err != nil || work == nil {
 		return err
 	}
 
 	// A work that Ramen's own hub left unmarked would bring no event when it is applied, or when it has gone.
-	work, err = ocm.MarkWork(ctx, p.client, work, p.DRPC)
+	work, err = ocm.MarkWork(ctx, s.client, work, s.DRPC)
 
 	switch {
 	case err != nil:
 		return err
 	case step.Op == plan.Orphan:
-		return ocm.OrphanWork(ctx, p.client, work)
+		return ocm.OrphanWork(ctx, s.client, work)
 	default:
-		return kube.Delete(ctx, p.client, work)
+		return kube.Delete(ctx, s.client, work)
 	}
 }

@@ -17,32 +17,32 @@ import (
 )
 
 // ensureFinalizers ties the DRPC and its placement together: deleting either disables DR, and both wait until it is done.
-func (p *scope) ensureFinalizers(ctx context.Context) error {
-	if kube.Deleting(p.DRPC) || p.Placer == nil {
+func (s *scope) ensureFinalizers(ctx context.Context) error {
+	if kube.Deleting(s.DRPC) || s.Placer == nil {
 		return nil
 	}
 
-	placement := p.Placer.Object()
+	placement := s.Placer.Object()
 
-	kind, err := p.client.GroupVersionKindFor(placement)
+	kind, err := s.client.GroupVersionKindFor(placement)
 	if err != nil {
 		return err
 	}
 
-	asked := p.DRPC.Annotations[wire.AnnotationAppNamespace]
+	asked := s.DRPC.Annotations[wire.AnnotationAppNamespace]
 
-	err = kube.Patch(ctx, p.client, p.DRPC, func() {
-		controllerutil.AddFinalizer(p.DRPC, wire.FinalizerDRPC)
-		p.DRPC.Labels = labels.Merge(labels.Set{wire.LabelBackup: wire.LabelBackupValue}, p.DRPC.Labels)
-		metav1.SetMetaDataAnnotation(&p.DRPC.ObjectMeta, wire.AnnotationAppNamespace, p.Namespace)
+	err = kube.Patch(ctx, s.client, s.DRPC, func() {
+		controllerutil.AddFinalizer(s.DRPC, wire.FinalizerDRPC)
+		s.DRPC.Labels = labels.Merge(labels.Set{wire.LabelBackup: wire.LabelBackupValue}, s.DRPC.Labels)
+		metav1.SetMetaDataAnnotation(&s.DRPC.ObjectMeta, wire.AnnotationAppNamespace, s.Namespace)
 
 		// A backup may name the Placement of the old hub, and the garbage collector deletes a DRPC whose owner is gone.
-		p.DRPC.OwnerReferences = slices.DeleteFunc(p.DRPC.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		s.DRPC.OwnerReferences = slices.DeleteFunc(s.DRPC.OwnerReferences, func(owner metav1.OwnerReference) bool {
 			return owner.Kind == kind.Kind && owner.Name == placement.GetName() && owner.UID != placement.GetUID()
 		})
 
-		if metav1.GetControllerOfNoCopy(p.DRPC) == nil {
-			p.DRPC.OwnerReferences = append(p.DRPC.OwnerReferences, metav1.OwnerReference{
+		if metav1.GetControllerOfNoCopy(s.DRPC) == nil {
+			s.DRPC.OwnerReferences = append(s.DRPC.OwnerReferences, metav1.OwnerReference{
 				APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
 				Name: placement.GetName(), UID: placement.GetUID(), Controller: new(true),
 			})
@@ -52,17 +52,17 @@ func (p *scope) ensureFinalizers(ctx context.Context) error {
 		return fmt.Errorf("adding the finalizer: %w", err)
 	}
 
-	if asked != "" && asked != p.Namespace {
-		p.warn(wire.ReasonNamespaceLatched, fmt.Sprintf("The annotation %s was set back from %q to %q, where the VRGs are. "+
-			"To protect another namespace, create another DRPC", wire.AnnotationAppNamespace, asked, p.Namespace))
+	if asked != "" && asked != s.Namespace {
+		s.warn(wire.ReasonNamespaceLatched, fmt.Sprintf("The annotation %s was set back from %q to %q, where the VRGs are. "+
+			"To protect another namespace, create another DRPC", wire.AnnotationAppNamespace, asked, s.Namespace))
 	}
 
 	// The label must not hold up a failover, so a failure is only reported.
-	p.recordError(p.Placer.KeepOutOfBackups(ctx, p.client))
+	s.recordError(s.Placer.KeepOutOfBackups(ctx, s.client))
 
-	err = kube.Patch(ctx, p.client, placement, func() {
+	err = kube.Patch(ctx, s.client, placement, func() {
 		controllerutil.AddFinalizer(placement, wire.FinalizerDRPC)
-		placement.SetAnnotations(labels.Merge(placement.GetAnnotations(), ocm.DRPCAnnotations(p.DRPC)))
+		placement.SetAnnotations(labels.Merge(placement.GetAnnotations(), ocm.DRPCAnnotations(s.DRPC)))
 	})
 	if err != nil {
 		return fmt.Errorf("adding the finalizer to %s %s: %w", kind.Kind, placement.GetName(), err)
@@ -73,37 +73,37 @@ func (p *scope) ensureFinalizers(ctx context.Context) error {
 
 // followPlacement deletes the DRPC of a placement that is being deleted. The garbage collector would wait for the
 // placement to go, which is waiting for the DRPC.
-func (p *scope) followPlacement(ctx context.Context) error {
-	if err := kube.Delete(ctx, p.client, p.DRPC); err != nil {
+func (s *scope) followPlacement(ctx context.Context) error {
+	if err := kube.Delete(ctx, s.client, s.DRPC); err != nil {
 		return err
 	}
 
-	p.events.Eventf(p.Placer.Object(), p.DRPC, corev1.EventTypeWarning, wire.ReasonDisablingDR, "Reconcile",
-		"Deleting this placement deletes DRPC %s. %s", p.DRPC.Name, whatDisablingDoes)
+	s.events.Eventf(s.Placer.Object(), s.DRPC, corev1.EventTypeWarning, wire.ReasonDisablingDR, "Reconcile",
+		"Deleting this placement deletes DRPC %s. %s", s.DRPC.Name, whatDisablingDoes)
 
 	return nil
 }
 
 // removeFinalizers deletes the views last: a DRPC that outlived them would open them again, and wait for new answers.
 // A view that outlives its DRPC brings a reconcile of its own.
-func (p *scope) removeFinalizers(ctx context.Context) error {
-	if err := p.deleteUnmarkedViews(ctx); err != nil {
+func (s *scope) removeFinalizers(ctx context.Context) error {
+	if err := s.deleteUnmarkedViews(ctx); err != nil {
 		return err
 	}
 
-	if p.Placer != nil {
-		placement := p.Placer.Object()
+	if s.Placer != nil {
+		placement := s.Placer.Object()
 
-		err := kube.Patch(ctx, p.client, placement, func() { controllerutil.RemoveFinalizer(placement, wire.FinalizerDRPC) })
+		err := kube.Patch(ctx, s.client, placement, func() { controllerutil.RemoveFinalizer(placement, wire.FinalizerDRPC) })
 		if err != nil {
 			return err
 		}
 	}
 
-	err := kube.Patch(ctx, p.client, p.DRPC, func() { controllerutil.RemoveFinalizer(p.DRPC, wire.FinalizerDRPC) })
+	err := kube.Patch(ctx, s.client, s.DRPC, func() { controllerutil.RemoveFinalizer(s.DRPC, wire.FinalizerDRPC) })
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 
-	return p.deleteViews(ctx, p.Key(), everyView)
+	return s.deleteViews(ctx, s.Key(), everyView)
 }

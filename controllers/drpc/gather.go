@@ -12,37 +12,37 @@ import (
 
 // gather adds to the observation what only the reconciler needs. Its writes are the finalizers, which must come before
 // all else, and the marks through which a work's events reach its DRPC.
-func (p *scope) gather(ctx context.Context) error {
-	p.S3VRG, p.Application.RefreshIdentifiers = p.s3VRGs.Result(p.Key()).Value, p.Options.RefreshIdentifiers
+func (s *scope) gather(ctx context.Context) error {
+	s.S3VRG, s.Application.RefreshIdentifiers = s.s3VRGs.Result(s.Key()).Value, s.Options.RefreshIdentifiers
 
-	for _, step := range []func(context.Context) error{p.ensureFinalizers, p.markWorks, p.validate, p.findTiers} {
+	for _, step := range []func(context.Context) error{s.ensureFinalizers, s.markWorks, s.validate, s.findTiers} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 
 	// A key that cannot be read must not hold up a failover.
-	key, err := p.Courier.VolSyncKeyState(ctx, p.DRPC, p.Namespace, p.clusterNames())
-	p.VolSyncKey = key
-	p.recordError(err)
+	key, err := s.Courier.VolSyncKeyState(ctx, s.DRPC, s.Namespace, s.clusterNames())
+	s.VolSyncKey = key
+	s.recordError(err)
 
 	return nil
 }
 
 // markWorks marks a VRG's work that an early release of Ramen's hub left unmarked, and fails on one that is of no use.
-func (p *scope) markWorks(ctx context.Context) error {
-	for _, cluster := range p.clusterNames() {
-		if fault := p.WorkFaults[cluster]; fault != nil {
+func (s *scope) markWorks(ctx context.Context) error {
+	for _, cluster := range s.clusterNames() {
+		if fault := s.WorkFaults[cluster]; fault != nil {
 			return fault
 		}
 
-		stored := p.Slots[cluster].Stored
+		stored := s.Slots[cluster].Stored
 		if stored == nil || kube.Deleting(stored.Work) {
 			continue
 		}
 
 		if _, marked := ocm.DRPCOf(stored.Work); !marked {
-			work, err := ocm.MarkWork(ctx, p.client, stored.Work, p.DRPC)
+			work, err := ocm.MarkWork(ctx, s.client, stored.Work, s.DRPC)
 			if err != nil {
 				return err
 			}
@@ -54,32 +54,32 @@ func (p *scope) markWorks(ctx context.Context) error {
 	return nil
 }
 
-func (p *scope) clusterNames() []string {
-	names := make([]string, len(p.Clusters))
-	for i := range p.Clusters {
-		names[i] = p.Clusters[i].Name
+func (s *scope) clusterNames() []string {
+	names := make([]string, len(s.Clusters))
+	for i := range s.Clusters {
+		names[i] = s.Clusters[i].Name
 	}
 
 	return names
 }
 
 // validate goes on with the defaults if Ramen's configuration cannot be read, since that must not hold up a failover.
-func (p *scope) validate(ctx context.Context) error {
-	config, err := p.Options.Config.Get(ctx)
+func (s *scope) validate(ctx context.Context) error {
+	config, err := s.Options.Config.Get(ctx)
 	if err != nil {
-		p.Application.Config, p.SpecError = ramenconfig.Defaults(), err.Error()
+		s.Application.Config, s.SpecError = ramenconfig.Defaults(), err.Error()
 
 		return nil
 	}
 
-	return p.Validate(ctx, config.RamenConfig)
+	return s.Validate(ctx, config.RamenConfig)
 }
 
 // profiles names the stores that may hold the application's last primary VRG.
-func (p *scope) profiles() []string {
+func (s *scope) profiles() []string {
 	var profiles []string
 
-	for _, cluster := range p.Clusters {
+	for _, cluster := range s.Clusters {
 		if cluster.DRCluster != nil {
 			profiles = append(profiles, cluster.DRCluster.Spec.S3ProfileName)
 		}

@@ -25,7 +25,7 @@ func sameWork(old, updated *workv1.ManifestWork) bool {
 	// Two deletions wait for Applied: of a work that orphans its object, and of the Policy that a secret's work replaces.
 	awaited := ocm.Orphans(updated) || updated.Annotations[wire.AnnotationSecret] != ""
 
-	return old.Generation == updated.Generation && ocm.Refusal(old) == ocm.Refusal(updated) &&
+	return old.Generation == updated.Generation && ocm.ApplyError(old) == ocm.ApplyError(updated) &&
 		(!awaited || ocm.Applied(old) == ocm.Applied(updated)) && semantic.Equal(ocm.Feedback(old), ocm.Feedback(updated))
 }
 

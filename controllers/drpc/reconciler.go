@@ -66,37 +66,37 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, r.deleteViews(ctx, request.NamespacedName, everyView)
 	}
 
-	p := &scope{reconciler: r}
+	s := &scope{reconciler: r}
 
-	p.Application, err = r.observer.Observe(ctx, drpc, time.Now())
+	s.Application, err = r.observer.Observe(ctx, drpc, time.Now())
 	if err != nil {
-		p.Application = &hub.Application{Observation: plan.Observation{DRPC: drpc}}
+		s.Application = &hub.Application{Observation: plan.Observation{DRPC: drpc}}
 	} else {
-		err = p.run(ctx)
+		err = s.run(ctx)
 	}
 
-	p.recordError(err)
+	s.recordError(err)
 
-	if err := p.reportErrors(ctx); err != nil {
+	if err := s.reportErrors(ctx); err != nil {
 		return kube.Retry(err)
 	}
 
-	return p.result(), nil
+	return s.result(), nil
 }
 
-func (p *scope) run(ctx context.Context) error {
+func (s *scope) run(ctx context.Context) error {
 	switch {
-	case p.Placer != nil && kube.Deleting(p.Placer.Object()) && !kube.Deleting(p.DRPC):
-		return p.followPlacement(ctx)
-	case p.BlockedReason != "" && !controllerutil.ContainsFinalizer(p.DRPC, wire.FinalizerDRPC):
+	case s.Placer != nil && kube.Deleting(s.Placer.Object()) && !kube.Deleting(s.DRPC):
+		return s.followPlacement(ctx)
+	case s.BlockedReason != "" && !controllerutil.ContainsFinalizer(s.DRPC, wire.FinalizerDRPC):
 		// Until the DRPC has a finalizer it touches no cluster, so that it can be deleted at once.
-		p.Clusters = nil
-		p.recordError(p.findTiers(ctx))
+		s.Clusters = nil
+		s.recordError(s.findTiers(ctx))
 	default:
-		err := p.gather(ctx)
-		if _, taken := errors.AsType[*hub.TakenError](err); taken && kube.Deleting(p.DRPC) {
+		err := s.gather(ctx)
+		if _, taken := errors.AsType[*hub.TakenError](err); taken && kube.Deleting(s.DRPC) {
 			// The DRPC never had a VRG of its own, so it has nothing to remove.
-			return p.removeFinalizers(ctx)
+			return s.removeFinalizers(ctx)
 		}
 
 		if err != nil {
@@ -104,26 +104,26 @@ func (p *scope) run(ctx context.Context) error {
 		}
 	}
 
-	p.next = plan.Next(p.Observation)
-	p.act(ctx)
+	s.next = plan.Next(s.Observation)
+	s.act(ctx)
 
 	return nil
 }
 
 // result asks for the reconciles that no event will bring.
-func (p *scope) result() reconcile.Result {
+func (s *scope) result() reconcile.Result {
 	switch {
-	case p.next.Requeue:
+	case s.next.Requeue:
 		return reconcile.Result{RequeueAfter: time.Millisecond}
-	case slices.ContainsFunc(p.Clusters, func(cluster plan.ClusterState) bool { return cluster.ViewPending }):
+	case slices.ContainsFunc(s.Clusters, func(cluster plan.ClusterState) bool { return cluster.ViewPending }):
 		return reconcile.Result{RequeueAfter: hub.FirstAnswerWithin, Priority: new(handler.LowPriority)}
 	default:
-		return reconcile.Result{RequeueAfter: p.next.RecheckAfter, Priority: new(handler.LowPriority)}
+		return reconcile.Result{RequeueAfter: s.next.RecheckAfter, Priority: new(handler.LowPriority)}
 	}
 }
 
-func (p *scope) recordError(err error) {
+func (s *scope) recordError(err error) {
 	if err != nil {
-		p.failures = append(p.failures, err)
+		s.failures = append(s.failures, err)
 	}
 }

@@ -30,16 +30,16 @@ const whatDisablingDoes = "DR is being disabled: replication stops, and the peer
 	"The workload and its PVCs stay where they run"
 
 // report writes the status, with this reconcile's failures in it, and then the events for what is news.
-func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
-	was := p.DRPC.Status.DeepCopy()
+func (s *scope) report(ctx context.Context, status ramen.DRPlacementControlStatus) error {
+	was := s.DRPC.Status.DeepCopy()
 
-	if err := p.fault(); err != nil {
+	if err := s.fault(); err != nil {
 		since := time.Now()
 		if old := meta.FindStatusCondition(was.Conditions, wire.ConditionWorksApplied); old != nil {
 			since = old.LastTransitionTime.Time
 		}
 
-		plan.SetCondition(&status, p.DRPC.Generation, since, conditions.False(wire.ConditionWorksApplied, wire.ReasonError, err.Error()))
+		plan.SetCondition(&status, s.DRPC.Generation, since, conditions.False(wire.ConditionWorksApplied, wire.ReasonError, err.Error()))
 	}
 
 	// A failure that is retried must not be written again each time.
@@ -50,13 +50,13 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 
 	status.LastUpdateTime = new(metav1.Now())
 
-	if err := kube.PatchStatus(ctx, p.client, p.DRPC, func() { p.DRPC.Status = status }); err != nil {
+	if err := kube.PatchStatus(ctx, s.client, s.DRPC, func() { s.DRPC.Status = status }); err != nil {
 		// The cache can show a DRPC once more after its last finalizer has gone.
 		return client.IgnoreNotFound(err)
 	}
 
 	if status.Phase == ramen.Deleting && was.Phase != ramen.Deleting {
-		p.warn(wire.ReasonDisablingDR, whatDisablingDoes)
+		s.warn(wire.ReasonDisablingDR, whatDisablingDoes)
 	}
 
 	for _, condition := range status.Conditions {
@@ -66,9 +66,9 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 		switch {
 		case old != nil && old.Message == condition.Message:
 		case paused:
-			p.warn(string(ramen.WaitForUser), condition.Message)
+			s.warn(string(ramen.WaitForUser), condition.Message)
 		case condition.Status == metav1.ConditionFalse && slices.Contains(warnedOf, condition.Type), condition.Reason == wire.ReasonTimedOut:
-			p.warn(condition.Reason, condition.Message)
+			s.warn(condition.Reason, condition.Message)
 		}
 	}
 
@@ -76,19 +76,19 @@ func (p *scope) report(ctx context.Context, status ramen.DRPlacementControlStatu
 }
 
 // reportErrors returns the reconcile's failures, and shows them on the DRPC even if the plan's own status was not written.
-func (p *scope) reportErrors(ctx context.Context) error {
-	if p.fault() != nil {
-		return errors.Join(errors.Join(p.failures...), p.report(ctx, *p.DRPC.Status.DeepCopy()))
+func (s *scope) reportErrors(ctx context.Context) error {
+	if s.fault() != nil {
+		return errors.Join(errors.Join(s.failures...), s.report(ctx, *s.DRPC.Status.DeepCopy()))
 	}
 
-	return errors.Join(p.failures...)
+	return errors.Join(s.failures...)
 }
 
 // fault joins the failures that were more than a cache running behind.
-func (p *scope) fault() error {
-	return errors.Join(slices.DeleteFunc(slices.Clone(p.failures), kube.IsStaleWrite)...)
+func (s *scope) fault() error {
+	return errors.Join(slices.DeleteFunc(slices.Clone(s.failures), kube.IsStaleWrite)...)
 }
 
-func (p *scope) warn(reason, note string) {
-	p.events.Eventf(p.DRPC, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
+func (s *scope) warn(reason, note string) {
+	s.events.Eventf(s.DRPC, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", bounded.Text(bounded.EventNote, note))
 }

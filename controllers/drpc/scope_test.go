@@ -124,12 +124,12 @@ func TestEditedNamespaceIsSetBack(t *testing.T) {
 		drpc.Annotations[wire.AnnotationAppNamespace] = "elsewhere"
 	})
 
-	p := f.observe()
-	if p.Cluster("east").DesiredVRG == nil {
-		t.Fatalf("the VRG was looked for in %q", p.Namespace)
+	s := f.observe()
+	if s.Cluster("east").DesiredVRG == nil {
+		t.Fatalf("the VRG was looked for in %q", s.Namespace)
 	}
 
-	f.must(p.ensureFinalizers(t.Context()))
+	f.must(s.ensureFinalizers(t.Context()))
 	f.expectEvent(wire.ReasonNamespaceLatched)
 
 	if got := f.observe().DRPC.Annotations[wire.AnnotationAppNamespace]; got != "shop" {
@@ -165,16 +165,16 @@ func TestOnlyABestEffortStepCanFailAndLetTheNextOneRun(t *testing.T) {
 		f := newFixture(t, unedited)
 		f.refused = "west"
 
-		p := f.observe()
-		updated := p.Cluster("west").DesiredVRG.DeepCopy()
+		s := f.observe()
+		updated := s.Cluster("west").DesiredVRG.DeepCopy()
 		updated.Spec.S3Profiles = []string{"another"}
-		p.next.Steps = []plan.Step{
+		s.next.Steps = []plan.Step{
 			{Op: plan.Ensure, Cluster: "west", VRG: updated, BestEffort: bestEffort},
 			{Op: plan.SetPlacementDecision, Decision: plan.Decision{Current: "west"}},
 		}
-		p.act(t.Context())
+		s.act(t.Context())
 
-		if err := p.reportErrors(t.Context()); err == nil {
+		if err := s.reportErrors(t.Context()); err == nil {
 			t.Fatal("the failure would not be retried")
 		}
 
@@ -196,10 +196,10 @@ func TestViewsFollowThePlan(t *testing.T) {
 		wanted []plan.Ref
 		views  int
 	}{{[]plan.Ref{pvc}, 3}, {nil, 2}} {
-		p := f.observe()
-		p.next.Views = map[string][]plan.Ref{"east": c.wanted}
-		p.syncViews(t.Context())
-		f.must(errors.Join(p.failures...))
+		s := f.observe()
+		s.next.Views = map[string][]plan.Ref{"east": c.wanted}
+		s.syncViews(t.Context())
+		f.must(errors.Join(s.failures...))
 
 		var views view.ManagedClusterViewList
 
@@ -218,11 +218,11 @@ func TestViewsFollowThePlan(t *testing.T) {
 func TestDisablingDRLeavesAnEvent(t *testing.T) {
 	f := newFixture(t, unedited)
 
-	p := f.observe()
-	status := *p.DRPC.Status.DeepCopy()
+	s := f.observe()
+	status := *s.DRPC.Status.DeepCopy()
 	status.Phase = ramen.Deleting
 
-	f.must(p.report(t.Context(), status))
+	f.must(s.report(t.Context(), status))
 	f.expectEvent(corev1.EventTypeWarning + " " + wire.ReasonDisablingDR + " DR is being disabled")
 
 	f.must(f.observe().followPlacement(t.Context()))

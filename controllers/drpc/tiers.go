@@ -15,26 +15,26 @@ import (
 )
 
 // findTiers reads the DRPC's neighbours in the start order. The plan reports what is wrong with the annotation.
-func (p *scope) findTiers(ctx context.Context) error {
+func (s *scope) findTiers(ctx context.Context) error {
 	var failure error
 
 	find := func(key tiers.Key) *ramen.DRPlacementControl {
-		drpc, err := p.cachedDRPC(ctx, key)
+		drpc, err := s.cachedDRPC(ctx, key)
 		failure = errors.Join(failure, err)
 
 		return drpc
 	}
 
-	named, _ := tiers.After(p.DRPC)
+	named, _ := tiers.After(s.DRPC)
 	for _, key := range named {
 		if other := find(key); other != nil {
-			p.Tiers.Earlier = append(p.Tiers.Earlier, other)
+			s.Tiers.Earlier = append(s.Tiers.Earlier, other)
 		}
 	}
 
-	p.Tiers.Timeout = p.OrderTimeout
-	p.Tiers.Cycle = tiers.Graph(func(key tiers.Key) (earlier []tiers.Key) {
-		if key == p.Key() {
+	s.Tiers.Timeout = s.OrderTimeout
+	s.Tiers.Cycle = tiers.Graph(func(key tiers.Key) (earlier []tiers.Key) {
+		if key == s.Key() {
 			return named
 		}
 
@@ -43,14 +43,14 @@ func (p *scope) findTiers(ctx context.Context) error {
 		}
 
 		return earlier
-	}).Cycle(p.Key())
+	}).Cycle(s.Key())
 
-	if failure != nil || p.DRPC.Spec.Action == ramen.ActionFailover {
+	if failure != nil || s.DRPC.Spec.Action == ramen.ActionFailover {
 		return failure
 	}
 
-	later, err := hub.DRPCsWhere(ctx, p.client, client.MatchingFields{byEarlierTier: p.Key().String()})
-	p.Tiers.Later = kube.Pointers(later)
+	later, err := hub.DRPCsWhere(ctx, s.client, client.MatchingFields{byEarlierTier: s.Key().String()})
+	s.Tiers.Later = kube.Pointers(later)
 
 	return err
 }

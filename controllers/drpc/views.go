@@ -18,76 +18,76 @@ import (
 
 // syncViews opens the views that the plan asks for, and closes the others. A VRG's view stays until the DRPC goes: its
 // last answer may be all that is known of a lost cluster.
-func (p *scope) syncViews(ctx context.Context) {
-	for _, cluster := range p.clusterNames() {
-		for _, ref := range p.next.Views[cluster] {
-			p.recordError(p.openView(ctx, cluster, ref))
+func (s *scope) syncViews(ctx context.Context) {
+	for _, cluster := range s.clusterNames() {
+		for _, ref := range s.next.Views[cluster] {
+			s.recordError(s.openView(ctx, cluster, ref))
 		}
 	}
 
-	p.recordError(p.deleteViews(ctx, p.Key(), func(v *view.ManagedClusterView) bool {
+	s.recordError(s.deleteViews(ctx, s.Key(), func(v *view.ManagedClusterView) bool {
 		ref := hub.ViewedRef(v)
 
-		return ref.Kind != plan.VRGKind && !slices.Contains(p.next.Views[v.Namespace], ref)
+		return ref.Kind != plan.VRGKind && !slices.Contains(s.next.Views[v.Namespace], ref)
 	}))
 }
 
-func (p *scope) openView(ctx context.Context, cluster string, ref plan.Ref) error {
-	name, stored, err := p.FindView(ctx, cluster, ref)
+func (s *scope) openView(ctx context.Context, cluster string, ref plan.Ref) error {
+	name, stored, err := s.FindView(ctx, cluster, ref)
 	if err != nil {
 		return err
 	}
 
-	want := ocm.NewView(cluster, name, ocm.DRPCAnnotations(p.DRPC), ref.Kind, ref.NamespacedName)
+	want := ocm.NewView(cluster, name, ocm.DRPCAnnotations(s.DRPC), ref.Kind, ref.NamespacedName)
 
 	if stored == nil || hub.ViewedRef(stored) != ref {
-		ocm.SetPace(want, p.pace(cluster, ref, nil))
+		ocm.SetPace(want, s.pace(cluster, ref, nil))
 	} else if _, marked := ocm.DRPCOf(stored); marked {
-		return ocm.WritePace(ctx, p.client, stored, p.pace(cluster, ref, stored))
+		return ocm.WritePace(ctx, s.client, stored, s.pace(cluster, ref, stored))
 	}
 
-	_, err = ocm.EnsureView(ctx, p.client, want)
+	_, err = ocm.EnsureView(ctx, s.client, want)
 
 	return err
 }
 
 // pace says how often a view is to be read. Stored is nil for a new one.
-func (p *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterView) plan.Pace {
+func (s *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterView) plan.Pace {
 	current := plan.Pace{Interval: plan.DefaultViewInterval}
 	if stored != nil {
 		current = ocm.PaceOf(stored)
 	}
 
 	// A PVC's view is open only while something waits for it. A count that is not complete would reset every idle view.
-	if ref.Kind == plan.PVCKind || p.Policy == nil || !p.views.synced() {
+	if ref.Kind == plan.PVCKind || s.Policy == nil || !s.views.synced() {
 		return current
 	}
 
 	urgency := plan.Idle
 	if ref.Kind == plan.VRGKind {
-		urgency = p.next.Urgency[cluster]
+		urgency = s.next.Urgency[cluster]
 	} else if tiers.IsWorkloadKind(ref.Kind) {
-		urgency = p.next.WorkloadUrgency
+		urgency = s.next.WorkloadUrgency
 	}
 
-	syncInterval, _ := peerclass.Interval(p.Policy.Spec.SchedulingInterval)
+	syncInterval, _ := peerclass.Interval(s.Policy.Spec.SchedulingInterval)
 
-	return p.views.besides(cluster, stored).Pace(urgency, current, syncInterval)
+	return s.views.besides(cluster, stored).Pace(urgency, current, syncInterval)
 }
 
 // deleteUnmarkedViews deletes the views of namespaces and recipes that Ramen's own hub opened. They name no DRPC, so
 // nothing would lead to them once this one is gone.
-func (p *scope) deleteUnmarkedViews(ctx context.Context) error {
-	for _, cluster := range p.clusterNames() {
-		for _, ref := range plan.AuxiliaryRefs(p.DRPC, p.Namespace) {
+func (s *scope) deleteUnmarkedViews(ctx context.Context) error {
+	for _, cluster := range s.clusterNames() {
+		for _, ref := range plan.AuxiliaryRefs(s.DRPC, s.Namespace) {
 			// An error means that other DRPCs have both names, or that the cache is stopping.
-			_, stored, _ := p.FindView(ctx, cluster, ref)
+			_, stored, _ := s.FindView(ctx, cluster, ref)
 			if stored == nil {
 				continue
 			}
 
 			if _, marked := ocm.DRPCOf(stored); !marked {
-				if err := kube.Delete(ctx, p.client, stored.DeepCopy()); err != nil {
+				if err := kube.Delete(ctx, s.client, stored.DeepCopy()); err != nil {
 					return err
 				}
 			}

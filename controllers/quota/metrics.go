@@ -35,7 +35,7 @@ func describe(name, help string) *prometheus.Desc {
 
 // collector builds every series at scrape time, so that none outlives its object.
 type collector struct {
-	ledger *ledger
+	lastResults *lastResults
 	// quotas is nil where StoragePolicyQuota is not served.
 	quotas client.Reader
 }
@@ -79,7 +79,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 
-	for account, e := range c.ledger.all() {
+	for account, e := range c.lastResults.all() {
 		if e.missing() {
 			gauge(missingUsage, 1, account.Namespace, account.UsageName(), account.Policy)
 		}

@@ -26,11 +26,11 @@ import (
 
 type reconciler struct {
 	// cache is read directly: the client's lists would wait for every other account's writes.
-	cache  client.Reader
-	client client.Client
-	events events.EventRecorder
-	mode   Mode
-	ledger *ledger
+	cache       client.Reader
+	client      client.Client
+	events      events.EventRecorder
+	mode        Mode
+	lastResults *lastResults
 }
 
 // Reconcile brings the usages of one account into line with its volumes.
@@ -47,7 +47,7 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 		return reconcile.Result{}, fmt.Errorf("listing usages: %w", err)
 	}
 
-	before := r.ledger.get(account)
+	before := r.lastResults.get(account)
 	now := entry{total: usage.Sum(volumes.Items), drift: map[string]usage.Drift{}}
 
 	var errs []error
@@ -74,7 +74,7 @@ func (r *reconciler) Reconcile(ctx context.Context, account usage.Account) (reco
 		r.reportMissing(ctx, account, volumes.Items)
 	}
 
-	r.ledger.put(account, now)
+	r.lastResults.put(account, now)
 
 	return reconcile.Result{}, errors.Join(errs...)
 }

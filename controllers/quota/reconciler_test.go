@@ -71,7 +71,7 @@ func newFixture(t *testing.T, mode Mode, objects ...client.Object) *fixture {
 			return write(name, func() error { return c.SubResource(name).Patch(ctx, o, patch) })
 		},
 	})
-	f.reconciler = &reconciler{cache: store, client: watched, events: f.recorder, mode: mode, ledger: newLedger()}
+	f.reconciler = &reconciler{cache: store, client: watched, events: f.recorder, mode: mode, lastResults: newLastResults()}
 
 	return f
 }
@@ -137,7 +137,7 @@ func (f *fixture) expectSeries(name string, samples ...string) {
 	f.Helper()
 
 	registry := prometheus.NewPedanticRegistry()
-	f.must(registry.Register(&collector{ledger: f.reconciler.ledger, quotas: f.store}))
+	f.must(registry.Register(&collector{lastResults: f.reconciler.lastResults, quotas: f.store}))
 
 	families, err := registry.Gather()
 	f.must(err)
@@ -297,14 +297,14 @@ func TestSeriesGoWithTheirAccount(t *testing.T) {
 	f.must(errors.Join(f.store.Delete(t.Context(), data), f.store.Delete(t.Context(), f.usage())))
 	f.reconcile()
 	f.expectSeries("snapshot_bytes")
-	f.expect("accounts", len(f.reconciler.ledger.all()), 0)
+	f.expect("accounts", len(f.reconciler.lastResults.all()), 0)
 }
 
 func TestTwoAccountsWithOneUsageNameDoNotFailTheScrape(t *testing.T) {
 	f := newFixture(t, Enforce)
 
 	for _, account := range []usage.Account{{StorageClass: "vac-fast"}, {AttributesClass: "fast"}} {
-		f.reconciler.ledger.put(account, entry{total: usage.Total{Bytes: 1}})
+		f.reconciler.lastResults.put(account, entry{total: usage.Total{Bytes: 1}})
 	}
 
 	f.expectSeries("missing_usage", "vac-fast-snapshot-usage=1")

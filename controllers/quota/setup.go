@@ -37,13 +37,13 @@ func Setup(ctx context.Context, mgr manager.Manager, versions cns.Versions, mode
 	}
 
 	r := &reconciler{
-		cache:  mgr.GetCache(),
-		client: mgr.GetClient(),
-		events: mgr.GetEventRecorder("drlatch-quota"),
-		mode:   mode,
-		ledger: newLedger(),
+		cache:       mgr.GetCache(),
+		client:      mgr.GetClient(),
+		events:      mgr.GetEventRecorder("drlatch-quota"),
+		mode:        mode,
+		lastResults: newLastResults(),
 	}
-	exported := &collector{ledger: r.ledger}
+	exported := &collector{lastResults: r.lastResults}
 
 	if versions.Quota != "" {
 		if _, err := mgr.GetCache().GetInformer(ctx, &cns.StoragePolicyQuota{}); err != nil {

@@ -83,7 +83,7 @@ func (a *Application) readVRGWork(ctx context.Context, cluster *plan.ClusterStat
 			"%w; correct it, or remove its finalizer and then the work, to have it rebuilt from the running VRG", malformed)
 	} else {
 		slot.Stored = stored
-		cluster.DesiredVRG, cluster.WorkDeleting, cluster.ApplyError = stored.VRG, kube.Deleting(work), ocm.Refusal(work)
+		cluster.DesiredVRG, cluster.WorkDeleting, cluster.ApplyError = stored.VRG, kube.Deleting(work), ocm.ApplyError(work)
 		cluster.AsksFeedback, cluster.FeedbackVRG = ocm.AsksFeedback(work), ocm.Feedback(work)
 	}
 
@@ -149,7 +149,7 @@ func (a *Application) readAuxiliaryWorks(ctx context.Context, cluster *plan.Clus
 
 		// No VRG can be applied without its namespace, which comes first.
 		if i == 0 && cluster.DesiredVRG != nil && cluster.ApplyError == "" {
-			cluster.ApplyError = ocm.Refusal(work)
+			cluster.ApplyError = ocm.ApplyError(work)
 		}
 	}
 
@@ -178,7 +178,7 @@ func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterStat
 		a.Now.Sub(viewed.CreationTimestamp.Time) < FirstAnswerWithin
 
 	slot := a.Slots[cluster.Name]
-	slot.Presence, slot.Viewed, slot.ViewedRaw = cluster.Presence, cluster.ObservedVRG, viewed.Status.Result.Raw
+	slot.Presence, slot.ObservedVRG, slot.ObservedRaw = cluster.Presence, cluster.ObservedVRG, viewed.Status.Result.Raw
 
 	if cluster.Presence != view.Unknown {
 		return nil
@@ -188,7 +188,7 @@ func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterStat
 		cluster.ViewError = view.Trouble[ramen.VolumeReplicationGroup](viewed)
 	}
 
-	if old := new(ramen.VolumeReplicationGroup); wire.Decode(slot.ViewedRaw, old) == nil {
+	if old := new(ramen.VolumeReplicationGroup); wire.Decode(slot.ObservedRaw, old) == nil {
 		cluster.StaleVRG = old
 	}
 

@@ -13,5 +13,5 @@ func ObserveWork(work *workv1.ManifestWork) clusterplan.Work {
 		return clusterplan.Work{}
 	}
 
-	return clusterplan.Work{ManifestWork: work, Applied: ocm.Applied(work), ApplyError: ocm.Refusal(work)}
+	return clusterplan.Work{ManifestWork: work, Applied: ocm.Applied(work), ApplyError: ocm.ApplyError(work)}
 }

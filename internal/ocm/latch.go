@@ -32,10 +32,10 @@ type Slot struct {
 	Name string
 	// Stored is nil if there is no work.
 	Stored *VRGWork
-	// Presence, Viewed and ViewedRaw are the view's answer.
-	Presence  view.Presence
-	Viewed    *ramen.VolumeReplicationGroup
-	ViewedRaw []byte
+	// Presence, ObservedVRG and ObservedRaw are the view's answer.
+	Presence    view.Presence
+	ObservedVRG *ramen.VolumeReplicationGroup
+	ObservedRaw []byte
 	// Peer is the slot on the DRPC's other cluster, if it has one.
 	Peer *Slot
 	// Latched are the peerClasses that the DRPC has recorded.
@@ -111,17 +111,17 @@ func (l VRGWorks) Adopt(ctx context.Context, slot *Slot, want *ramen.VolumeRepli
 	}
 
 	vrg := &ramen.VolumeReplicationGroup{
-		TypeMeta: slot.Viewed.TypeMeta,
+		TypeMeta: slot.ObservedVRG.TypeMeta,
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace:   slot.Viewed.Namespace,
-			Name:        slot.Viewed.Name,
+			Namespace:   slot.ObservedVRG.Namespace,
+			Name:        slot.ObservedVRG.Name,
 			Labels:      want.Labels,
 			Annotations: want.Annotations,
 		},
-		Spec: slot.Viewed.Spec,
+		Spec: slot.ObservedVRG.Spec,
 	}
 
-	return l.create(ctx, slot, slot.ViewedRaw, vrg)
+	return l.create(ctx, slot, slot.ObservedRaw, vrg)
 }
 
 func notAdoptable(slot *Slot) string {
@@ -130,7 +130,7 @@ func notAdoptable(slot *Slot) string {
 		return "it exists"
 	case slot.Presence != view.Present:
 		return "no view shows its VRG"
-	case kube.Deleting(slot.Viewed):
+	case kube.Deleting(slot.ObservedVRG):
 		return "its VRG is terminating"
 	case wire.Removed(slot.DRPC.GetAnnotations(), slot.Cluster):
 		return "its DRPC removed it, and the view is behind"

@@ -170,12 +170,12 @@ func TestAdopt(t *testing.T) {
 		"":               func(*ocm.Slot) {},
 		"has a work":     func(s *ocm.Slot) { s.Stored = &ocm.VRGWork{} },
 		"has no view":    func(s *ocm.Slot) { s.Presence = view.Unknown },
-		"is terminating": func(s *ocm.Slot) { s.Viewed.DeletionTimestamp = &metav1.Time{} },
+		"is terminating": func(s *ocm.Slot) { s.ObservedVRG.DeletionTimestamp = &metav1.Time{} },
 		"was removed":    func(s *ocm.Slot) { s.DRPC.SetAnnotations(map[string]string{wire.AnnotationRemovedFrom: "west,east"}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			latch, slot := emptySlot()
-			slot.Presence, slot.Viewed, slot.ViewedRaw = view.Present, decode(t, viewed), []byte(viewed)
+			slot.Presence, slot.ObservedVRG, slot.ObservedRaw = view.Present, decode(t, viewed), []byte(viewed)
 			change(slot)
 
 			err := latch.Adopt(t.Context(), slot, decode(t, strings.ReplaceAll(newerVRG, "r1", "r2")))

@@ -17,7 +17,7 @@ func TrimWork(work *workv1.ManifestWork) {
 		work.Annotations, work.Spec, work.Status = nil, workv1.ManifestWorkSpec{}, workv1.ManifestWorkStatus{}
 	}
 
-	// Only Refusal and Feedback read the agent's report on each manifest.
+	// Only ApplyError and Feedback read the agent's report on each manifest.
 	if _, ofApplication := DRPCOf(work); ofApplication && Applied(work) && !AsksFeedback(work) {
 		work.Status.ResourceStatus.Manifests = nil
 	}

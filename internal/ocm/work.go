@@ -68,8 +68,8 @@ func Applied(work *workv1.ManifestWork) bool {
 	return wire.Met(work.Status.Conditions, workv1.WorkApplied, work.Generation)
 }
 
-// Refusal returns the cluster's own words for why it did not take this generation of the work, if it did not.
-func Refusal(work *workv1.ManifestWork) string {
+// ApplyError returns the cluster's own words for why it did not take this generation of the work, if it did not.
+func ApplyError(work *workv1.ManifestWork) string {
 	applied := conditions.Find(work.Status.Conditions, workv1.WorkApplied)
 	if applied.Status != metav1.ConditionFalse || applied.ObservedGeneration != work.Generation {
 		return ""

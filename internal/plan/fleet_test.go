@@ -52,9 +52,9 @@ type fleet struct {
 	// adjust changes each observation, for what the model has no part for.
 	adjust func(*plan.Observation)
 
-	readsCopy, hasKey, released bool
-	last                        plan.Plan
-	history                     history
+	readsS3VRG, hasKey, released bool
+	last                         plan.Plan
+	history                      history
 }
 
 func newFleet(t tester) *fleet {
@@ -167,7 +167,7 @@ func (f *fleet) restore(backup *ramen.DRPlacementControl) {
 	uid := f.drpc.UID + "+"
 	f.drpc = backup.DeepCopy()
 	f.drpc.UID, f.drpc.Generation, f.drpc.Status = uid, 1, ramen.DRPlacementControlStatus{}
-	f.placement.Decision, f.placement.Undecided, f.readsCopy = plan.Decision{}, true, false
+	f.placement.Decision, f.placement.Undecided, f.readsS3VRG = plan.Decision{}, true, false
 
 	for _, s := range f.sites {
 		s.work, s.workDeleting, s.namespace, s.viewedPVCs, s.seenPVCs = nil, false, nil, nil, nil
@@ -186,7 +186,7 @@ func (f *fleet) observe() plan.Observation {
 	}
 
 	switch {
-	case !f.readsCopy:
+	case !f.readsS3VRG:
 	case f.s3Down:
 		observation.S3VRG = plan.S3VRG{Read: true}
 	case f.stored == nil:
@@ -220,7 +220,7 @@ func (f *fleet) reconcile(writes int) int {
 		f.t.Fatalf("planning changed its observation")
 	}
 
-	f.readsCopy = f.last.NeedsS3VRG
+	f.readsS3VRG = f.last.NeedsS3VRG
 
 	for _, s := range f.sites {
 		s.viewedPVCs = nil

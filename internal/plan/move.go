@@ -58,14 +58,14 @@ func OrderedMove(drpc *ramen.DRPlacementControl, now metav1.Time) Move {
 	return requestOf(drpc).move(drpc, now)
 }
 
-func (o request) move(drpc *ramen.DRPlacementControl, now metav1.Time) Move {
+func (r request) move(drpc *ramen.DRPlacementControl, now metav1.Time) Move {
 	stamp := cmp.Or(StampOf(drpc), &Stamp{User: v1alpha1.UnknownUser, Time: *cmp.Or(drpc.Status.ActionStartTime, &now)})
 	move := Move{
-		UID: drpc.UID, Generation: drpc.Generation, Action: v1alpha1.Action(o.action), From: LastPlacedOn(drpc), To: o.cluster,
+		UID: drpc.UID, Generation: drpc.Generation, Action: v1alpha1.Action(r.action), From: LastPlacedOn(drpc), To: r.cluster,
 		Ordered: stamp.Time, OrderedBy: stamp.User,
 	}
 
-	if o.dryRun {
+	if r.dryRun {
 		move.Action = v1alpha1.Drill
 	}
 

@@ -27,44 +27,44 @@ func requestOf(drpc *ramen.DRPlacementControl) request {
 
 // String is stored in the annotation paused-order. A DRPC that an earlier release paused would take any other wording
 // for a new action, and carry it out.
-func (o request) String() string {
-	words := fmt.Sprintf("%s to %q", cmp.Or(o.action, "Deploy"), o.cluster)
-	if o.dryRun {
+func (r request) String() string {
+	words := fmt.Sprintf("%s to %q", cmp.Or(r.action, "Deploy"), r.cluster)
+	if r.dryRun {
 		return words + " as a dry run"
 	}
 
 	return words
 }
 
-func (o request) inWords() string {
+func (r request) inWords() string {
 	switch {
-	case o.dryRun:
-		return fmt.Sprintf("a test failover to %q", o.cluster)
-	case o.action == ramen.ActionFailover:
-		return fmt.Sprintf("a failover to %q", o.cluster)
-	case o.action == ramen.ActionRelocate:
-		return fmt.Sprintf("a relocation to %q", o.cluster)
+	case r.dryRun:
+		return fmt.Sprintf("a test failover to %q", r.cluster)
+	case r.action == ramen.ActionFailover:
+		return fmt.Sprintf("a failover to %q", r.cluster)
+	case r.action == ramen.ActionRelocate:
+		return fmt.Sprintf("a relocation to %q", r.cluster)
 	default:
-		return fmt.Sprintf("a first deployment on %q", o.cluster)
+		return fmt.Sprintf("a first deployment on %q", r.cluster)
 	}
 }
 
 // patch returns the merge patch that makes a DRPC ask for this.
-func (o request) patch() string {
+func (r request) patch() string {
 	action, field := "null", "preferredCluster"
-	if o.action != "" {
-		action = fmt.Sprintf("%q", o.action)
+	if r.action != "" {
+		action = fmt.Sprintf("%q", r.action)
 	}
 
-	if o.action == ramen.ActionFailover {
+	if r.action == ramen.ActionFailover {
 		field = "failoverCluster"
 	}
 
-	return fmt.Sprintf(`{"spec":{"action":%s,%q:%q,"dryRun":%t}}`, action, field, o.cluster, o.dryRun)
+	return fmt.Sprintf(`{"spec":{"action":%s,%q:%q,"dryRun":%t}}`, action, field, r.cluster, r.dryRun)
 }
 
-func (p *planner) patchCommand(o request) string {
-	return fmt.Sprintf("kubectl patch drpc %s -n %s --type merge -p '%s'", p.DRPC.Name, p.DRPC.Namespace, o.patch())
+func (p *planner) patchCommand(r request) string {
+	return fmt.Sprintf("kubectl patch drpc %s -n %s --type merge -p '%s'", p.DRPC.Name, p.DRPC.Namespace, r.patch())
 }
 
 func (p *planner) failoverCommand(target *ClusterState) string {
@@ -77,16 +77,16 @@ func (p *planner) annotateCommand(key, value string) string {
 
 // request returns what the DRPC asks for, with an empty failoverCluster or a cleared action resolved.
 func (p *planner) request() request {
-	o := requestOf(p.DRPC)
+	r := requestOf(p.DRPC)
 
 	switch back := p.plan.Annotations[wire.AnnotationReturnTo]; {
-	case o.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.cluster(o.cluster) == nil:
-		o.cluster = p.survivor()
-	case o.action == "" && back != "":
-		o.action, o.cluster = ramen.ActionRelocate, back
+	case r.action == ramen.ActionFailover && p.DRPC.Spec.FailoverCluster == "" && p.cluster(r.cluster) == nil:
+		r.cluster = p.survivor()
+	case r.action == "" && back != "":
+		r.action, r.cluster = ramen.ActionRelocate, back
 	}
 
-	return o
+	return r
 }
 
 func (p *planner) target() *ClusterState {

@@ -83,9 +83,9 @@ func (a *Application) findCauseOfWait() {
 
 	for i := range a.Clusters {
 		// A failover needs nothing from the cluster that it leaves.
-		site := &a.Clusters[i]
-		if site.unapplied() != "" && (!a.UnderWay(ramen.ActionFailover) || site.Cluster == plan.Destination(a.DRPC)) {
-			a.WaitingFor = "the work agent: " + site.unapplied()
+		cluster := &a.Clusters[i]
+		if cluster.unapplied() != "" && (!a.UnderWay(ramen.ActionFailover) || cluster.Cluster == plan.Destination(a.DRPC)) {
+			a.WaitingFor = "the work agent: " + cluster.unapplied()
 		}
 	}
 }

@@ -206,8 +206,8 @@ func (a *Application) Other(cluster string) string {
 // vrg returns the home's VRG, or failing that the peer's, or nil.
 func (a *Application) vrg() *ramen.VolumeReplicationGroup {
 	for _, cluster := range []string{a.Home, a.Peer} {
-		if site := a.Cluster(cluster); site != nil && site.vrg() != nil {
-			return site.vrg()
+		if status := a.Cluster(cluster); status != nil && status.vrg() != nil {
+			return status.vrg()
 		}
 	}
 

@@ -105,12 +105,12 @@ func (c Class) needsReprotect(peer *ClusterStatus) bool {
 }
 
 // keptBy reports whether a cluster's VRG, if it has one, would recover the class's volumes the way that they were replicated.
-func (c Class) keptBy(site *ClusterStatus) bool {
-	if site.vrg() == nil {
+func (c Class) keptBy(cluster *ClusterStatus) bool {
+	if cluster.vrg() == nil {
 		return true
 	}
 
-	list := peerclass.OfVRG(&site.vrg().Spec)
+	list := peerclass.OfVRG(&cluster.vrg().Spec)
 	entry, listed := list.Find(c.Name)
 
 	return listed && list.Scheme(entry) == c.scheme

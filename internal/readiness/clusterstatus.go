@@ -34,7 +34,7 @@ func deliveryOf(work *workv1.ManifestWork) Delivery {
 		return Removing
 	case ocm.Applied(work):
 		return Applied
-	case ocm.Refusal(work) != "":
+	case ocm.ApplyError(work) != "":
 		return Refused
 	default:
 		return Pending

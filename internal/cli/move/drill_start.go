@@ -60,7 +60,7 @@ func (o *drill) start(ctx context.Context, s *console.Session, apps []*readiness
 	})
 
 	p.printStragglers(s, true)
-	err := o.judge(ctx, s, p, seen)
+	err := o.evaluate(ctx, s, p, seen)
 
 	s.Linef("The test copies run until you end the drill:")
 	s.Command("  ", s.Drlatch(append([]string{"drill", "end"}, selection.Args()...)...))
@@ -138,8 +138,8 @@ func drillProgress(drpc *ramen.DRPlacementControl) (stage, string) {
 	}
 }
 
-// judge holds the hub's records against the objectives. An application that never came up counts as a miss.
-func (o *drill) judge(ctx context.Context, s *console.Session, p *batch, seen map[*move]*ramen.DRPlacementControl) error {
+// evaluate holds the hub's records against the objectives. An application that never came up counts as a miss.
+func (o *drill) evaluate(ctx context.Context, s *console.Session, p *batch, seen map[*move]*ramen.DRPlacementControl) error {
 	records, err := o.records(ctx, s, p, func(m *move, r *v1alpha1.DRRecord) bool { return r.Name == record.LastName(seen[m]) })
 	if err != nil {
 		return err

@@ -59,9 +59,9 @@ func investigate(s *console.Session, app *readiness.Application) step {
 	case reason == readiness.NoHubOperator:
 		return step{"To see why no operator runs", s.Drlatch("doctor")}
 	case reason == readiness.WorkNotApplied:
-		site := app.Cluster(app.Obstacles[0].Cluster)
+		cluster := app.Cluster(app.Obstacles[0].Cluster)
 
-		return step{"To see what the work agent reports", s.Kubectl("describe", "manifestwork", site.WorkName, "-n", site.Cluster)}
+		return step{"To see what the work agent reports", s.Kubectl("describe", "manifestwork", cluster.WorkName, "-n", cluster.Cluster)}
 	case reason == plan.TargetUnavailable:
 		return step{"To see why the hub does not hear from " + app.Peer, s.Kubectl("describe", "managedcluster", app.Peer)}
 	case reason == plan.TargetFenced:

@@ -36,7 +36,7 @@ func tree(app *readiness.Application) console.Node {
 	}
 
 	for i := range app.Clusters {
-		root.Children = append(root.Children, siteNode(&app.Clusters[i]))
+		root.Children = append(root.Children, clusterStatusNode(&app.Clusters[i]))
 	}
 
 	root.Children = append(root.Children,
@@ -105,20 +105,20 @@ func policyNode(app *readiness.Application) console.Node {
 	return text.WithChildren()
 }
 
-func siteNode(site *readiness.ClusterStatus) console.Node {
-	title := clusterTitle(site.Cluster, site.Available)
-	if site.Fenced {
+func clusterStatusNode(cluster *readiness.ClusterStatus) console.Node {
+	title := clusterTitle(cluster.Cluster, cluster.Available)
+	if cluster.Fenced {
 		title.Words += ", fenced"
 	}
 
-	role := console.Plain.Sprintf("role: %s", cmp.Or(string(site.Role), "none"))
-	if site.State != "" {
-		role.Words += fmt.Sprintf(", reports %s", site.State)
+	role := console.Plain.Sprintf("role: %s", cmp.Or(string(cluster.Role), "none"))
+	if cluster.State != "" {
+		role.Words += fmt.Sprintf(", reports %s", cluster.State)
 	}
 
 	return title.WithChildren(
-		object("work", site.WorkName, string(site.Work), site.WorkProblem),
-		object("view", site.ViewName, site.View, site.ViewProblem),
+		object("work", cluster.WorkName, string(cluster.Work), cluster.WorkProblem),
+		object("view", cluster.ViewName, cluster.View, cluster.ViewProblem),
 		role.WithChildren(),
 	)
 }

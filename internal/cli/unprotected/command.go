@@ -67,8 +67,8 @@ func (o *options) run(ctx context.Context, s *console.Session, _ []string) error
 		only = s.Namespace
 	}
 
-	surveys, err := managed.Read(ctx, s, o.contexts, func(ctx context.Context, cluster managed.Cluster) (*survey, error) {
-		v := &survey{cluster: cluster, hub: s, policies: policies.Items, drpcs: drpcs}
+	scans, err := managed.Read(ctx, s, o.contexts, func(ctx context.Context, cluster managed.Cluster) (*scan, error) {
+		v := &scan{cluster: cluster, hub: s, policies: policies.Items, drpcs: drpcs}
 
 		return v, v.read(ctx, only)
 	})
@@ -76,12 +76,12 @@ func (o *options) run(ctx context.Context, s *console.Session, _ []string) error
 		return err
 	}
 
-	if only != "" && !slices.ContainsFunc(surveys, func(v *survey) bool { return v.hasNamespace(only) }) {
+	if only != "" && !slices.ContainsFunc(scans, func(v *scan) bool { return v.hasNamespace(only) }) {
 		return fmt.Errorf("none of these clusters has a namespace %q", only)
 	}
 
 	found := report{Items: []namespace{}}
-	for _, v := range surveys {
+	for _, v := range scans {
 		v.addTo(&found)
 	}
 
@@ -92,7 +92,7 @@ func (o *options) run(ctx context.Context, s *console.Session, _ []string) error
 	return fmt.Errorf("unprotected: %s", console.Count(found.Unprotected, "PVC"))
 }
 
-func (v *survey) read(ctx context.Context, only string) (err error) {
+func (v *scan) read(ctx context.Context, only string) (err error) {
 	var (
 		namespaces corev1.NamespaceList
 		vrgs       ramen.VolumeReplicationGroupList

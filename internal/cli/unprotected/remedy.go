@@ -10,7 +10,7 @@ import (
 )
 
 // remedies returns one step for each reason among a namespace's PVCs.
-func (v *survey) remedies(namespace string, all []claim) []step {
+func (v *scan) remedies(namespace string, all []claim) []step {
 	because := func(why reason) []claim {
 		return where(all, func(c claim) bool { return !c.protected && !c.excused && c.reason == why })
 	}
@@ -40,7 +40,7 @@ func (v *survey) remedies(namespace string, all []claim) []step {
 	return steps
 }
 
-func (v *survey) protect(namespace string, claims, all []claim) step {
+func (v *scan) protect(namespace string, claims, all []claim) step {
 	// The policy that can replicate the most of them.
 	policy := slices.MaxFunc(v.policiesFor(nil), func(a, b *ramen.DRPolicy) int { return len(offered(claims, a)) - len(offered(claims, b)) })
 	args := []string{"protect", namespace, "-n", namespace, "--policy", policy.Name, "--on", v.cluster.Name, "--contexts", v.cluster.Context}
@@ -54,7 +54,7 @@ func (v *survey) protect(namespace string, claims, all []claim) step {
 }
 
 // selectToo prefers a label, which needs no new DRPC, unless that would overwrite one that the application may rely on.
-func (v *survey) selectToo(claims, all []claim) step {
+func (v *scan) selectToo(claims, all []claim) step {
 	drpc := claims[0].drpc
 	wanted := labels.Set(drpc.Spec.PVCSelector.MatchLabels)
 
@@ -80,7 +80,7 @@ func (v *survey) selectToo(claims, all []claim) step {
 }
 
 // selectorFor returns a selector for just the chosen PVCs of a namespace, and any command that it needs first.
-func (v *survey) selectorFor(chosen, all []claim, app string) (commands []string, selector string) {
+func (v *scan) selectorFor(chosen, all []claim, app string) (commands []string, selector string) {
 	if len(chosen) == len(all) {
 		return nil, ""
 	}
@@ -90,7 +90,7 @@ func (v *survey) selectorFor(chosen, all []claim, app string) (commands []string
 	return []string{v.onPVCs("label", chosen, selector)}, selector
 }
 
-func (v *survey) onPVCs(verb string, claims []claim, pairs ...string) string {
+func (v *scan) onPVCs(verb string, claims []claim, pairs ...string) string {
 	args := []string{verb, "pvc"}
 	for _, c := range claims {
 		args = append(args, c.Name)

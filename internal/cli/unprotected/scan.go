@@ -20,8 +20,8 @@ import (
 	"github.com/drlatch/drlatch/internal/plan"
 )
 
-// survey is what one managed cluster holds, beside what its hub does.
-type survey struct {
+// scan is what one managed cluster holds, beside what its hub does.
+type scan struct {
 	cluster    managed.Cluster
 	namespaces []corev1.Namespace
 	pvcs       []corev1.PersistentVolumeClaim
@@ -53,11 +53,11 @@ func isExcused(object metav1.Object) bool {
 	return object.GetAnnotations()[wire.AnnotationUnprotectedReason] != ""
 }
 
-func (v *survey) hasNamespace(name string) bool {
+func (v *scan) hasNamespace(name string) bool {
 	return slices.ContainsFunc(v.namespaces, func(namespace corev1.Namespace) bool { return namespace.Name == name })
 }
 
-func (v *survey) addTo(r *report) {
+func (v *scan) addTo(r *report) {
 	claims := v.claims()
 
 	for _, name := range slices.Sorted(maps.Keys(claims)) {
@@ -84,7 +84,7 @@ func (v *survey) addTo(r *report) {
 }
 
 // claims judges every PVC outside the system's namespaces, and returns them by namespace.
-func (v *survey) claims() map[string][]claim {
+func (v *scan) claims() map[string][]claim {
 	excused := map[string]bool{}
 	for i := range v.namespaces {
 		excused[v.namespaces[i].Name] = isExcused(&v.namespaces[i])
@@ -111,7 +111,7 @@ func (v *survey) claims() map[string][]claim {
 
 // replicated goes by what each VRG reports and not by its selector, which a recipe can replace. Copies are the PVCs of
 // a secondary, whose originals are judged on their own cluster.
-func (v *survey) replicated() (protected, copies map[client.ObjectKey]bool) {
+func (v *scan) replicated() (protected, copies map[client.ObjectKey]bool) {
 	protected, copies = map[client.ObjectKey]bool{}, map[client.ObjectKey]bool{}
 
 	for i := range v.vrgs {
@@ -145,7 +145,7 @@ func stalled(reported []metav1.Condition) bool {
 	return ready.Status == metav1.ConditionFalse || ready.Reason == wire.ReasonPeerClassNotFound
 }
 
-func (v *survey) drpcsByNamespace() map[string][]*ramen.DRPlacementControl {
+func (v *scan) drpcsByNamespace() map[string][]*ramen.DRPlacementControl {
 	covering := map[string][]*ramen.DRPlacementControl{}
 
 	for i := range v.drpcs {
@@ -168,7 +168,7 @@ func (v *survey) drpcsByNamespace() map[string][]*ramen.DRPlacementControl {
 }
 
 // policiesFor returns the policies that list the cluster: all of them, or just that of a DRPC.
-func (v *survey) policiesFor(drpc *ramen.DRPlacementControl) []*ramen.DRPolicy {
+func (v *scan) policiesFor(drpc *ramen.DRPlacementControl) []*ramen.DRPolicy {
 	var found []*ramen.DRPolicy
 
 	for i := range v.policies {
@@ -182,7 +182,7 @@ func (v *survey) policiesFor(drpc *ramen.DRPlacementControl) []*ramen.DRPolicy {
 }
 
 // explain puts a class with no peer first: selecting such a PVC would only stall the others.
-func (v *survey) explain(c claim, covering []*ramen.DRPlacementControl) (drpc *ramen.DRPlacementControl, why reason) {
+func (v *scan) explain(c claim, covering []*ramen.DRPlacementControl) (drpc *ramen.DRPlacementControl, why reason) {
 	switch i := slices.IndexFunc(covering, c.selectedBy); {
 	case i >= 0:
 		drpc, why = covering[i], notReplicated

@@ -14,37 +14,37 @@ import (
 
 func TestWhatBecomesOfAPVC(t *testing.T) {
 	excuse := map[string]string{wire.AnnotationUnprotectedReason: "a cache"}
-	unlisted := func(v *survey) { v.vrgs[0].Status.ProtectedPVCs = nil }
+	unlisted := func(v *scan) { v.vrgs[0].Status.ProtectedPVCs = nil }
 
 	for name, tc := range map[string]struct {
-		change func(*survey)
+		change func(*scan)
 		want   string
 	}{
-		"listed":       {func(*survey) {}, "protected"},
-		"no VRG":       {func(v *survey) { v.vrgs = nil }, "NotReplicated"},
+		"listed":       {func(*scan) {}, "protected"},
+		"no VRG":       {func(v *scan) { v.vrgs = nil }, "NotReplicated"},
 		"not taken up": {unlisted, "NotReplicated"},
-		"a stalled VRG": {func(v *survey) {
+		"a stalled VRG": {func(v *scan) {
 			v.vrgs[0].Status.Conditions = []metav1.Condition{{Type: wire.ConditionDataReady, Status: metav1.ConditionFalse}}
 		}, "NotReplicated"},
-		"a VRG that is going": {func(v *survey) { v.vrgs[0].DeletionTimestamp = new(metav1.Now()) }, "NotReplicated"},
-		"a typo": {func(v *survey) {
+		"a VRG that is going": {func(v *scan) { v.vrgs[0].DeletionTimestamp = new(metav1.Now()) }, "NotReplicated"},
+		"a typo": {func(v *scan) {
 			unlisted(v)
 			v.drpcs[0].Spec.PVCSelector.MatchLabels = map[string]string{"a": "b"}
 		}, "NotSelected"},
-		"no DRPC":             {func(v *survey) { v.vrgs, v.drpcs = nil, nil }, "NoDRPC"},
-		"a namesake":          {func(v *survey) { v.pvcs[0].Namespace = "blog" }, "NoDRPC"},
-		"no peer":             {func(v *survey) { unlisted(v); v.pvcs[0].Spec.StorageClassName = new("local") }, "NoPeerClass"},
-		"in no policy":        {func(v *survey) { v.vrgs, v.cluster.Name = nil, "north" }, "NoPeerClass"},
-		"a secondary's":       {func(v *survey) { v.vrgs[0].Spec.ReplicationState = ramen.Secondary }, "left out"},
-		"a secondary's stray": {func(v *survey) { unlisted(v); v.vrgs[0].Spec.ReplicationState = ramen.Secondary }, "NotReplicated"},
-		"the system's":        {func(v *survey) { v.pvcs[0].Namespace = "openshift-monitoring" }, "left out"},
-		"excused":             {func(v *survey) { unlisted(v); v.pvcs[0].Annotations = excuse }, "excused"},
-		"its namespace excused": {func(v *survey) {
+		"no DRPC":             {func(v *scan) { v.vrgs, v.drpcs = nil, nil }, "NoDRPC"},
+		"a namesake":          {func(v *scan) { v.pvcs[0].Namespace = "blog" }, "NoDRPC"},
+		"no peer":             {func(v *scan) { unlisted(v); v.pvcs[0].Spec.StorageClassName = new("local") }, "NoPeerClass"},
+		"in no policy":        {func(v *scan) { v.vrgs, v.cluster.Name = nil, "north" }, "NoPeerClass"},
+		"a secondary's":       {func(v *scan) { v.vrgs[0].Spec.ReplicationState = ramen.Secondary }, "left out"},
+		"a secondary's stray": {func(v *scan) { unlisted(v); v.vrgs[0].Spec.ReplicationState = ramen.Secondary }, "NotReplicated"},
+		"the system's":        {func(v *scan) { v.pvcs[0].Namespace = "openshift-monitoring" }, "left out"},
+		"excused":             {func(v *scan) { unlisted(v); v.pvcs[0].Annotations = excuse }, "excused"},
+		"its namespace excused": {func(v *scan) {
 			v.vrgs, v.namespaces = nil, []corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "shop", Annotations: excuse}}}
 		}, "excused"},
 	} {
 		hub, data := upstream.Hub("shop"), metav1.ObjectMeta{Namespace: "shop", Name: "data"}
-		v := &survey{
+		v := &scan{
 			cluster: managed.Cluster{Name: "east"}, policies: hub.Policies, drpcs: hub.DRPCs,
 			pvcs: []corev1.PersistentVolumeClaim{{ObjectMeta: data, Spec: corev1.PersistentVolumeClaimSpec{StorageClassName: new("block")}}},
 			vrgs: []ramen.VolumeReplicationGroup{{

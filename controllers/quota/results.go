@@ -7,7 +7,7 @@ import (
 	"github.com/drlatch/drlatch/internal/usage"
 )
 
-// entry is what the last reconcile of an account found. It is not changed once it is in the ledger.
+// entry is what the last reconcile of an account found. It is not changed once it is in lastResults.
 type entry struct {
 	total usage.Total
 	// drift holds what is still wrong with each of the account's usages, by name.
@@ -17,22 +17,22 @@ type entry struct {
 // missing reports whether there is something to record and no usage to record it in.
 func (e entry) missing() bool { return len(e.drift) == 0 && !e.total.Empty() }
 
-// ledger feeds the metrics and keeps an event from being repeated. No total is ever computed from it.
-type ledger struct {
+// lastResults feeds the metrics and keeps an event from being repeated. No total is ever computed from it.
+type lastResults struct {
 	mu      sync.Mutex
 	entries map[usage.Account]entry
 }
 
-func newLedger() *ledger { return &ledger{entries: map[usage.Account]entry{}} }
+func newLastResults() *lastResults { return &lastResults{entries: map[usage.Account]entry{}} }
 
-func (l *ledger) get(account usage.Account) entry {
+func (l *lastResults) get(account usage.Account) entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
 	return l.entries[account]
 }
 
-func (l *ledger) put(account usage.Account, e entry) {
+func (l *lastResults) put(account usage.Account, e entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
@@ -45,7 +45,7 @@ func (l *ledger) put(account usage.Account, e entry) {
 	l.entries[account] = e
 }
 
-func (l *ledger) all() map[usage.Account]entry {
+func (l *lastResults) all() map[usage.Account]entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
