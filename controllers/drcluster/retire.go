@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +19,7 @@ import (
 // someone has removed the finalizer by hand.
 func (r *reconciler) retire(ctx context.Context, s *scope) error {
 	next := s.Retire(kube.Pointers(s.works), kube.Pointers(s.views))
-	views := append(next.DeleteViews, kube.Pointers(s.info.Views)...)
+	views := slices.Concat(next.DeleteViews, kube.Pointers(s.info.Views))
 
 	err := errors.Join(deleteAll(ctx, r.client, views), deleteAll(ctx, r.client, next.DeleteWorks), r.abandon(ctx, next.Awaited))
 	if err != nil || s.DRCluster == nil {

@@ -66,13 +66,13 @@ func (s *scope) clusterNames() []string {
 // validate goes on with the defaults if Ramen's configuration cannot be read, since that must not hold up a failover.
 func (s *scope) validate(ctx context.Context) error {
 	config, err := s.Options.Config.Get(ctx)
-	if err != nil {
-		s.Application.Config, s.SpecError = ramenconfig.Defaults(), err.Error()
-
-		return nil
+	if err == nil {
+		return s.Validate(ctx, config.RamenConfig)
 	}
 
-	return s.Validate(ctx, config.RamenConfig)
+	s.Application.Config, s.SpecError = ramenconfig.Defaults(), err.Error()
+
+	return nil
 }
 
 // profiles names the stores that may hold the application's last primary VRG.

@@ -216,6 +216,7 @@ func TestARecordThatCannotBeWrittenHoldsNothingUp(t *testing.T) {
 
 	defer func() {
 		operator.Proxy = nil
+
 		sandbox.Must(t, restart(t.Context()))
 	}()
 
