@@ -58,8 +58,14 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 		}
 	}
 
-	report(vrg, condition(dataReady, true, ready, "Volumes are secondary"),
-		condition(dataProtected, true, protected, "Volumes are secondary"))
+	readiness := condition(dataReady, true, ready, "Volumes are secondary")
+
+	// Ramen takes an empty list for a fault for as long as it finds a native PVC, even one that it has let go of.
+	if len(status.ProtectedPVCs) == 0 && slices.ContainsFunc(claims, func(c claim) bool { return !c.entry.ProtectedByVolSync }) {
+		readiness = condition(dataReady, false, "Error", "No PVC is ready")
+	}
+
+	report(vrg, readiness, condition(dataProtected, true, protected, "Volumes are secondary"))
 
 	return nil
 }

@@ -109,7 +109,16 @@ func (all scenarios) addActions() {
 		resume := a.relocateUntil(syncing, west)
 		a.failOver(east)
 		resume()
-		a.awaitMessage("Failed to restore PVs/PVCs")
+		a.await("Ramen to let go of the PVC", func() error {
+			pvc := standin.Claim(a.namespace, "data", "")
+			if err := east.Get(a.Context(), client.ObjectKeyFromObject(pvc), pvc); err != nil || len(pvc.Finalizers) > 1 {
+				return errors.Join(err, errors.New("it has another finalizer"))
+			}
+
+			return nil
+		})
+		a.letTheHubAct()
+		a.awaitMessage("Waiting for a secondary VRG on east: its VRG is not DataReady")
 		patchPVC(`{"metadata":{"$deleteFromPrimitiveList/finalizers":["test.drlatch.io/hold"]}}`)
 		a.settleOn(east)
 	}
