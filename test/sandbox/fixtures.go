@@ -89,12 +89,16 @@ func AddStorage(ctx context.Context, storage standin.Storage, clusters ...*Clust
 		if local.StorageID == "" {
 			local.StorageID = storage.Name + "-" + cluster.Name
 		}
+		// The StorageClass comes last. Without its replication class, a hub would rightly latch a waiting PVC to VolSync.
+		if err := cluster.EnsureCreated(ctx, local.Objects()[1:]...); err != nil {
+			return err
+		}
 		// An existing StorageClass gains the label of its new replication class, without which Ramen cannot use it.
 		if err := cluster.Patch(ctx, local.Objects()[0], client.Merge); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 
-		if err := cluster.EnsureCreated(ctx, local.Objects()...); err != nil {
+		if err := cluster.EnsureCreated(ctx, local.Objects()[0]); err != nil {
 			return err
 		}
 	}
