@@ -61,7 +61,9 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 	readiness := condition(dataReady, true, ready, "Volumes are secondary")
 
 	// Ramen takes an empty list for a fault for as long as it finds a native PVC, even one that it has let go of.
-	if len(status.ProtectedPVCs) == 0 && slices.ContainsFunc(claims, func(c claim) bool { return !c.entry.ProtectedByVolSync }) {
+	// Where volumes hold no data, a failover's source steps down before its PVCs go, and would step down twice.
+	hasNative := slices.ContainsFunc(claims, func(c claim) bool { return !c.entry.ProtectedByVolSync })
+	if o.site.data != nil && hasNative && len(status.ProtectedPVCs) == 0 {
 		readiness = condition(dataReady, false, "Error", "No PVC is ready")
 	}
 
