@@ -22,8 +22,8 @@ export GO_LDFLAGS := -s -w -X github.com/drlatch/drlatch/internal/cli/version.Ve
 # kubectl's flags import kustomize. Where cgo is on, its support for Go plugins makes the linker keep 20 MB of unused code.
 TAGS := -tags=kustomize_disable_go_plugin_support
 
-# Under Linux's batch policy, a process that wakes up does not preempt another. A dozen servers that answer each other on
-# two cores then need a sixth less CPU.
+# Under Linux's batch policy, a process that wakes up does not preempt another, which spares the sandbox's servers
+# many context switches.
 BATCH := $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
 
 # A lazier collector and stripped binaries save CPU; `make lint` runs vet.
