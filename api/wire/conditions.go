@@ -79,6 +79,7 @@ const (
 	ReasonNamespaceLatched   = "NamespaceLatched"
 	ReasonDisablingDR        = "DisablingDR"
 	ReasonSyncOverdue        = "SyncOverdue"
+	ReasonLeftoverRestore    = "LeftoverRestore"
 )
 
 // SchedulerRamen in a PlacementRule leaves its decisions to the hub.

@@ -16,6 +16,12 @@ const (
 	LabelRecipe         = "recipe"
 )
 
+// Labels by which the dr-cluster operator finds a VRG's Velero requests.
+const (
+	LabelOwnerNamespace = "ramendr.openshift.io/owner-namespace-name"
+	LabelOwnerName      = "ramendr.openshift.io/owner-name"
+)
+
 // Annotations that say whose a work or a view is. They route its events.
 const (
 	AnnotationDRPCName      = drpcPrefix + "drpc-name"

@@ -18,6 +18,9 @@ const (
 	ClusterWork           = "ramen-dr-cluster"
 	KindVRG               = "VolumeReplicationGroup"
 
+	// DefaultVeleroNamespace is where the dr-cluster operator looks for Velero if its config names no namespace.
+	DefaultVeleroNamespace = "velero"
+
 	// BuiltInVMRecipe is the recipe that the dr-cluster operator has without being given it.
 	BuiltInVMRecipe = "vm-recipe"
 

@@ -11,9 +11,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
-	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
-	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // syncViews opens the views that the plan asks for, and closes the others. A VRG's view stays until the DRPC goes: its
@@ -58,21 +56,12 @@ func (s *scope) pace(cluster string, ref plan.Ref, stored *view.ManagedClusterVi
 		current = ocm.PaceOf(stored)
 	}
 
-	// A PVC's view is open only while something waits for it. A count that is not complete would reset every idle view.
-	if ref.Kind == plan.PVCKind || s.Policy == nil || !s.views.synced() {
+	// A count that is not complete would reset every idle view.
+	if !s.views.synced() {
 		return current
 	}
 
-	urgency := plan.Idle
-	if ref.Kind == plan.VRGKind {
-		urgency = s.next.Urgency[cluster]
-	} else if tiers.IsWorkloadKind(ref.Kind) {
-		urgency = s.next.WorkloadUrgency
-	}
-
-	syncInterval, _ := peerclass.Interval(s.Policy.Spec.SchedulingInterval)
-
-	return s.views.besides(cluster, stored).Pace(urgency, current, syncInterval)
+	return s.next.Pace(plan.View{Cluster: cluster, Ref: ref}, current, s.views.besides(cluster, stored), s.Policy)
 }
 
 // deleteUnmarkedViews deletes the views of namespaces and recipes that Ramen's own hub opened. They name no DRPC, so

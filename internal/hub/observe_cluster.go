@@ -8,6 +8,7 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,6 +59,10 @@ func (a *Application) readCluster(
 	}
 
 	readOtherViews(&cluster, views)
+
+	if err := a.readRestoreView(ctx, &cluster); err != nil {
+		return cluster, err
+	}
 
 	return cluster, a.readVRGView(ctx, &cluster)
 }
@@ -163,7 +168,7 @@ func (a *Application) readAuxiliaryWorks(ctx context.Context, cluster *plan.Clus
 }
 
 func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterState) error {
-	ref := plan.Ref{Kind: plan.VRGKind, NamespacedName: types.NamespacedName{Namespace: a.Namespace, Name: a.DRPC.Name}}
+	ref := a.VRGRef()
 
 	_, viewed, err := a.FindView(ctx, cluster.Name, ref)
 	if err != nil || viewed == nil || ViewedRef(viewed) != ref {
@@ -174,8 +179,7 @@ func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterStat
 
 	a.VRGViews[cluster.Name], cluster.ViewUID = viewed, viewed.UID
 	cluster.ObservedVRG, cluster.Presence = view.Read[ramen.VolumeReplicationGroup](viewed, cluster.Available)
-	cluster.ViewPending = cluster.Available && len(viewed.Status.Conditions) == 0 &&
-		a.Now.Sub(viewed.CreationTimestamp.Time) < FirstAnswerWithin
+	cluster.ViewPending = cluster.Available && a.pending(viewed)
 
 	slot := a.Slots[cluster.Name]
 	slot.Presence, slot.ObservedVRG, slot.ObservedRaw = cluster.Presence, cluster.ObservedVRG, viewed.Status.Result.Raw
@@ -195,6 +199,24 @@ func (a *Application) readVRGView(ctx context.Context, cluster *plan.ClusterStat
 	return nil
 }
 
+func (a *Application) pending(v *view.ManagedClusterView) bool {
+	return len(v.Status.Conditions) == 0 && a.Now.Sub(v.CreationTimestamp.Time) < FirstAnswerWithin
+}
+
+func (a *Application) readRestoreView(ctx context.Context, cluster *plan.ClusterState) error {
+	if cluster.DesiredVRG == nil || cluster.DesiredVRG.Spec.KubeObjectProtection == nil {
+		return nil
+	}
+
+	_, viewed, err := a.FindView(ctx, cluster.Name, plan.Ref{Kind: plan.RestoreKind})
+	if viewed != nil {
+		_, presence := view.Read[metav1.PartialObjectMetadata](viewed, cluster.Available)
+		cluster.Restore = &plan.RestoreView{NamespacedName: ViewedRef(viewed).NamespacedName, Presence: presence, Pending: a.pending(viewed)}
+	}
+
+	return err
+}
+
 // readOtherViews reads the views that the last plan asked for.
 func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView) {
 	cluster.PVCs, cluster.Auxiliaries = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}, map[plan.Ref]*plan.Auxiliary{}
@@ -204,7 +226,7 @@ func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView)
 		viewed := &views[i]
 
 		switch ref := ViewedRef(viewed); {
-		case viewed.Namespace != cluster.Name || ref.Kind == plan.VRGKind:
+		case viewed.Namespace != cluster.Name || ref.Kind == plan.VRGKind || ref.Kind == plan.RestoreKind:
 		case ref.Kind == plan.PVCKind:
 			if pvc, presence := view.Read[corev1.PersistentVolumeClaim](viewed, cluster.Available); presence != view.Unknown {
 				cluster.PVCs[ref.NamespacedName] = pvc

@@ -25,6 +25,7 @@ const (
 	TargetUnknown     Reason = "TargetUnknown"
 	TargetNotReady    Reason = "TargetNotReady"
 	NoCopy            Reason = "NoCopy"
+	LeftoverRestore   Reason = "LeftoverRestore"
 	RelocationFirst   Reason = "RelocationFirst"
 )
 

@@ -152,6 +152,19 @@ func (s *ClusterState) auxiliaryWork(ref Ref) *AuxiliaryWork {
 	return nil
 }
 
+// recipe returns the DRPC's recipe as the hub has copied it to a cluster, or nil.
+func (p *planner) recipe() *Auxiliary {
+	for _, ref := range AuxiliaryRefs(p.DRPC, p.Namespace) {
+		for _, cluster := range p.clusters {
+			if work := cluster.auxiliaryWork(ref); work != nil && ref.Kind == RecipeKind {
+				return work.Object
+			}
+		}
+	}
+
+	return nil
+}
+
 // removeAuxiliaryWorks returns the steps that delete each work whose object is not kept, and leave the object on the
 // cluster. Until Orphan is applied, deleting a namespace's work deletes the namespace.
 func (s *ClusterState) removeAuxiliaryWorks(keep []Ref) []Step {

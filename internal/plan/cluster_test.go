@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -51,6 +52,10 @@ type site struct {
 	// viewedPVCs has a key for each PVC with a view, and seenPVCs one for each view that was answered.
 	viewedPVCs []types.NamespacedName
 	seenPVCs   map[types.NamespacedName]*corev1.PersistentVolumeClaim
+
+	// leftRestore is the name of a Velero Restore that an interrupted promotion has left.
+	leftRestore string
+	restoreView *plan.RestoreView
 }
 
 func newSite(name string) *site {
@@ -91,6 +96,13 @@ func (s *site) observe() plan.ClusterState {
 
 	if s.work != nil && s.asksFeedback {
 		observed.AsksFeedback, observed.FeedbackVRG = true, s.fedBack.DeepCopy()
+	}
+
+	if s.restoreView != nil {
+		observed.Restore = new(*s.restoreView)
+		if !s.available {
+			observed.Restore.Presence = view.Unknown
+		}
 	}
 
 	if s.namespace != nil {
@@ -151,6 +163,16 @@ func (s *site) reopenView() {
 	s.seen, s.presence, s.asking = nil, view.Unknown, true
 }
 
+// syncRestoreView opens, replaces or closes the view of a Restore.
+func (s *site) syncRestoreView(wanted []plan.Ref) {
+	switch i := slices.IndexFunc(wanted, func(ref plan.Ref) bool { return ref.Kind == plan.RestoreKind }); {
+	case i < 0:
+		s.restoreView = nil
+	case s.restoreView == nil || s.restoreView.NamespacedName != wanted[i].NamespacedName:
+		s.restoreView = &plan.RestoreView{NamespacedName: wanted[i].NamespacedName, Pending: true}
+	}
+}
+
 // feedBack reads the VRG as the work agent does. The last values stand when the VRG is gone, and through later orders.
 func (f *fleet) feedBack(s *site) {
 	if s.up && s.live != nil && s.asksFeedback {
@@ -169,6 +191,13 @@ func (f *fleet) look(s *site) {
 
 	if s.live != nil {
 		s.presence, s.seen = view.Present, s.live.DeepCopy()
+	}
+
+	if s.restoreView != nil {
+		s.restoreView.Presence, s.restoreView.Pending = view.Absent, false
+		if s.restoreView.Name == s.leftRestore {
+			s.restoreView.Presence = view.Present
+		}
 	}
 
 	s.seenPVCs = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}

@@ -66,6 +66,12 @@ func (p *planner) promote(target *ClusterState) {
 		return
 	}
 
+	if obstacle := p.restoreObstacle(target); obstacle != "" {
+		p.wait(obstacle)
+
+		return
+	}
+
 	if p.discovered() && !target.isPrimary() && !p.awaitStartOrder(ramen.FailingOver, target) {
 		return
 	}
@@ -97,6 +103,8 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 		return target.blocker(TargetUnknown, waitForVRG, "the VRG on %s cannot be seen")
 	case !target.updatable():
 		return target.blocker(TargetNotReady, waitForVRG, "%s has no VRG")
+	case target.hasLeftoverRestore() && (target.steppedDown() || p.resuming(target)):
+		return target.blocker(LeftoverRestore, p.howToDeleteRestores(target), "an interrupted action left a Velero Restore on %s")
 	case p.hasOwnVolumes(target) && target.knowsRole():
 		return nil
 	case p.resuming(target):

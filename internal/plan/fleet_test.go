@@ -171,6 +171,7 @@ func (f *fleet) restore(backup *ramen.DRPlacementControl) {
 
 	for _, s := range f.sites {
 		s.work, s.workDeleting, s.namespace, s.viewedPVCs, s.seenPVCs = nil, false, nil, nil, nil
+		s.restoreView = nil
 		s.reopenView()
 	}
 }
@@ -223,6 +224,7 @@ func (f *fleet) reconcile(writes int) int {
 	f.readsS3VRG = f.last.NeedsS3VRG
 
 	for _, s := range f.sites {
+		s.syncRestoreView(f.last.Views[s.name])
 		s.viewedPVCs = nil
 
 		for _, ref := range f.last.Views[s.name] {

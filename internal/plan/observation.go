@@ -38,6 +38,11 @@ type Observation struct {
 	RefreshIdentifiers bool
 }
 
+// VRGRef names the DRPC's VRG on either cluster.
+func (o *Observation) VRGRef() Ref {
+	return Ref{VRGKind, types.NamespacedName{Namespace: o.Namespace, Name: o.DRPC.Name}}
+}
+
 // ClusterState is one cluster's part in a DRPC.
 type ClusterState struct {
 	Name string
@@ -73,6 +78,8 @@ type ClusterState struct {
 	PVCs        map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	Auxiliaries map[Ref]*Auxiliary
 	Workloads   map[Ref]*Workload
+	// Restore is nil if there is no such view.
+	Restore *RestoreView
 
 	AuxiliaryWorks []AuxiliaryWork
 }

@@ -250,22 +250,24 @@ func TestADiscoveredApplicationWaitsBeforeItsPromotion(t *testing.T) {
 
 func TestAWorkloadIsViewedOnlyUntilItIsUp(t *testing.T) {
 	app := newBusiness(t, 1)[0]
-	viewed := func() bool {
-		return slices.ContainsFunc(app.last.Views[west], func(ref plan.Ref) bool { return tiers.IsWorkloadKind(ref.Kind) })
+	isWorkload := func(ref plan.Ref) bool { return tiers.IsWorkloadKind(ref.Kind) }
+	viewed := func() bool { return slices.ContainsFunc(app.last.Views[west], isWorkload) }
+	urgency := func() plan.Urgency {
+		return app.last.Urgency[plan.View{Cluster: west, Ref: app.last.Views[west][slices.IndexFunc(app.last.Views[west], isWorkload)]}]
 	}
 
 	app.ready = false
 	app.order(ramen.ActionFailover, west, false)
 	app.settle()
 
-	if !viewed() || app.last.WorkloadUrgency != plan.Failover || !plan.Starting(app.drpc) {
+	if !viewed() || urgency() != plan.Failover || !plan.Starting(app.drpc) {
 		t.Fatalf("it is not waited for: %+v", app.drpc.Status.Conditions)
 	}
 
 	app.now = app.now.Add(time.Hour)
 	app.settle()
 
-	if !viewed() || app.last.WorkloadUrgency != plan.Idle || plan.Starting(app.drpc) {
+	if !viewed() || urgency() != plan.Idle || plan.Starting(app.drpc) {
 		t.Fatalf("the wait did not time out: %+v", app.drpc.Status.Conditions)
 	}
 

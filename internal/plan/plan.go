@@ -11,7 +11,6 @@ import (
 	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -46,7 +45,7 @@ func newPlanner(observation Observation) *planner {
 		Observation: observation, was: &drpc.Status, latched: LatchedOf(drpc), volumes: volumesOf(drpc),
 		plan: Plan{
 			Labels: clone(drpc.Labels), Annotations: clone(drpc.Annotations), Status: *drpc.Status.DeepCopy(),
-			Views: map[string][]Ref{}, Urgency: map[string]Urgency{},
+			Views: map[string][]Ref{}, Urgency: map[View]Urgency{},
 		},
 	}
 	p.status = &p.plan.Status
@@ -71,6 +70,7 @@ func Next(observation Observation) Plan {
 	}
 
 	p.describe()
+	p.viewRestores()
 	p.rankViews()
 
 	return p.finish()
@@ -80,7 +80,7 @@ func (p *planner) viewVRGs() {
 	for _, cluster := range p.clusters {
 		// The namespace of a cluster that has left the hub may be gone, and no view can be created in it.
 		if cluster.Available || cluster.DRCluster != nil && !cluster.retired() {
-			p.view(cluster, Ref{VRGKind, types.NamespacedName{Namespace: p.Namespace, Name: p.DRPC.Name}})
+			p.view(cluster, p.VRGRef())
 		}
 	}
 }

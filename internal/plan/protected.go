@@ -27,9 +27,11 @@ func (p *planner) protection(primary *ClusterState) metav1.Condition {
 		return flaw
 	}
 
-	switch {
+	switch peer := p.peer(primary); {
 	case primary.reconciledVRG() == nil || vrg.Status.State != ramen.PrimaryState:
 		return unreported(primary)
+	case peer != nil && peer.hasLeftoverRestore():
+		return protected(metav1.ConditionFalse, wire.ReasonLeftoverRestore, p.howToDeleteRestores(peer))
 	case len(vrg.Status.ProtectedPVCs) == 0 && vrg.Spec.KubeObjectProtection != nil:
 		return protected(metav1.ConditionTrue, wire.ReasonNoPVCs, "Only Kubernetes objects are protected: no PVC matches spec.pvcSelector")
 	case len(vrg.Status.ProtectedPVCs) == 0:

@@ -132,7 +132,7 @@ func (p *planner) relocationObstacle(source, target *ClusterState) string {
 		// The target would not be allowed to start without them.
 		return source.waitingFor("the VRG to list " + joinFirstTen(p.unlistedVolumes(source)))
 	default:
-		return ""
+		return p.restoreObstacle(target)
 	}
 }
 
@@ -162,6 +162,8 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 		p.wait("Waiting for " + target.Name + " to be unfenced")
 	case !target.secondary() && !target.isDryRunPrimary():
 		p.wait(target.waitingFor("a secondary VRG") + p.howToGiveUp(source, target))
+	case p.restoreObstacle(target) != "":
+		p.wait(p.restoreObstacle(target))
 	case p.discovered() && !target.isPrimary() && !p.awaitStartOrder(ramen.Relocating, target):
 	default:
 		p.ensure(target, p.inheritedVRG(target, source))

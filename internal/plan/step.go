@@ -17,10 +17,8 @@ type Plan struct {
 
 	// Views lists, for each cluster, all that the next observation should include. The DRPC needs no other view.
 	Views map[string][]Ref
-	// Urgency says, for each cluster, how much depends on the next answer of the VRG's view.
-	Urgency map[string]Urgency
-	// WorkloadUrgency is the same for the views of the objects that tell whether the application is up.
-	WorkloadUrgency Urgency
+	// Urgency says how much depends on each view's next answer. A view that is not listed is Idle.
+	Urgency map[View]Urgency
 	// NeedsS3VRG asks for the next observation to include the VRG that is saved in S3.
 	NeedsS3VRG bool
 	// Requeue asks for another reconcile as soon as the steps are done, where they cause no event that would bring one.

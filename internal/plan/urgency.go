@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/peerclass"
 )
 
 // Urgency says how much depends on a view's next answer. A cluster reads only about five views a second.
@@ -91,7 +92,25 @@ func (l ViewLoad) ahead(urgency Urgency) int {
 	return max(0, count)
 }
 
-// rankViews says how urgently each VRG's view is waited for.
+// View names the view of one object on one cluster.
+type View struct {
+	Cluster string
+	Ref
+}
+
+// Pace says how often one of the plan's views is to be read, given the other views of its cluster.
+func (p *Plan) Pace(v View, current Pace, others ViewLoad, policy *ramen.DRPolicy) Pace {
+	// A PVC's view is open only while something waits for it, so it is never slowed.
+	if v.Kind == PVCKind || policy == nil {
+		return current
+	}
+
+	syncInterval, _ := peerclass.Interval(policy.Spec.SchedulingInterval)
+
+	return others.Pace(p.Urgency[v], current, syncInterval)
+}
+
+// rankViews says how urgently each VRG's view is waited for, and with it the view of a Restore that is in its way.
 func (p *planner) rankViews() {
 	left := RoutineHurry - p.Now.Sub(p.lastChange())
 
@@ -109,7 +128,11 @@ func (p *planner) rankViews() {
 			p.recheckAfter(repaceInterval)
 		}
 
-		p.plan.Urgency[cluster.Name] = urgency
+		p.plan.Urgency[View{cluster.Name, p.VRGRef()}] = urgency
+
+		if cluster.hasLeftoverRestore() {
+			p.plan.Urgency[View{cluster.Name, p.restoreRef()}] = urgency
+		}
 	}
 }
 

@@ -56,8 +56,12 @@ func TestPace(t *testing.T) {
 func (f *fleet) expectUrgency(ofEast, ofWest plan.Urgency) {
 	f.t.Helper()
 
-	if got := f.last.Urgency; got[east] != ofEast || got[west] != ofWest {
-		f.t.Fatalf("the views' urgency is %q, want %q and %q", got, ofEast, ofWest)
+	observation := f.observe()
+
+	for cluster, want := range map[string]plan.Urgency{east: ofEast, west: ofWest} {
+		if got := f.last.Urgency[plan.View{Cluster: cluster, Ref: observation.VRGRef()}]; got != want {
+			f.t.Fatalf("the urgency of the view on %s is %q, want %q", cluster, got, want)
+		}
 	}
 }
 

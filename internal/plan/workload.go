@@ -67,11 +67,15 @@ func (p *planner) describeWorkload() {
 		return
 	}
 
-	var unready []string
+	var (
+		refs    []Ref
+		unready []string
+	)
 
 	for _, workload := range workloads {
 		ref := Ref(workload)
 		ref.Namespace = cmp.Or(ref.Namespace, p.workloadNamespace())
+		refs = append(refs, ref)
 		p.view(cluster, ref)
 
 		if !cluster.Workloads[ref].ready() {
@@ -84,9 +88,13 @@ func (p *planner) describeWorkload() {
 		p.condition(wire.ConditionWorkloadReady, true, wire.ReasonReady, "The application came up on "+cluster.Name)
 		p.plan.Requeue = true // To close the views.
 	case p.startOrCheckWait(wire.ConditionWorkloadReady, strings.Join(unready, ", ")+" to be ready on "+cluster.Name):
-		p.plan.WorkloadUrgency = Failover
+		urgency := Failover
 		if p.status.Phase == ramen.Relocated {
-			p.plan.WorkloadUrgency = Relocation
+			urgency = Relocation
+		}
+
+		for _, ref := range refs {
+			p.plan.Urgency[View{cluster.Name, ref}] = urgency
 		}
 
 		p.recheckAfter(repaceInterval)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -149,59 +148,4 @@ func (o *operator) restoreDestinations(ctx context.Context, vrg *ramen.VolumeRep
 	}
 
 	return errors.Join(errs...)
-}
-
-func (o *operator) protectsWorkload(vrg *ramen.VolumeReplicationGroup) bool {
-	return o.site.data != nil && vrg.Spec.KubeObjectProtection != nil
-}
-
-// captureIsDue says whether to store a discovered application's pods now. A new profile is no reason to.
-func (o *operator) captureIsDue(vrg *ramen.VolumeReplicationGroup) bool {
-	if !o.protectsWorkload(vrg) || inFinalSync(vrg) || !isMet(vrg, kubeObjectsReady) {
-		return false
-	}
-
-	interval := ramen.KubeObjectProtectionCaptureIntervalDefault
-	if custom := vrg.Spec.KubeObjectProtection.CaptureInterval; custom != nil {
-		interval = custom.Duration
-	}
-
-	last := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom
-	if last == nil || time.Since(last.StartTime.Time) >= interval {
-		o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), interval)
-
-		return true
-	}
-
-	o.vrgs.AddAfter(client.ObjectKeyFromObject(vrg), time.Until(last.StartTime.Add(interval)))
-
-	return false
-}
-
-// captures returns the folder of the store's captures. As with Velero's backups, its name holds the profile's, so a
-// copy in another profile's store is not found.
-func (s *store) captures() *store {
-	return &store{s3: s.s3, bucket: s.bucket, folder: s.folder + "kube-objects/" + s.profile + "/"}
-}
-
-// restoreWorkload starts a discovered application as soon as its volumes are ready, whatever the hub has placed.
-func (o *operator) restoreWorkload(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
-	if !o.protectsWorkload(vrg) || isMet(vrg, kubeObjectsReady) {
-		return nil
-	}
-
-	if vrg.Spec.Action != "" && !inFinalSync(vrg) {
-		err := o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.captures().restorePods(ctx, o) })
-		if err != nil {
-			report(vrg, condition(kubeObjectsReady, false, "Error", "Failed to restore kube objects: "+err.Error()))
-
-			return err
-		}
-
-		vrg.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{StartTime: metav1.Now(), EndTime: metav1.Now()}
-	}
-
-	report(vrg, condition(kubeObjectsReady, true, "KubeObjectsRestored", "Kube objects restored"))
-
-	return nil
 }

@@ -160,7 +160,7 @@ func (s *Site) withholds(object *unstructured.Unstructured) bool {
 // It has no hold on a real agent.
 func (s *Site) FreezeWorks(part string) (undo func()) { return s.frozenWorks.inject(part) }
 
-// FreezeStorage leaves the NetworkFences and MaintenanceModes whose names contain part unanswered, until undone.
+// FreezeStorage leaves the NetworkFences, the MaintenanceModes and Velero's Restores whose names contain part unanswered, until undone.
 func (s *Site) FreezeStorage(part string) (undo func()) { return s.frozenStorage.inject(part) }
 
 // FailFences makes the NetworkFences whose names contain part report Failed, until undone.

@@ -25,9 +25,17 @@ type velero struct{ *Site }
 func startVelero(c *crew, s *Site) error {
 	v := velero{s}
 	start := func(kind schema.GroupVersionKind, do func(context.Context, *unstructured.Unstructured) (string, error)) error {
-		return c.watch(s.managed, object(kind), enqueue(c.loop("Velero", func(ctx context.Context, key client.ObjectKey) error {
+		var requests queue
+
+		requests = c.loop("Velero", func(ctx context.Context, key client.ObjectKey) error {
+			if kind == restoreKind && s.frozenStorage.hits(key, requests) {
+				return nil
+			}
+
 			return v.process(ctx, ref{kind, key}, do)
-		})))
+		})
+
+		return c.watch(s.managed, object(kind), enqueue(requests))
 	}
 
 	return errors.Join(start(locationKind, v.validate), start(backupKind, v.backUp), start(restoreKind, v.restore))

@@ -9,6 +9,8 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drlatch/drlatch/internal/feature"
@@ -100,6 +102,12 @@ func (all scenarios) addActions() {
 		must(a, west.Delete(a.Context(), stray))
 		a.settleOn(west)
 	}
+	all["a failover to a cluster whose last restore was interrupted"] = func(s *scenario) {
+		a := s.protect(discovered, east)
+		a.interruptRestoreOnWest()
+		a.failOver(west)
+		a.settleByAdvice(a.letTheScheduleRun)
+	}
 	all["a failover back to a cluster whose PVC is slow to go"] = func(s *scenario) {
 		a := s.protect(native, east)
 		patchPVC := func(patch string) { a.shell(east, "kubectl patch pvc data -n "+a.namespace+" -p '"+patch+"'") }
@@ -122,6 +130,37 @@ func (all scenarios) addActions() {
 		patchPVC(`{"metadata":{"$deleteFromPrimitiveList/finalizers":["test.drlatch.io/hold"]}}`)
 		a.settleOn(east)
 	}
+}
+
+// interruptRestoreOnWest fails over to west and back, so that Velero's Restore there completes only after the demotion.
+func (a *app) interruptRestoreOnWest() {
+	a.Helper()
+
+	restore := &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "velero.io/v1", Kind: "Restore"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: sandbox.VeleroNamespace, Name: a.key.Namespace + "--" + a.key.Name + "--0"},
+	}
+	resume := west.Site.FreezeStorage(a.key.Name)
+
+	a.failOver(west)
+	a.await("the Restore", func() error { return west.Get(a.Context(), client.ObjectKeyFromObject(restore), restore) })
+	a.failOver(east)
+	a.await("west to step down", func() error {
+		a.letTheScheduleRun()
+
+		vrg, err := a.liveVRG(west)
+		if vrg.Status.State != ramen.SecondaryState {
+			return errors.Join(err, errors.New("it has not"))
+		}
+
+		return err
+	})
+
+	// The user may have followed the DRPC's advice already.
+	complete := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Completed"}}`))
+	must(a, client.IgnoreNotFound(west.Patch(a.Context(), restore, complete)))
+	resume()
+	a.settleOn(east)
 }
 
 // failOverWithANewPVC expects the workload to start on west, although its last PVC has a destination there and no sync.

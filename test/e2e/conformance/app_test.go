@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -176,6 +178,8 @@ func (a *app) cleanUpWhenAsked(ctx context.Context) {
 	}
 
 	for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+		a.deleteRestoresAsPrinted(ctx)
+
 		for _, cluster := range sb.Clusters {
 			if !asks(cached[sb.Hub], cluster) || !isUp(ctx, cluster) {
 				continue
@@ -185,6 +189,25 @@ func (a *app) cleanUpWhenAsked(ctx context.Context) {
 			if err == nil && (vrg.Spec.ReplicationState == ramen.Secondary || vrg.Spec.RunFinalSync) && asks(sb.Hub, cluster) {
 				a.removeWorkload(ctx, cluster)
 			}
+		}
+	}
+}
+
+var printedDeletion = regexp.MustCompile(`On (\w+), run: kubectl (delete restores.*)`)
+
+// deleteRestoresAsPrinted runs the command that the DRPC prints for a Restore that an interrupted action has left.
+func (a *app) deleteRestoresAsPrinted(ctx context.Context) {
+	var drpc ramen.DRPlacementControl
+
+	_ = cached[sb.Hub].Get(ctx, a.key, &drpc) // A failure prints nothing.
+
+	for _, condition := range drpc.Status.Conditions {
+		if command := printedDeletion.FindStringSubmatch(condition.Message); command != nil {
+			kubectl := sb.Cluster(command[1]).Command(ctx, filepath.Join(sb.Assets, "kubectl"), strings.Fields(command[2])...)
+			out, err := kubectl.CombinedOutput()
+			a.Logf("%s: %s %v", command[0], out, err) // A failure is tried again.
+
+			return
 		}
 	}
 }
