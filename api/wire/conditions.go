@@ -20,6 +20,7 @@ const (
 	ConditionClusterDataProtected     = "ClusterDataProtected"
 	ConditionNoClusterDataConflict    = "NoClusterDataConflict"
 	ConditionDestinationInfoAvailable = "DestinationInfoAvailable"
+	ConditionKubeObjectsReady         = "KubeObjectsReady"
 	ConditionHooksReady               = "HooksReady"
 
 	// ConditionPVsRestored is reported for each VolSync PVC of a promoted VRG. Its message holds MessageNoImage if the

@@ -73,7 +73,8 @@ func firstUnmetCondition(primary *ClusterState, vrg *ramen.VolumeReplicationGrou
 
 	for _, conditionType := range []string{
 		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
-		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
+		wire.ConditionKubeObjectsReady, wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict,
+		wire.ConditionClusterDataProtected,
 	} {
 		condition := meta.FindStatusCondition(vrg.Status.Conditions, conditionType)
 		current := currentCondition(vrg, conditionType) != nil
@@ -95,6 +96,9 @@ func ignorable(conditionType string, condition *metav1.Condition, current bool) 
 	switch conditionType {
 	case wire.ConditionHooksReady:
 		return !current || condition.Reason != wire.ReasonHookFailed
+	case wire.ConditionKubeObjectsReady:
+		// Not every operator keeps this one current, so only a restore that has not succeeded counts.
+		return !current || condition.Status != metav1.ConditionFalse
 	case wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict:
 		// Older operators do not report these.
 		return condition == nil
