@@ -281,6 +281,22 @@ func TestAWorkloadIsViewedOnlyUntilItIsUp(t *testing.T) {
 	}
 }
 
+func TestATestCopyThatCameUpDoesNotCountOnceTheTestHasEnded(t *testing.T) {
+	for action, cluster := range map[ramen.DRAction]string{ramen.ActionRelocate: west, ramen.ActionFailover: east} {
+		app := newBusiness(t, 1)[0]
+		app.order(ramen.ActionRelocate, west, false)
+		app.settle()
+		app.order(ramen.ActionFailover, east, true)
+		app.settle()
+		app.expectCondition(wire.ConditionWorkloadReady, isTrue, wire.ReasonReady, east)
+
+		app.ready = false
+		app.order(action, cluster, false)
+		app.settle()
+		app.expectCondition(wire.ConditionWorkloadReady, isFalse, wire.ReasonWaiting, cluster)
+	}
+}
+
 func TestTheLastMoveKeepsTheSyncThatTheTargetWasPromotedWith(t *testing.T) {
 	business := newBusiness(t, 2)
 	db, web := business[0], business[1]

@@ -63,7 +63,7 @@ func (p *planner) describeWorkload() {
 		return
 	}
 
-	if p.cameUpOn(cluster) {
+	if p.cameUp() {
 		return
 	}
 
@@ -101,15 +101,12 @@ func (p *planner) describeWorkload() {
 	}
 }
 
-// cameUpOn reports whether the stored status shows that the workload has come up on the cluster. An action removes that
-// condition as it begins. The end of a test does not, and the test copy counts only if the test was made real.
-func (p *planner) cameUpOn(cluster *ClusterState) bool {
+// cameUp reports whether the stored status shows that the workload has come up. An action removes that condition as it
+// begins. The end of a test does not, and the condition is then about the test copy.
+func (p *planner) cameUp() bool {
 	testEnds := p.was.Progression == ramen.ProgressionTestingFailover && p.status.Progression != ramen.ProgressionTestingFailover
-	if move := LastMove(p.DRPC); testEnds && (move == nil || move.To != cluster.Name) {
-		return false
-	}
 
-	return conditions.Find(p.was.Conditions, wire.ConditionWorkloadReady).Reason == wire.ReasonReady
+	return !testEnds && conditions.Find(p.was.Conditions, wire.ConditionWorkloadReady).Reason == wire.ReasonReady
 }
 
 func (p *planner) workloadNamespace() string {
