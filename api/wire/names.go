@@ -3,6 +3,7 @@ package wire
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -41,9 +42,29 @@ type Name struct {
 	Hashed string
 }
 
-// WorkName derives the name of a ManifestWork of a type, such as "vrg" or "ns".
+// The types of work, which end their names.
+const (
+	WorkTypeVRG         = "vrg"
+	WorkTypeNamespace   = "ns"
+	WorkTypeRecipe      = "recipe"
+	WorkTypeFence       = "nf"
+	WorkTypeMaintenance = "mmode"
+	WorkTypeSecret      = "secret"
+)
+
+// IsWorkName reports whether a name is one that a hub gives its works.
+func IsWorkName(name string) bool {
+	types := []string{WorkTypeVRG, WorkTypeNamespace, WorkTypeRecipe, WorkTypeFence, WorkTypeMaintenance, WorkTypeSecret}
+
+	return name == ClusterWork || name == ClusterConfigWork ||
+		slices.ContainsFunc(types, func(workType string) bool { return strings.HasSuffix(name, workSuffix(workType)) })
+}
+
+func workSuffix(workType string) string { return "-" + workType + "-mw" }
+
+// WorkName derives the name of a ManifestWork of a type.
 func WorkName(workType string, parts ...string) Name {
-	return derive(maxWorkName, "-"+workType+"-mw", parts)
+	return derive(maxWorkName, workSuffix(workType), parts)
 }
 
 // ViewName derives the name of a ManagedClusterView of a type, such as "vrg" or "sc".
@@ -52,7 +73,7 @@ func ViewName(viewType string, parts ...string) Name {
 }
 
 // VRGWorkName names the work that holds a DRPC's VRG.
-func VRGWorkName(drpc, vrgNamespace string) Name { return WorkName("vrg", drpc, vrgNamespace) }
+func VRGWorkName(drpc, vrgNamespace string) Name { return WorkName(WorkTypeVRG, drpc, vrgNamespace) }
 
 // VRGViewName names the view of a DRPC's VRG.
 func VRGViewName(drpc, vrgNamespace string) Name { return ViewName("vrg", drpc, vrgNamespace) }

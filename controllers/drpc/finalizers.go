@@ -3,7 +3,6 @@ package drpc
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
+	"github.com/drlatch/drlatch/internal/plan"
 )
 
 // ensureFinalizers ties the DRPC and its placement together: deleting either disables DR, and both wait until it is done.
@@ -35,18 +35,9 @@ func (s *scope) ensureFinalizers(ctx context.Context) error {
 		controllerutil.AddFinalizer(s.DRPC, wire.FinalizerDRPC)
 		s.DRPC.Labels = labels.Merge(labels.Set{wire.LabelBackup: wire.LabelBackupValue}, s.DRPC.Labels)
 		metav1.SetMetaDataAnnotation(&s.DRPC.ObjectMeta, wire.AnnotationAppNamespace, s.Namespace)
-
-		// A backup may name the Placement of the old hub, and the garbage collector deletes a DRPC whose owner is gone.
-		s.DRPC.OwnerReferences = slices.DeleteFunc(s.DRPC.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == kind.Kind && owner.Name == placement.GetName() && owner.UID != placement.GetUID()
+		s.DRPC.OwnerReferences = plan.Owners(s.DRPC.OwnerReferences, metav1.OwnerReference{
+			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: placement.GetName(), UID: placement.GetUID(),
 		})
-
-		if metav1.GetControllerOfNoCopy(s.DRPC) == nil {
-			s.DRPC.OwnerReferences = append(s.DRPC.OwnerReferences, metav1.OwnerReference{
-				APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
-				Name: placement.GetName(), UID: placement.GetUID(), Controller: new(true),
-			})
-		}
 	})
 	if err != nil {
 		return fmt.Errorf("adding the finalizer: %w", err)
@@ -71,8 +62,7 @@ func (s *scope) ensureFinalizers(ctx context.Context) error {
 	return nil
 }
 
-// followPlacement deletes the DRPC of a placement that is being deleted. The garbage collector would wait for the
-// placement to go, which is waiting for the DRPC.
+// followPlacement deletes the DRPC of a placement that is being deleted.
 func (s *scope) followPlacement(ctx context.Context) error {
 	if err := kube.Delete(ctx, s.client, s.DRPC); err != nil {
 		return err

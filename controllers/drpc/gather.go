@@ -15,7 +15,7 @@ import (
 func (s *scope) gather(ctx context.Context) error {
 	s.S3VRG, s.Application.RefreshIdentifiers = s.s3VRGs.Result(s.Key()).Value, s.Options.RefreshIdentifiers
 
-	for _, step := range []func(context.Context) error{s.ensureFinalizers, s.markWorks, s.validate, s.findTiers} {
+	for _, step := range []func(context.Context) error{s.ensureFinalizers, s.markWorks, s.validate, s.readNeighbours} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -27,6 +27,10 @@ func (s *scope) gather(ctx context.Context) error {
 	s.recordError(err)
 
 	return nil
+}
+
+func (s *scope) readNeighbours(ctx context.Context) error {
+	return s.ReadNeighbours(ctx, s.OrderTimeout)
 }
 
 // markWorks marks a VRG's work that an early release of Ramen's hub left unmarked, and fails on one that is of no use.

@@ -3,6 +3,7 @@ package drpc
 import (
 	"context"
 	"errors"
+	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,7 +64,7 @@ func (r *reconciler) priority(ctx context.Context, key client.ObjectKey) int {
 // itselfAndNeighbours also wakes the DRPCs that may be waiting for this one: to agree, to take its turn, or to get out of the way.
 func (r *reconciler) itselfAndNeighbours(ctx context.Context, object client.Object) ([]client.ObjectKey, error) {
 	drpc, _ := object.(*ramen.DRPlacementControl)
-	searches := []client.MatchingFields{{byEarlierTier: tiers.KeyOf(drpc).String()}}
+	searches := []client.MatchingFields{{hub.ByEarlierTier: tiers.KeyOf(drpc).String()}}
 
 	if group := drpc.Labels[wire.LabelGlobalGroup]; group != "" {
 		searches = append(searches, client.MatchingFields{hub.ByGlobalGroup: group})
@@ -104,4 +105,20 @@ func (r *reconciler) configuredBy(ctx context.Context, configMap client.Object) 
 	}
 
 	return r.routers.Where(ctx)
+}
+
+// relocatingEarlierTiers names the DRPCs that may be waiting for this one to stop.
+func (r *reconciler) relocatingEarlierTiers(ctx context.Context, drpc *ramen.DRPlacementControl) []client.ObjectKey {
+	earlier, _ := tiers.After(drpc)
+
+	return slices.DeleteFunc(earlier, func(key tiers.Key) bool {
+		other, _ := r.cachedDRPC(ctx, key)
+
+		return other == nil || !plan.UnderWay(other, ramen.ActionRelocate)
+	})
+}
+
+// cachedDRPC returns the cache's own object, or nil: do not change it.
+func (r *reconciler) cachedDRPC(ctx context.Context, key client.ObjectKey) (*ramen.DRPlacementControl, error) {
+	return kube.GetOrNil[ramen.DRPlacementControl](ctx, r.client, key.Namespace, key.Name, kube.Peek)
 }

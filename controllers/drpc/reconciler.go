@@ -86,12 +86,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (s *scope) run(ctx context.Context) error {
 	switch {
-	case s.Placer != nil && kube.Deleting(s.Placer.Object()) && !kube.Deleting(s.DRPC):
+	case s.FollowsPlacement():
 		return s.followPlacement(ctx)
 	case s.BlockedReason != "" && !controllerutil.ContainsFinalizer(s.DRPC, wire.FinalizerDRPC):
 		// Until the DRPC has a finalizer it touches no cluster, so that it can be deleted at once.
 		s.Clusters = nil
-		s.recordError(s.findTiers(ctx))
+		s.recordError(s.readNeighbours(ctx))
 	default:
 		err := s.gather(ctx)
 		if _, taken := errors.AsType[*hub.TakenError](err); taken && kube.Deleting(s.DRPC) {

@@ -33,9 +33,6 @@ const (
 	longestRetry = 30 * time.Second
 )
 
-// byEarlierTier is the cache index that finds the DRPCs which start after one.
-const byEarlierTier = "earlierTier"
-
 // Setup adds the reconciler to a manager that has package hub's indexes.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	options.Config = cmp.Or(options.Config, &hub.ConfigCache{Reader: mgr.GetCache(), Namespace: options.RamenNamespace})
@@ -65,8 +62,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 
-	indexes := append(hub.DRPCIndexes(), hub.NewIndex(&ramen.DRPlacementControl{}, byEarlierTier, earlierTiers))
-	if err := hub.AddIndexes(ctx, mgr, indexes...); err != nil {
+	if err := hub.AddIndexes(ctx, mgr, hub.DRPCIndexes()...); err != nil {
 		return err
 	}
 

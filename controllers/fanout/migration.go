@@ -148,10 +148,8 @@ func (m *migrationReconciler) gatherAnswers(ctx context.Context, s *migrationSco
 		cluster.Available, cluster.Usable = available, m.progress.usableOn(name)
 
 		for i := range views.Items {
-			vrg, _ := view.Read[vrgOutline](&views.Items[i], available)
-			if vrg != nil && vrg.Kind == wire.KindVRG && vrg.Status.ObservedGeneration == vrg.Metadata.Generation {
-				cluster.Uploading = vrg.Spec.S3Profiles
-				cluster.Captured = vrg.Status.KubeObjectProtection.CaptureToRecoverFrom.StartGeneration == vrg.Metadata.Generation
+			if hub.ViewedRef(&views.Items[i]).Kind == plan.VRGKind {
+				cluster.ObservedVRG, _ = view.Read[ramen.VolumeReplicationGroup](&views.Items[i], available)
 			}
 		}
 	}

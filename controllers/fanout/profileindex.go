@@ -112,21 +112,12 @@ func profilesIn(vrgs []ramenconfig.VRGProfiles) []string {
 type vrgOutline struct {
 	Kind     string `json:"kind"`
 	Metadata struct {
-		Namespace  string `json:"namespace"`
-		Name       string `json:"name"`
-		Generation int64  `json:"generation"`
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
 	} `json:"metadata"`
 	Spec struct {
 		S3Profiles []string `json:"s3Profiles"`
 	} `json:"spec"`
-	Status struct {
-		ObservedGeneration   int64 `json:"observedGeneration"`
-		KubeObjectProtection struct {
-			CaptureToRecoverFrom struct {
-				StartGeneration int64 `json:"startGeneration"`
-			} `json:"captureToRecoverFrom"`
-		} `json:"kubeObjectProtection"`
-	} `json:"status"`
 }
 
 func (v vrgOutline) profiles() []ramenconfig.VRGProfiles {

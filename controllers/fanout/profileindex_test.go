@@ -71,17 +71,15 @@ func TestAViewHoldsAProfileUntilItShowsTheVRGAbsent(t *testing.T) {
 }
 
 func TestTheOutlineReadsRamensOwnFields(t *testing.T) {
-	vrg := ramen.VolumeReplicationGroup{ObjectMeta: metav1.ObjectMeta{Generation: 4}}
-	vrg.Status.ObservedGeneration = 3
-	vrg.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{StartGeneration: 2}
+	vrg := ramen.VolumeReplicationGroup{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
+	vrg.Spec.S3Profiles = []string{"east"}
 	raw, err := json.Marshal(vrg)
 	must(t, err)
 
 	var got vrgOutline
 	must(t, wire.Decode(raw, &got))
 
-	if got.Metadata.Generation != 4 || got.Status.ObservedGeneration != 3 ||
-		got.Status.KubeObjectProtection.CaptureToRecoverFrom.StartGeneration != 2 {
+	if got.Metadata.Namespace != "shop" || got.Metadata.Name != "web" || !slices.Equal(got.Spec.S3Profiles, vrg.Spec.S3Profiles) {
 		t.Errorf("got %+v", got)
 	}
 }

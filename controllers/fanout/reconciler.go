@@ -56,7 +56,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 
-	if seen.Retiring() {
+	if seen.Withdraws() {
 		return kube.Retry(r.retire(ctx, seen))
 	}
 

@@ -372,7 +372,7 @@ func TestARestoredHubRetiresNoSecret(t *testing.T) {
 	w := newDeliveryWorld(t, "a")
 
 	w.DRCluster = nil
-	if got := w.SecretsToRetire(); !w.Retiring() || len(got) != 2 {
+	if got := w.SecretsToRetire(); !w.Withdraws() || len(got) != 2 {
 		t.Errorf("without its DRCluster, a cluster gives back %v", got)
 	}
 

@@ -25,7 +25,7 @@ type ModeWork = ViewedWork[ramen.MaintenanceMode]
 // ModeKind describes the works of MaintenanceModes.
 var ModeKind = WorkKind{
 	GroupVersionKind: ramen.GroupVersion.WithKind("MaintenanceMode"),
-	NameSuffix:       "mmode",
+	NameSuffix:       wire.WorkTypeMaintenance,
 	WorkLabels:       map[string]string{wire.LabelMaintenanceModes: ""},
 	ViewLabels:       map[string]string{wire.LabelMaintenanceModes: ""},
 	WorkAnnotations:  map[string]string{wire.AnnotationOnRequest: wire.True},

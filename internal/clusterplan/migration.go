@@ -36,10 +36,20 @@ type MigrationCluster struct {
 	Available bool
 	// Usable are the profiles that the cluster has confirmed, with their secrets.
 	Usable []string
-	// Uploading are the profiles of the VRG that the dr-cluster operator is known to have reconciled.
-	Uploading []string
-	// Captured is whether the VRG's latest capture of kube objects started with those profiles.
-	Captured bool
+	// ObservedVRG is nil unless the VRG's view is Present.
+	ObservedVRG *ramen.VolumeReplicationGroup
+}
+
+// uploadsTo reports whether the dr-cluster operator is known to have reconciled a VRG with the profiles.
+func (c MigrationCluster) uploadsTo(profiles []string) bool {
+	return plan.Reconciled(c.ObservedVRG) && containsAll(c.ObservedVRG.Spec.S3Profiles, profiles)
+}
+
+// captured reports whether the latest capture of kube objects started with the observed VRG's profiles.
+func (c MigrationCluster) captured() bool {
+	capture := c.ObservedVRG.Status.KubeObjectProtection.CaptureToRecoverFrom
+
+	return capture != nil && capture.StartGeneration == c.ObservedVRG.Generation
 }
 
 // MigrationPlan is the next step of a migration, or else what the migration is waiting for.
@@ -107,7 +117,7 @@ func (m *Migration) Next() MigrationPlan {
 	}
 
 	// A view can be half a minute old, and so show the same profile from before an earlier change dropped it.
-	if step.AwaitUploads && (!containsAll(primary.Uploading, step.Targets) || !primary.Work.Applied) {
+	if step.AwaitUploads && (!primary.uploadsTo(step.Targets) || !primary.Work.Applied) {
 		return MigrationPlan{Waiting: fmt.Sprintf("waiting for its VRG on cluster %s to take up profiles %q", name, step.Targets)}
 	}
 
@@ -117,7 +127,7 @@ func (m *Migration) Next() MigrationPlan {
 	change.Current, change.Filling = step.Profiles, step.Filling
 
 	next := MigrationPlan{
-		Step: step, Primary: name, Last: change.Done(), uncaptured: step.AwaitUploads && captures && !primary.Captured, leaving: leaving,
+		Step: step, Primary: name, Last: change.Done(), uncaptured: step.AwaitUploads && captures && !primary.captured(), leaving: leaving,
 	}
 	if skipped := m.DRPC.Annotations[wire.AnnotationS3Skipped]; !step.AwaitUploads && slices.Contains(step.Targets, skipped) {
 		next.Outdated = skipped

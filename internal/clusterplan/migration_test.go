@@ -14,6 +14,22 @@ import (
 	"github.com/drlatch/drlatch/test/seeded"
 )
 
+func reconciledWith(profiles ...string) *ramen.VolumeReplicationGroup {
+	return &ramen.VolumeReplicationGroup{
+		ObjectMeta: metav1.ObjectMeta{Generation: 2},
+		Spec:       ramen.VolumeReplicationGroupSpec{S3Profiles: profiles},
+		Status:     ramen.VolumeReplicationGroupStatus{ObservedGeneration: 2},
+	}
+}
+
+func capturedAt(generation int64) func(*Migration) {
+	return func(m *Migration) {
+		m.Clusters[0].ObservedVRG.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramen.KubeObjectsCaptureIdentifier{
+			StartGeneration: generation,
+		}
+	}
+}
+
 // migrating is an application that is primary on east, whose DRCluster has changed from the profile old to new.
 func migrating() *Migration {
 	cluster := func(name, profile string, role ramen.ReplicationState) MigrationCluster {
@@ -25,7 +41,7 @@ func migrating() *Migration {
 			DesiredVRG: &ramen.VolumeReplicationGroup{
 				Spec: ramen.VolumeReplicationGroupSpec{ReplicationState: role, S3Profiles: []string{"old", "peer"}},
 			},
-			Work: work, Available: true, Usable: []string{"new", "old", "peer"}, Uploading: []string{"old", "peer"},
+			Work: work, Available: true, Usable: []string{"new", "old", "peer"}, ObservedVRG: reconciledWith("old", "peer"),
 		}
 	}
 
@@ -41,7 +57,7 @@ func TestMigration(t *testing.T) {
 	type change = func(m *Migration, east, west *MigrationCluster)
 
 	added := func(m *Migration, east, _ *MigrationCluster) {
-		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.Uploading = []string{"new"}, east.Usable, east.Usable
+		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.ObservedVRG = []string{"new"}, east.Usable, reconciledWith(east.Usable...)
 	}
 
 	for name, tt := range map[string]struct {
@@ -72,7 +88,7 @@ func TestMigration(t *testing.T) {
 		"a terminating work": {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
 		"uploads go to both": {added, "east: copy to [new], fill [], use [new old peer]"},
 		"not uploading yet": {
-			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Uploading = nil }, "waiting for its VRG on",
+			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.ObservedVRG.Generation++ }, "waiting for its VRG on",
 		},
 		"the view is too old": {
 			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.Work.Applied = false }, "waiting for its VRG on",
@@ -103,7 +119,8 @@ func TestTheOldProfileStaysUntilVeleroCanRestoreFromTheNewOne(t *testing.T) {
 		want    bool
 	}{
 		"only copied backups":      {func(*Migration) {}, nil, true},
-		"a new capture":            {func(m *Migration) { m.Clusters[0].Captured = true }, nil, false},
+		"a new capture":            {capturedAt(2), nil, false},
+		"an earlier capture":       {capturedAt(1), nil, true},
 		"no kube objects":          {func(m *Migration) { m.Clusters[0].DesiredVRG.Spec.KubeObjectProtection = nil }, nil, false},
 		"captures are turned off":  {func(m *Migration) { m.CapturesDisabled = true }, nil, false},
 		"the old store has died":   {func(*Migration) {}, []string{"old"}, false},
@@ -114,7 +131,7 @@ func TestTheOldProfileStaysUntilVeleroCanRestoreFromTheNewOne(t *testing.T) {
 	} {
 		m := migrating()
 		east := &m.Clusters[0]
-		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.Uploading = []string{"new"}, east.Usable, east.Usable
+		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.ObservedVRG = []string{"new"}, east.Usable, reconciledWith(east.Usable...)
 		east.DesiredVRG.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{}
 
 		tt.arrange(m)
@@ -163,7 +180,7 @@ func (w *migrationWorld) apply() {
 	w.running, w.Clusters[0].Work.Applied = w.Clusters[0].DesiredVRG.Spec.S3Profiles, true
 }
 
-func (w *migrationWorld) view() { w.Clusters[0].Uploading = w.running }
+func (w *migrationWorld) view() { w.Clusters[0].ObservedVRG = reconciledWith(w.running...) }
 
 // reconcile makes the first writes of the next step, as a crash would leave them. The operator uploads just after the copy.
 func (w *migrationWorld) reconcile(writes int) {

@@ -21,7 +21,7 @@ type FenceWork = ViewedWork[csiaddons.NetworkFence]
 // FenceKind describes the works of NetworkFences.
 var FenceKind = WorkKind{
 	GroupVersionKind: csiaddons.GroupVersion.WithKind("NetworkFence"),
-	NameSuffix:       "nf",
+	NameSuffix:       wire.WorkTypeFence,
 	WorkLabels:       map[string]string{wire.LabelFence: wire.LabelFenceValue},
 }
 

@@ -17,7 +17,11 @@ import (
 // Retiring reports whether the cluster's own works and views are to go: its DRCluster is gone or being deleted, and it is
 // in no policy. While a policy lists it, a failover may still need its fence.
 func (c *Cluster) Retiring() bool {
-	return (c.DRCluster == nil || c.DRCluster.DeletionTimestamp != nil) && len(c.Policies) == 0
+	return retiring(c.DRCluster, len(c.Policies) > 0)
+}
+
+func retiring(drCluster *ramen.DRCluster, inPolicy bool) bool {
+	return (drCluster == nil || drCluster.DeletionTimestamp != nil) && !inPolicy
 }
 
 // RetirementPlan is what to write for a Cluster that is Retiring.
@@ -56,13 +60,13 @@ func (c *Cluster) Retire(works []*workv1.ManifestWork, views []*view.ManagedClus
 	return plan
 }
 
-// Retiring reports whether the cluster's config and secrets are to be taken back: its DRCluster is being deleted and is in
-// no policy, or is gone. Unlike Cluster.Retiring, it leaves no key on a cluster that has no DRCluster.
-func (d *Delivery) Retiring() bool {
-	return d.DRCluster == nil || d.DRCluster.DeletionTimestamp != nil && !d.InPolicy
+// Withdraws reports whether the cluster's config and secrets are to be taken back. That is so while the cluster retires. No key
+// is left on a cluster without a DRCluster either, even if a policy still lists it.
+func (d *Delivery) Withdraws() bool {
+	return d.DRCluster == nil || retiring(d.DRCluster, d.InPolicy)
 }
 
-// SecretsToRetire returns the secrets to withdraw from a cluster that is Retiring.
+// SecretsToRetire returns the secrets to take back, for a Delivery that Withdraws.
 func (d *Delivery) SecretsToRetire() []types.NamespacedName {
 	// With neither a DRCluster nor a work, this may be a hub that is being restored, and has its Policies back first.
 	if d.DRCluster == nil && d.Work.ManifestWork == nil {

@@ -30,6 +30,8 @@ const (
 	ByProtected = "protected"
 	// ByGlobalGroup finds DRPCs by their global replication group.
 	ByGlobalGroup = "globalGroup"
+	// ByEarlierTier finds DRPCs by the "namespace/name" of one that they start after.
+	ByEarlierTier = "earlierTier"
 	// ByCluster finds DRPolicies by a cluster that they list.
 	ByCluster = "cluster"
 	// ByDRPC finds works and views by their DRPC's "namespace/name".
@@ -87,6 +89,7 @@ func DRPCIndexes() []Index {
 		}),
 		NewIndex(&argocd.ApplicationSet{}, ByPlacement, func(set *argocd.ApplicationSet) []string { return []string{set.Placement()} }),
 		NewIndex(&ramen.DRPlacementControl{}, ByProtected, rules.ProtectedKeys),
+		NewIndex(&ramen.DRPlacementControl{}, ByEarlierTier, earlierTiers),
 		NewIndex(&ramen.DRPlacementControl{}, ByGlobalGroup, func(drpc *ramen.DRPlacementControl) []string {
 			return slices.DeleteFunc([]string{drpc.Labels[wire.LabelGlobalGroup]}, func(group string) bool { return group == "" })
 		}),

@@ -20,9 +20,9 @@ import (
 
 // FindAuxiliaryWork returns the DRPC's work for a namespace or a recipe, or else the name that is free for that work.
 func (a *Application) FindAuxiliaryWork(ctx context.Context, cluster string, ref plan.Ref) (string, *workv1.ManifestWork, error) {
-	name := a.sharedName(wire.WorkName, "ns", a.DRPC.Name, ref.Name)
+	name := a.sharedName(wire.WorkName, wire.WorkTypeNamespace, a.DRPC.Name, ref.Name)
 	if ref.Kind == plan.RecipeKind {
-		name = a.sharedName(wire.WorkName, "recipe", a.DRPC.Name, a.Namespace)
+		name = a.sharedName(wire.WorkName, wire.WorkTypeRecipe, a.DRPC.Name, a.Namespace)
 	}
 
 	return findOwn[workv1.ManifestWork](ctx, a, cluster, name, nil)

@@ -49,7 +49,7 @@ func (o Observer) Observe(ctx context.Context, drpc *ramen.DRPlacementControl, n
 		Slots: map[string]*ocm.Slot{}, VRGViews: map[string]*view.ManagedClusterView{}, WorkFaults: map[string]error{},
 	}
 
-	for _, read := range []func(context.Context) error{app.readPolicy, app.readPlacement, app.readNamespace, app.readClusters, app.readGroup} {
+	for _, read := range []func(context.Context) error{app.readPolicy, app.readPlacement, app.readNamespace, app.readClusters} {
 		if err := read(ctx); err != nil {
 			return nil, err
 		}

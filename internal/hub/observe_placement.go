@@ -57,7 +57,8 @@ func (a *Application) readPlacement(ctx context.Context) error {
 	}
 
 	a.Placer = placer
-	a.Placement.Retains, a.Placement.Gone = placer.Retains(), kube.Deleting(placer.Object())
+	a.Placement.Retains, a.Placement.Deleting = placer.Retains(), kube.Deleting(placer.Object())
+	a.Placement.Gone = a.Placement.Deleting
 	a.Placement.Current, a.Placement.Retained = placer.Decision()
 	a.Placement.Undecided = placer.Undecided()
 

@@ -3,12 +3,10 @@ package hub
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/drlatch/drlatch/api/wire"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/rules"
 )
@@ -53,16 +51,4 @@ func (a *Application) findOverlap(ctx context.Context) error {
 	}
 
 	return nil
-}
-
-func (a *Application) readGroup(ctx context.Context) error {
-	group := a.DRPC.Labels[wire.LabelGlobalGroup]
-	if group == "" {
-		return nil
-	}
-
-	members, err := DRPCsWhere(ctx, a.observer.Reader, client.MatchingFields{ByGlobalGroup: group})
-	a.Group = slices.DeleteFunc(kube.Pointers(members), func(other *ramen.DRPlacementControl) bool { return other.UID == a.DRPC.UID })
-
-	return err
 }

@@ -25,10 +25,7 @@ func TrimWork(work *workv1.ManifestWork) {
 
 // isRamenWork looks at names too, since older releases of Ramen mark no work. Anyone's work may hold a VRG.
 func isRamenWork(work *workv1.ManifestWork) bool {
-	return MadeByRamen(work) || work.Name == wire.ClusterWork || work.Name == wire.ClusterConfigWork ||
-		slices.ContainsFunc([]string{"-vrg-mw", "-ns-mw", "-recipe-mw", "-nf-mw", "-mmode-mw", "-secret-mw"}, func(suffix string) bool {
-			return strings.HasSuffix(work.Name, suffix)
-		}) ||
+	return MadeByRamen(work) || wire.IsWorkName(work.Name) ||
 		slices.ContainsFunc(work.Spec.Workload.Manifests, func(manifest workv1.Manifest) bool {
 			return bytes.Contains(manifest.Raw, []byte(wire.KindVRG))
 		})

@@ -61,16 +61,21 @@ func (s *ClusterState) LastSeenVRG() *ramen.VolumeReplicationGroup {
 
 // reconciledVRG returns the applied VRG, once the dr-cluster operator has acted on that generation.
 func (s *ClusterState) reconciledVRG() *ramen.VolumeReplicationGroup {
-	if vrg := s.appliedVRG(); vrg != nil && vrg.Status.ObservedGeneration == vrg.Generation {
+	if vrg := s.appliedVRG(); Reconciled(vrg) {
 		return vrg
 	}
 
 	return nil
 }
 
+// Reconciled reports whether the dr-cluster operator has acted on a VRG's generation. The VRG may be nil.
+func Reconciled(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg != nil && vrg.Status.ObservedGeneration == vrg.Generation
+}
+
 // knowsRole reports whether the dr-cluster operator has acted on the role in the work, even if other updates are pending.
 func (s *ClusterState) knowsRole() bool {
-	return s.updatable() && s.unappliedRole() == "" && s.ObservedVRG.Status.ObservedGeneration == s.ObservedVRG.Generation
+	return s.updatable() && s.unappliedRole() == "" && Reconciled(s.ObservedVRG)
 }
 
 // updatable reports whether the VRG is delivered and is not being deleted.

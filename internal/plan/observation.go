@@ -116,8 +116,9 @@ type Placement struct {
 	Undecided bool
 	// Retains is false for a PlacementRule, which cannot hold a retained decision.
 	Retains bool
-	// Gone is true once it is being deleted, as with its whole namespace, when no decision can be written any more.
-	Gone bool
+	// Gone is true if no decision can be written: the placement is missing, is another DRPC's, or is Deleting.
+	Gone     bool
+	Deleting bool
 }
 
 // Decision says where the workload is deployed.

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/peerclass"
 	"github.com/drlatch/drlatch/internal/plan"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 // Application is the state of one DRPC's workload.
@@ -152,7 +154,7 @@ func (a *Application) findProtection() {
 // Next returns what a hub with this configuration would write next. The application must come from a Hub that holds the
 // DRPCs of every namespace.
 func (a *Application) Next(ctx context.Context, config *ramen.RamenConfig) (plan.Plan, error) {
-	if err := a.observed.Validate(ctx, config); err != nil {
+	if err := errors.Join(a.observed.Validate(ctx, config), a.observed.ReadNeighbours(ctx, tiers.DefaultTimeout)); err != nil {
 		return plan.Plan{}, err
 	}
 

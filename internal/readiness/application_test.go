@@ -227,6 +227,12 @@ func TestAYesComesWithItsRisk(t *testing.T) {
 func TestThePreviewOfATakeoverChecksTheSpecAsTheHubDoes(t *testing.T) {
 	for want, change := range map[string]func(*readiness.Hub, *ramen.RamenConfig){
 		"must list spec.protectedNamespaces": func(_ *readiness.Hub, config *ramen.RamenConfig) { config.RamenOpsNamespace = "shop" },
+		"shop/db also starts after this DRPC": func(h *readiness.Hub, _ *ramen.RamenConfig) {
+			db := h.DRPCs[0].DeepCopy()
+			db.Name, db.Spec.PlacementRef.Name, db.Spec.PVCSelector.MatchLabels = "db", "db", map[string]string{"app": "db"}
+			db.Annotations[wire.AnnotationAfter], h.DRPCs[0].Annotations[wire.AnnotationAfter] = "shop", "db"
+			h.DRPCs = append(h.DRPCs, *db)
+		},
 		"already protected by DRPC ramen-ops/twin": func(h *readiness.Hub, _ *ramen.RamenConfig) {
 			twin := h.DRPCs[0].DeepCopy()
 			twin.Namespace, twin.Name, twin.Spec.ProtectedNamespaces = "ramen-ops", "twin", &[]string{"shop"}

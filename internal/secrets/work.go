@@ -15,7 +15,7 @@ import (
 
 // workName gives each secret a work of its own, so that one that cannot be applied hides no other's confirmation.
 func workName(target client.ObjectKey) string {
-	return wire.WorkName("secret", target.Name, target.Namespace).Hashed
+	return wire.WorkName(wire.WorkTypeSecret, target.Name, target.Namespace).Hashed
 }
 
 func (c *Distributor) findWork(ctx context.Context, cluster string, target client.ObjectKey) (*workv1.ManifestWork, error) {

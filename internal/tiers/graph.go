@@ -3,9 +3,13 @@ package tiers
 import (
 	"slices"
 	"strings"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 )
+
+// DefaultTimeout is how long an application waits for its turn, unless the hub is told otherwise.
+const DefaultTimeout = 10 * time.Minute
 
 // Graph returns the DRPCs that one starts after.
 type Graph func(Key) []Key

@@ -167,7 +167,8 @@ func dropDescriptions(s *apiextensionsv1.JSONSchemaProps) {
 }
 
 // makeStatusesAtomic has the API server record one manager for a whole status, and not one for each of its fields. Only
-// server-side apply could tell, and nothing applies a status. Benchmarks and real programs keep the objects' true sizes.
+// server-side apply could tell, and only cert-manager applies a status, so its kinds are left alone. Benchmarks and real
+// programs keep the objects' true sizes.
 func (catalog crdCatalog) makeStatusesAtomic() {
 	for _, crd := range catalog {
 		for _, version := range crd.Spec.Versions {

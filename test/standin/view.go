@@ -75,6 +75,8 @@ func (a *viewAgent) reconcile(ctx context.Context, key client.ObjectKey) error {
 
 	obj, err := a.get(ctx, key)
 	if err != nil {
+		a.answered.entries.Delete(key)
+
 		return client.IgnoreNotFound(err)
 	}
 

@@ -15,6 +15,7 @@ import (
 	"github.com/drlatch/drlatch/internal/hub"
 	"github.com/drlatch/drlatch/internal/metrics"
 	"github.com/drlatch/drlatch/internal/record"
+	"github.com/drlatch/drlatch/internal/tiers"
 )
 
 type drOptions struct {
@@ -26,7 +27,7 @@ type drOptions struct {
 func (o *drOptions) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.refreshPeerClassIDs, "refresh-peer-class-ids", false,
 		"let the identifiers in a VRG's peerClasses follow its DRPolicy, within one scheme")
-	flags.DurationVar(&o.orderTimeout, "order-timeout", 10*time.Minute, "longest wait of one application for its turn to start or stop")
+	flags.DurationVar(&o.orderTimeout, "order-timeout", tiers.DefaultTimeout, "longest wait of one application for its turn to start or stop")
 	flags.DurationVar(&o.retention.MaxAge, "record-max-age", 400*24*time.Hour, "age at which a DRRecord is deleted; 0 is never")
 	flags.IntVar(&o.retention.PerDRPC, "records-per-drpc", 50, "most DRRecords that are kept of one DRPC; 0 is all")
 }
