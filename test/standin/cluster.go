@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/test/standin/agents"
 )
 
@@ -56,6 +57,8 @@ func connect(c *crew, config *rest.Config) (*cluster, error) {
 
 	informers, err := cache.New(config, cache.Options{
 		Scheme: scheme, Mapper: direct.RESTMapper(), DefaultTransform: cache.TransformStripManagedFields(),
+		// The operator reads its own writes, and would otherwise wait for ever for one that a broken watch has lost.
+		NewInformer: kube.NewInformer,
 	})
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -152,6 +153,24 @@ func (o *operator) ensure(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 	})
 
 	return obj, err
+}
+
+func (o *operator) getOrCreate(ctx context.Context, obj client.Object) error {
+	if err := o.Get(ctx, client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
+		return err
+	}
+
+	return o.Create(ctx, obj)
+}
+
+// deleteIfSeen deletes the very object that the cache holds. One that the cache has yet to show brings another reconcile.
+func (o *operator) deleteIfSeen(ctx context.Context, at ref) error {
+	obj := at.object()
+	if err := o.site.managed.cache.Get(ctx, at.key, obj); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+
+	return client.IgnoreNotFound(o.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
 }
 
 func (o *operator) enqueueProtectors(ctx context.Context, namespace string) {

@@ -58,7 +58,7 @@ func (o *operator) runSource(ctx context.Context, vrg *ramen.VolumeReplicationGr
 		return p, nil
 	}
 
-	err = errors.Join(o.shareKey(ctx, vrg, c.Namespace), client.IgnoreNotFound(o.Delete(ctx, ref{destinationKind, at.key}.object())))
+	err = errors.Join(o.shareKey(ctx, vrg, c.Namespace), o.deleteIfSeen(ctx, ref{destinationKind, at.key}))
 	if err != nil {
 		return p, err
 	}
@@ -152,7 +152,7 @@ func (o *operator) shareKey(ctx context.Context, vrg *ramen.VolumeReplicationGro
 		return err
 	}
 
-	return createAll(ctx, o, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: key.Name}, Data: key.Data})
+	return o.getOrCreate(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: key.Name}, Data: key.Data})
 }
 
 // demoteSource lets a deleted PVC go, and keeps its volume for the destination that takes its name.
@@ -191,8 +191,7 @@ func (o *operator) runDestinations(ctx context.Context, vrg *ramen.VolumeReplica
 func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicationGroup, entry ramen.ProtectedPVC) error {
 	key := keyOf(entry)
 
-	source := ref{sourceKind, key}.object()
-	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), client.IgnoreNotFound(o.Delete(ctx, source))); err != nil {
+	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), o.deleteIfSeen(ctx, ref{sourceKind, key})); err != nil {
 		return err
 	}
 	// Ramen never clears a destination's pause, so the spec is edited and not replaced.
@@ -206,7 +205,7 @@ func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicat
 	options.KeySecret, options.CopyMethod, options.StorageClassName = vrg.Name+volSyncKeySuffix, "Snapshot", entry.StorageClassName
 	if o.copiesDirectly(ctx) {
 		pvc := claimFor(entry)
-		if err := errors.Join(createAll(ctx, o, pvc), o.Get(ctx, key, pvc)); err != nil {
+		if err := o.getOrCreate(ctx, pvc); err != nil {
 			return err
 		}
 

@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -43,14 +44,18 @@ type clusterCompliance struct {
 // cluster it is bound to, and sums up their compliance. It does not watch the secrets that templates read, so a
 // rotation needs the trigger-update annotation. Compliance names no generation, and stays as it was until the
 // cluster reports again.
-type propagator struct{ hub *cluster }
+type propagator struct {
+	hub *cluster
+	// written holds the versions of the root and the replica at each replica's last write.
+	written ledger[string]
+}
 
 func startPropagator(c *crew, hub *cluster) error {
 	if !hub.serves(placementRuleKind) {
 		return nil
 	}
 
-	p := &propagator{hub}
+	p := &propagator{hub: hub}
 	rules := c.loop("placement rule scheduler", p.scheduleRule)
 
 	err := errors.Join(
@@ -176,7 +181,15 @@ func (p *propagator) deleteReplicas(ctx context.Context, root string, keep []str
 
 // replicate writes a cluster's copy of a policy. A template that fails is passed on as an annotation.
 func (p *propagator) replicate(ctx context.Context, root, replica *unstructured.Unstructured) error {
-	cluster := replica.GetNamespace()
+	cluster, key := replica.GetNamespace(), client.ObjectKeyFromObject(replica)
+
+	// Most events are reports of compliance, which change nothing that is copied.
+	if seen := object(policyKind); p.hub.cache.Get(ctx, key, seen) == nil && p.written.get(key) == versions(root, seen) {
+		*replica = *seen
+
+		return nil
+	}
+
 	annotations := merged(nil, root.GetAnnotations())
 
 	spec, templateErr := hubTemplates(ctx, p.hub, root.GetNamespace(), cluster).resolve(root.Object["spec"])
@@ -198,5 +211,18 @@ func (p *propagator) replicate(ctx context.Context, root, replica *unstructured.
 		return nil
 	})
 
+	if err == nil && templateErr == nil {
+		p.written.set(key, versions(root, replica))
+	}
+
 	return errors.Join(err, templateErr)
+}
+
+// versions changes with all of the objects but their status.
+func versions(objects ...client.Object) (text string) {
+	for _, o := range objects {
+		text += fmt.Sprintln(o.GetUID(), o.GetGeneration(), o.GetLabels(), o.GetAnnotations())
+	}
+
+	return text
 }
