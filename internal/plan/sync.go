@@ -78,6 +78,11 @@ func (p *planner) inheritedVRG(target, source *ClusterState) *ramen.VolumeReplic
 		peerclass.OfVRG(&vrg.Spec).Union(peerclass.OfVRG(&last.Spec)).StoreIn(&vrg.Spec)
 	}
 
+	// A target that is still primary goes on with its own volumes, which the source's identifiers may not describe.
+	if own := peerclass.OfVRG(&target.DesiredVRG.Spec); target.isPrimary() {
+		peerclass.OfVRG(&vrg.Spec).FollowIdentifiers(own, own.Classes()).StoreIn(&vrg.Spec)
+	}
+
 	p.refreshIdentifiers(vrg)
 
 	return vrg
