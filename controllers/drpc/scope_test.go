@@ -215,6 +215,43 @@ func TestViewsFollowThePlan(t *testing.T) {
 	}
 }
 
+func TestAFailedReadDoesNotHideARestoreThatWasSeen(t *testing.T) {
+	restore := plan.Ref{Kind: plan.RestoreKind, NamespacedName: client.ObjectKey{Namespace: "velero", Name: "shop--shop--0"}}
+
+	for name, c := range map[string]struct {
+		result, failure string
+		want            view.Presence
+	}{
+		"never seen":    {"", "timed out", view.Unknown},
+		"seen before":   {`{"kind":"Restore"}`, "timed out", view.Present},
+		"deleted since": {`{"kind":"Restore"}`, `restores.velero.io "shop--shop--0" not found`, view.Absent},
+	} {
+		f := newFixture(t, unedited)
+
+		s := f.observe()
+		updated := s.Cluster("west").DesiredVRG.DeepCopy()
+		updated.Spec.KubeObjectProtection = &ramen.KubeObjectProtectionSpec{}
+		s.next = plan.Plan{Steps: []plan.Step{{Op: plan.Ensure, Cluster: "west", VRG: updated}}, Views: map[string][]plan.Ref{"west": {restore}}}
+		s.act(t.Context())
+
+		_, stored, err := s.FindView(t.Context(), "west", restore)
+		f.must(errors.Join(append(s.failures, err)...))
+
+		stored.Status.Conditions = []metav1.Condition{
+			{Type: view.ConditionProcessing, Status: metav1.ConditionFalse, Reason: view.ReasonReadFailed, Message: c.failure},
+		}
+		if c.result != "" {
+			stored.Status.Result.Raw = []byte(c.result)
+		}
+
+		f.must(f.store.Update(t.Context(), stored))
+
+		if got := f.observe().Cluster("west").Restore; got == nil || got.Presence != c.want {
+			t.Errorf("%s: got %+v, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestDisablingDRLeavesAnEvent(t *testing.T) {
 	f := newFixture(t, unedited)
 

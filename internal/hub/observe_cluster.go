@@ -209,12 +209,20 @@ func (a *Application) readRestoreView(ctx context.Context, cluster *plan.Cluster
 	}
 
 	_, viewed, err := a.FindView(ctx, cluster.Name, plan.Ref{Kind: plan.RestoreKind})
-	if viewed != nil {
-		_, presence := view.Read[metav1.PartialObjectMetadata](viewed, cluster.Available)
-		cluster.Restore = &plan.RestoreView{NamespacedName: ViewedRef(viewed).NamespacedName, Presence: presence, Pending: a.pending(viewed)}
+	if viewed == nil {
+		return err
 	}
 
-	return err
+	_, presence := view.Read[metav1.PartialObjectMetadata](viewed, cluster.Available)
+
+	// One failed read must not let a promotion pass a Restore that the view has shown.
+	if presence == view.Unknown && cluster.Available && len(viewed.Status.Result.Raw) > 0 {
+		presence = view.Present
+	}
+
+	cluster.Restore = &plan.RestoreView{NamespacedName: ViewedRef(viewed).NamespacedName, Presence: presence, Pending: a.pending(viewed)}
+
+	return nil
 }
 
 // readOtherViews reads the views that the last plan asked for.

@@ -73,6 +73,7 @@ func lastingFaults(f *fleet, source, target *site) []func() {
 		func() { target.fenced = true },
 		func() { f.blocked = "OCM still schedules the Placement" },
 		func() { f.updatesFail = true },
+		func() { protectsObjects(f); target.leftRestore = "shop--shop--0" },
 		func() { f.restore(f.drpc); f.drpc.Spec = ramen.DRPlacementControlSpec{PreferredCluster: target.name} },
 		func() {
 			target.refusing = true

@@ -126,7 +126,7 @@ func (p *planner) resume(source *ClusterState) {
 		p.available(p.Placement.Current == source.Name, p.waitingForPVCs(source))
 	case source.isPrimary():
 		p.undoFinalSync(source)
-	case source.knowsRole() && p.restoreObstacle(source) != "":
+	case p.restoreObstacle(source) != "":
 		p.progress(ramen.Relocating, p.was.Progression)
 		p.wait(p.restoreObstacle(source))
 	default:

@@ -206,18 +206,16 @@ func TestProtected(t *testing.T) {
 		status metav1.ConditionStatus
 		reason string
 	}{
-		"replicating":        {set(wire.ConditionDataProtected, isFalse, "Replicating"), isTrue, "Protected"},
-		"uploading":          {set(wire.ConditionClusterDataProtected, isFalse, "Uploading"), isFalse, "Progressing"},
-		"upload failed":      {set(wire.ConditionClusterDataProtected, isFalse, "UploadError"), isFalse, "Error"},
-		"hook failed":        {set(wire.ConditionHooksReady, isFalse, "HookFailed"), isFalse, "Error"},
-		"restore failed":     {set(wire.ConditionKubeObjectsReady, isFalse, "Error"), isFalse, "Error"},
-		"restore unreported": {set(wire.ConditionKubeObjectsReady, metav1.ConditionUnknown, "Initializing"), isTrue, "Protected"},
-		"no destination":     {set(wire.ConditionDestinationInfoAvailable, isFalse, "Progressing"), isFalse, "Progressing"},
-		"conflict":           {set(wire.ConditionNoClusterDataConflict, isFalse, "ClusterDataConflictPrimary"), isFalse, "Error"},
-		"stale condition":    {func(v *vrg) { v.Status.Conditions[0].ObservedGeneration-- }, metav1.ConditionUnknown, "Unknown"},
-		"missing condition":  {func(v *vrg) { v.Status.Conditions = v.Status.Conditions[1:] }, metav1.ConditionUnknown, "Unknown"},
-		"never synced":       {func(v *vrg) { v.Status.LastGroupSyncTime = nil }, isFalse, "Progressing"},
-		"no PVCs":            {func(v *vrg) { v.Status.ProtectedPVCs = nil }, isFalse, "NoPVCs"},
+		"replicating":       {set(wire.ConditionDataProtected, isFalse, "Replicating"), isTrue, "Protected"},
+		"uploading":         {set(wire.ConditionClusterDataProtected, isFalse, "Uploading"), isFalse, "Progressing"},
+		"upload failed":     {set(wire.ConditionClusterDataProtected, isFalse, "UploadError"), isFalse, "Error"},
+		"hook failed":       {set(wire.ConditionHooksReady, isFalse, "HookFailed"), isFalse, "Error"},
+		"no destination":    {set(wire.ConditionDestinationInfoAvailable, isFalse, "Progressing"), isFalse, "Progressing"},
+		"conflict":          {set(wire.ConditionNoClusterDataConflict, isFalse, "ClusterDataConflictPrimary"), isFalse, "Error"},
+		"stale condition":   {func(v *vrg) { v.Status.Conditions[0].ObservedGeneration-- }, metav1.ConditionUnknown, "Unknown"},
+		"missing condition": {func(v *vrg) { v.Status.Conditions = v.Status.Conditions[1:] }, metav1.ConditionUnknown, "Unknown"},
+		"never synced":      {func(v *vrg) { v.Status.LastGroupSyncTime = nil }, isFalse, "Progressing"},
+		"no PVCs":           {func(v *vrg) { v.Status.ProtectedPVCs = nil }, isFalse, "NoPVCs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := protectedFleet(t)

@@ -78,6 +78,9 @@ func (p *planner) awaitTestCopy(target *ClusterState) bool {
 		// rdSpec deletes them. Left alone, they would take no sync after the test.
 		p.clearDestinations(target)
 		p.awaitStart(ramen.FailingOver, target, target.waitingFor("its VolSync destinations to be removed"))
+	case p.discovered() && target.restoringObjects():
+		// A test that was ended now would leave Velero's Restore behind.
+		p.awaitStart(ramen.FailingOver, target, target.waitingFor("Velero to restore the application's objects"))
 	case p.Placement.Current == target.Name:
 		return true
 	case p.discovered() || p.awaitStartOrder(ramen.FailingOver, target):

@@ -103,7 +103,7 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 		return target.blocker(TargetUnknown, waitForVRG, "the VRG on %s cannot be seen")
 	case !target.updatable():
 		return target.blocker(TargetNotReady, waitForVRG, "%s has no VRG")
-	case target.hasLeftoverRestore() && (target.steppedDown() || p.resuming(target)):
+	case target.hasLeftoverRestore():
 		return target.blocker(LeftoverRestore, p.howToDeleteRestores(target), "an interrupted action left a Velero Restore on %s")
 	case p.hasOwnVolumes(target) && target.knowsRole():
 		return nil

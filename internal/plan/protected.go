@@ -18,6 +18,11 @@ func (p *planner) protection(primary *ClusterState) metav1.Condition {
 		return protected(metav1.ConditionUnknown, ramen.ReasonProtectedUnknown, "No cluster is primary")
 	}
 
+	// This comes first, since the remedy is needed most when the primary no longer reports.
+	if secondary := p.find((*ClusterState).hasLeftoverRestore); secondary != nil {
+		return protected(metav1.ConditionFalse, wire.ReasonLeftoverRestore, p.howToDeleteRestores(secondary))
+	}
+
 	vrg := primary.appliedVRG()
 	if vrg == nil {
 		return unreported(primary)
@@ -27,11 +32,9 @@ func (p *planner) protection(primary *ClusterState) metav1.Condition {
 		return flaw
 	}
 
-	switch peer := p.peer(primary); {
+	switch {
 	case primary.reconciledVRG() == nil || vrg.Status.State != ramen.PrimaryState:
 		return unreported(primary)
-	case peer != nil && peer.hasLeftoverRestore():
-		return protected(metav1.ConditionFalse, wire.ReasonLeftoverRestore, p.howToDeleteRestores(peer))
 	case len(vrg.Status.ProtectedPVCs) == 0 && vrg.Spec.KubeObjectProtection != nil:
 		return protected(metav1.ConditionTrue, wire.ReasonNoPVCs, "Only Kubernetes objects are protected: no PVC matches spec.pvcSelector")
 	case len(vrg.Status.ProtectedPVCs) == 0:
@@ -73,8 +76,7 @@ func firstUnmetCondition(primary *ClusterState, vrg *ramen.VolumeReplicationGrou
 
 	for _, conditionType := range []string{
 		wire.ConditionHooksReady, wire.ConditionClusterDataReady, wire.ConditionDataReady, wire.ConditionDataProtected,
-		wire.ConditionKubeObjectsReady, wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict,
-		wire.ConditionClusterDataProtected,
+		wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict, wire.ConditionClusterDataProtected,
 	} {
 		condition := meta.FindStatusCondition(vrg.Status.Conditions, conditionType)
 		current := currentCondition(vrg, conditionType) != nil
@@ -96,9 +98,6 @@ func ignorable(conditionType string, condition *metav1.Condition, current bool) 
 	switch conditionType {
 	case wire.ConditionHooksReady:
 		return !current || condition.Reason != wire.ReasonHookFailed
-	case wire.ConditionKubeObjectsReady:
-		// Not every operator keeps this one current, so only a restore that has not succeeded counts.
-		return !current || condition.Status != metav1.ConditionFalse
 	case wire.ConditionDestinationInfoAvailable, wire.ConditionNoClusterDataConflict:
 		// Older operators do not report these.
 		return condition == nil

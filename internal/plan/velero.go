@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,11 +37,12 @@ func (p *planner) viewRestores() {
 	}
 }
 
-// mayHaveLeftRestore is true of a secondary that has taken part in an action.
+// mayHaveLeftRestore is true of every secondary that protects objects. After a test that Ramen's own hub has reverted,
+// nothing in the VRG shows that it was ever promoted.
 func (p *planner) mayHaveLeftRestore(cluster *ClusterState) bool {
 	vrg := cluster.DesiredVRG
 
-	return vrg != nil && !cluster.isPrimary() && vrg.Spec.Action != "" && vrg.Spec.KubeObjectProtection != nil &&
+	return vrg != nil && !cluster.isPrimary() && vrg.Spec.KubeObjectProtection != nil &&
 		!p.Config.KubeObjectProtection.Disabled && p.DRPC.DeletionTimestamp == nil
 }
 
@@ -71,12 +73,23 @@ func (p *planner) firstRestoreGroup() int {
 	return 0
 }
 
+// restoringObjects reports whether a primary's volumes are ready, and Velero has not brought its objects back yet.
+func (s *ClusterState) restoringObjects() bool {
+	if !s.ready() {
+		return false
+	}
+
+	restored := currentCondition(s.ObservedVRG, wire.ConditionKubeObjectsReady)
+
+	return restored != nil && restored.Status == metav1.ConditionFalse
+}
+
 func (s *ClusterState) hasLeftoverRestore() bool {
 	return !s.isPrimary() && s.Restore != nil && s.Restore.Presence == view.Present
 }
 
 // restoreObstacle says why a secondary cannot be trusted to restore the application's objects, or returns "". A view that
-// fails or stays silent holds up nothing.
+// fails or stays silent holds up nothing, unless it has shown a Restore before.
 func (p *planner) restoreObstacle(cluster *ClusterState) string {
 	switch {
 	case cluster.hasLeftoverRestore():

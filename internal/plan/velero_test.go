@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/drlatch/drlatch/api/view"
@@ -128,8 +129,35 @@ func TestWhichRestoreIsViewed(t *testing.T) {
 			t.Errorf("%s: the view is of %q, want %q", name, got, c.want)
 		}
 	}
+}
 
-	if viewed := protectedFleet(t, protectsObjects).site(west).restoreView; viewed != nil {
-		t.Errorf("a secondary that has seen no action has the view %+v", viewed)
+func TestARestoreIsFoundWhateverTheSecondaryHasBeenThrough(t *testing.T) {
+	for name, prepare := range map[string]func(*fleet){
+		"no action shows in its VRG": func(*fleet) {},
+		"its primary is lost":        func(f *fleet) { f.site(east).die() },
+	} {
+		f := protectedFleet(t, protectsObjects)
+		f.site(west).leftRestore = "shop--shop--0"
+		prepare(f)
+		f.settle()
+		t.Log(name)
+		f.expectCondition(ramen.ConditionProtected, isFalse, wire.ReasonLeftoverRestore, "On west, run: kubectl delete")
 	}
+}
+
+func TestATestCopyIsReadyOnlyOnceItsObjectsAreRestored(t *testing.T) {
+	f := protectedFleet(t, discovered, protectsObjects)
+	f.adjust = editViews(func(v *vrg) {
+		if v.Spec.DryRun {
+			v.Status.Conditions = append(v.Status.Conditions,
+				metav1.Condition{Type: wire.ConditionKubeObjectsReady, Status: isFalse, ObservedGeneration: v.Generation})
+		}
+	})
+	f.order(ramen.ActionFailover, west, true)
+	f.settle()
+	f.expectCondition(ramen.ConditionAvailable, isFalse, "FailingOver", "Velero to restore")
+
+	f.adjust = func(*plan.Observation) {}
+	f.settle()
+	f.expect(ramen.FailingOver, ramen.ProgressionTestingFailover)
 }

@@ -53,7 +53,8 @@ func (o *operator) restoreWorkload(ctx context.Context, vrg *ramen.VolumeReplica
 
 	if vrg.Spec.Action != "" && !inFinalSync(vrg) {
 		if err := o.runRestore(ctx, vrg); err != nil {
-			report(vrg, condition(kubeObjectsReady, false, "Error", "Failed to restore kube objects: "+err.Error()))
+			report(vrg, condition(kubeObjectsReady, false, "Error", "Failed to restore kube objects: "+err.Error()),
+				condition(clusterDataProtected, false, "KubeObjectsCaptureNotStarted", "Kube objects capture has not started"))
 
 			return err
 		}

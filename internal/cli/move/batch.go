@@ -196,6 +196,8 @@ func (m *move) weighFailover(named bool) {
 			m.Stage, m.Note = stuck, obstacle.Message
 		case reason == plan.NoCopy:
 			m.Risks = append(m.Risks, obstacle.Message+", so the hub will wait for a sync")
+		case reason == plan.LeftoverRestore:
+			m.Risks = append(m.Risks, obstacle.Message+", so the hub will wait until it is deleted: the DRPC gives the command")
 		case reason == readiness.NoHubOperator:
 			m.Risks = append(m.Risks, obstacle.Message)
 		case !named && m.Stage != stuck && (reason == plan.PlacementUnusable || !m.app.Cluster(m.To).CanHost()):
