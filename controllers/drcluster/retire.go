@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/clusterplan"
 	"github.com/drlatch/drlatch/internal/kube"
 	"github.com/drlatch/drlatch/internal/ocm"
 )
@@ -39,13 +40,8 @@ func (r *reconciler) retire(ctx context.Context, s *scope) error {
 	return client.IgnoreNotFound(err)
 }
 
-// abandonWorksOfLostCluster takes the deletion of a DRCluster as the administrator's word that a cluster that does not
-// answer never will. No agent is left to finish deleting its works, and the DRPCs that own them would wait for ever.
+// abandonWorksOfLostCluster covers the works of DRPCs too, whose deletion would wait for them for ever.
 func (r *reconciler) abandonWorksOfLostCluster(ctx context.Context, s *scope) error {
-	if s.Available {
-		return nil
-	}
-
 	var works workv1.ManifestWorkList
 	if err := r.client.List(ctx, &works, client.MatchingFields{byAwaitedAgent: s.info.Name}); err != nil {
 		return fmt.Errorf("listing the terminating works of cluster %s: %w", s.info.Name, err)
@@ -54,13 +50,13 @@ func (r *reconciler) abandonWorksOfLostCluster(ctx context.Context, s *scope) er
 	return r.abandon(ctx, kube.Pointers(works.Items))
 }
 
-// abandon removes OCM's finalizer from those of the works that are terminating on a cluster that is not available.
+// abandon removes OCM's finalizer from the works that no agent is left to delete.
 func (r *reconciler) abandon(ctx context.Context, works []*workv1.ManifestWork) error {
 	var errs []error
 
 	for _, work := range works {
 		available, err := ocm.ClusterAvailable(ctx, r.client, work.Namespace)
-		if err == nil && !available && kube.Deleting(work) {
+		if err == nil && clusterplan.Abandoned(work, available) {
 			err = ocm.AbandonWork(ctx, r.client, work)
 		}
 

@@ -60,6 +60,12 @@ func (c *Cluster) Retire(works []*workv1.ManifestWork, views []*view.ManagedClus
 	return plan
 }
 
+// Abandoned reports whether a work that a retirement waits for is to lose OCM's finalizer. Deleting a DRCluster is the
+// administrator's word that a cluster which does not answer never will, so no agent is left to finish the work's deletion.
+func Abandoned(work *workv1.ManifestWork, clusterAvailable bool) bool {
+	return !clusterAvailable && work.DeletionTimestamp != nil
+}
+
 // Withdraws reports whether the cluster's config and secrets are to be taken back. That is so while the cluster retires. No key
 // is left on a cluster without a DRCluster either, even if a policy still lists it.
 func (d *Delivery) Withdraws() bool {

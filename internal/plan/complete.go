@@ -52,7 +52,7 @@ func (p *planner) awaitPlacement(phase ramen.DRState, primary *ClusterState) boo
 
 	waitFor := p.finishRestore
 	if placed {
-		waitFor = p.cannotStart
+		waitFor = p.startObstacle
 	}
 
 	if wait := waitFor(primary); wait != "" && p.readyByFeedback(primary) {

@@ -87,7 +87,7 @@ func (p *planner) promote(target *ClusterState) {
 
 	p.ensure(target, p.withoutLostStore(target, p.inheritedVRG(target, source)))
 	p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionFailover, dryRun: p.DRPC.Spec.DryRun})
-	p.awaitStart(ramen.FailingOver, target, p.cannotStart(target))
+	p.awaitStart(ramen.FailingOver, target, p.startObstacle(target))
 }
 
 // promotionBlocker says why the target's VRG cannot be promoted by a failover now, or returns nil.
@@ -105,14 +105,14 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 		return target.blocker(TargetNotReady, waitForVRG, "%s has no VRG")
 	case target.hasLeftoverRestore():
 		return target.blocker(LeftoverRestore, p.howToDeleteRestores(target), "an interrupted action left a Velero Restore on %s")
-	case p.hasOwnVolumes(target) && target.knowsRole():
+	case p.lookForOwnVolumes(target) && target.knowsRole():
 		return nil
 	case p.resuming(target):
 		return target.blocker(TargetNotReady, p.waitingForPVCs(target), "the PVCs on %s are not bound yet")
 	case !target.steppedDown() || p.Placement.Retained == target.Name:
 		// Stepping down takes a sound peer, so an old primary may wait for ever while it still holds the data itself.
 		peerIsLost := (source.Presence == view.Unknown || !source.isPrimary()) && target.stalled()
-		if target.knowsRole() && (peerIsLost || p.provenLacking(source, p.lackingVolumes(source))) {
+		if target.knowsRole() && (peerIsLost || p.confirmLacking(source, p.lackingVolumes(source))) {
 			waitForVRG += p.howToResume(target)
 		}
 
@@ -135,9 +135,9 @@ func (p *planner) promotionBlocker(target *ClusterState) *Blocker {
 	return nil
 }
 
-// hasOwnVolumes reports whether a cluster still holds the PVCs that the workload used there, so that it needs no copy.
+// lookForOwnVolumes reports whether a cluster still holds the PVCs that the workload used there, so that it needs no copy.
 // For a cluster that the user resumes on, it asks for views of those PVCs.
-func (p *planner) hasOwnVolumes(cluster *ClusterState) bool {
+func (p *planner) lookForOwnVolumes(cluster *ClusterState) bool {
 	switch {
 	case p.resuming(cluster):
 		return len(p.unboundVolumes(cluster)) == 0
@@ -168,7 +168,7 @@ func (p *planner) uncopiedVolumes(secondary *ClusterState) []string {
 // prepareTarget makes the writes that bring a failover's target closer to its promotion.
 func (p *planner) prepareTarget(target *ClusterState) {
 	source := p.peer(target)
-	if target.Presence == view.Unknown || p.hasOwnVolumes(target) || p.resuming(target) {
+	if target.Presence == view.Unknown || p.lookForOwnVolumes(target) || p.resuming(target) {
 		return
 	}
 

@@ -168,6 +168,6 @@ func (p *planner) promoteAfterDemotion(source, target *ClusterState) {
 	default:
 		p.ensure(target, p.inheritedVRG(target, source))
 		p.setRole(target, role{state: ramen.Primary, action: ramen.VRGActionRelocate})
-		p.awaitStart(ramen.Relocating, target, p.cannotStart(target))
+		p.awaitStart(ramen.Relocating, target, p.startObstacle(target))
 	}
 }

@@ -18,16 +18,16 @@ import (
 	"github.com/drlatch/drlatch/internal/conditions"
 )
 
-// cannotStart says what the workload waits for before it is placed on a primary, or returns "" if it can start there.
+// startObstacle says what the workload waits for before it is placed on a primary, or returns "" if it can start there.
 // It asks for a view of a PVC that is missing from the report.
 //
 // A deployer creates every PVC that it does not find, empty, and replication then copies that over the good volume.
-func (p *planner) cannotStart(cluster *ClusterState) string {
+func (p *planner) startObstacle(cluster *ClusterState) string {
 	lacking := p.lackingVolumes(cluster)
 
 	switch {
 	case len(lacking) == 0 || p.lossAccepted(cluster, lacking):
-	case !p.provenLacking(cluster, lacking):
+	case !p.confirmLacking(cluster, lacking):
 		// The first report after a restore lists no native PVC, and is no reason to speak of a loss.
 		return cluster.waitingFor("the VRG to list " + joinFirstTen(lacking))
 	default:
@@ -45,7 +45,7 @@ func (p *planner) cannotStart(cluster *ClusterState) string {
 	}
 }
 
-// finishRestore is cannotStart, after the writes without which the promoted cluster would never be ready.
+// finishRestore is startObstacle, after the writes without which the promoted cluster would never be ready.
 func (p *planner) finishRestore(cluster *ClusterState) string {
 	p.giveUpVolumes(cluster)
 
@@ -54,7 +54,7 @@ func (p *planner) finishRestore(cluster *ClusterState) string {
 		p.addPendingSources(cluster)
 	}
 
-	return p.cannotStart(cluster)
+	return p.startObstacle(cluster)
 }
 
 // forgetEarlierLoss keeps the report of a loss for as long as the order under which it happened.
@@ -64,8 +64,8 @@ func (p *planner) forgetEarlierLoss() {
 	}
 }
 
-// seenAbsent asks for a view of the PVC, and reports whether that has found none.
-func (p *planner) seenAbsent(cluster *ClusterState, key string) bool {
+// confirmAbsent asks for a view of the PVC, and reports whether that has found none.
+func (p *planner) confirmAbsent(cluster *ClusterState, key string) bool {
 	pvc, known := p.viewPVC(cluster, key)
 
 	return known && pvc == nil
@@ -84,9 +84,9 @@ func (p *planner) lackingVolumes(cluster *ClusterState) []string {
 	return p.unlistedVolumes(cluster)
 }
 
-// provenLacking reports whether a primary's lacking volumes are missing, and not merely still to be listed.
-func (p *planner) provenLacking(cluster *ClusterState, lacking []string) bool {
-	return len(lacking) > 0 && (!cluster.restored() || p.seenAbsent(cluster, lacking[0]))
+// confirmLacking reports whether a primary's lacking volumes are missing, and not merely still to be listed.
+func (p *planner) confirmLacking(cluster *ClusterState, lacking []string) bool {
+	return len(lacking) > 0 && (!cluster.restored() || p.confirmAbsent(cluster, lacking[0]))
 }
 
 // unlistedVolumes returns the recorded volumes that are not in the report of a cluster whose view is Present.
