@@ -126,7 +126,9 @@ func (all scenarios) addActions() {
 			return nil
 		})
 		a.letTheHubAct()
-		a.awaitMessage("Waiting for a secondary VRG on east: its VRG is not DataReady")
+		// Ramen reports a secondary for a moment as it lets go. If the hub has seen that, it is the restore that waits.
+		a.awaitMessage("Waiting for a secondary VRG on east: its VRG is not DataReady",
+			"Waiting for the volumes to be restored on east: its VRG is not ClusterDataReady: Failed to restore PVs/PVCs")
 		patchPVC(`{"metadata":{"$deleteFromPrimitiveList/finalizers":["test.drlatch.io/hold"]}}`)
 		a.settleOn(east)
 	}
