@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/wire"
@@ -48,8 +49,11 @@ func (c MigrationCluster) uploadsTo(profiles []string) bool {
 // captured reports whether the latest capture of kube objects started with the observed VRG's profiles.
 func (c MigrationCluster) captured() bool {
 	capture := c.ObservedVRG.Status.KubeObjectProtection.CaptureToRecoverFrom
+	restored := meta.FindStatusCondition(c.ObservedVRG.Status.Conditions, wire.ConditionKubeObjectsReady)
 
-	return capture != nil && capture.StartGeneration == c.ObservedVRG.Generation
+	// A promoted VRG reports the last primary's capture, with that VRG's generation, until it has made one of its own.
+	return capture != nil && capture.StartGeneration == c.ObservedVRG.Generation &&
+		(restored == nil || !capture.StartTime.Before(&restored.LastTransitionTime))
 }
 
 // MigrationPlan is the next step of a migration, or else what the migration is waiting for.

@@ -52,7 +52,7 @@ func migrating() *Migration {
 }
 
 func TestMigration(t *testing.T) {
-	const first, noPrimary = "east: copy to [new], fill [new], use [new old peer]", "waiting for its failover or relocation"
+	const first, noPrimary = "east: copy to [new], fill [new], use [old peer new]", "waiting for its failover or relocation"
 
 	type change = func(m *Migration, east, west *MigrationCluster)
 
@@ -86,7 +86,7 @@ func TestMigration(t *testing.T) {
 		},
 		"a final sync":       {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.RunFinalSync = true }, noPrimary},
 		"a terminating work": {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
-		"uploads go to both": {added, "east: copy to [new], fill [], use [new old peer]"},
+		"uploads go to both": {added, "east: copy to [new], fill [], use [old peer new]"},
 		"not uploading yet": {
 			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.ObservedVRG.Generation++ }, "waiting for its VRG on",
 		},
@@ -125,6 +125,12 @@ func TestTheOldProfileStaysUntilVeleroCanRestoreFromTheNewOne(t *testing.T) {
 		"captures are turned off":  {func(m *Migration) { m.CapturesDisabled = true }, nil, false},
 		"the old store has died":   {func(*Migration) {}, []string{"old"}, false},
 		"the peer's store is down": {func(*Migration) {}, []string{"peer"}, true},
+		"the last primary's capture, whose generation happens to be the same": {
+			func(m *Migration) {
+				capturedAt(2)(m)
+				m.Clusters[0].ObservedVRG.Status.Conditions = []metav1.Condition{{Type: "KubeObjectsReady", LastTransitionTime: metav1.Now()}}
+			}, nil, true,
+		},
 		"the new profile is not in the VRG yet": {
 			func(m *Migration) { m.Clusters[0].DesiredVRG.Spec.S3Profiles = []string{"old", "peer"} }, nil, false,
 		},

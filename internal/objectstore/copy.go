@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 // Listing is what one store held under a prefix.
 type Listing struct {
 	store   *Store
+	prefix  string
 	objects map[string]minio.ObjectInfo
 }
 
@@ -45,7 +47,7 @@ func (s *Store) List(ctx context.Context, prefix string) (listing Listing, err e
 }
 
 func (s *Store) list(ctx context.Context, prefix string) (Listing, error) {
-	listing := Listing{store: s, objects: map[string]minio.ObjectInfo{}}
+	listing := Listing{store: s, prefix: prefix, objects: map[string]minio.ObjectInfo{}}
 	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
 		if object.Err != nil {
 			return Listing{}, s.explain(object.Err)
@@ -104,13 +106,15 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 
 // Prune deletes from the target what none of the sources has, or a failover would restore a volume that the application
 // has given up. Sources that are empty, or lack one of the needed keys, may have been wiped: then it deletes nothing.
+//
+// Velero's backups stay. Each is named after its store's profile, so no source has the only one that the target can restore.
 func Prune(ctx context.Context, target Listing, sources []Listing, needed ...string) error {
 	if !slices.ContainsFunc(sources, func(source Listing) bool { return source.Len() > 0 }) || Lacks(sources, needed...) {
 		return nil
 	}
 
 	for key := range target.objects {
-		if !Lacks(sources, key) {
+		if !Lacks(sources, key) || strings.HasPrefix(key, target.prefix+capturesFolder) {
 			continue
 		}
 

@@ -76,6 +76,15 @@ var fillTests = map[string]func(t *testing.T, old, peer, target *Store){
 		delete(held, app+"deleted")
 		wantContents(t, target, held)
 	},
+	"pruning leaves the store's own Velero backups": func(t *testing.T, old, _, target *Store) {
+		const backups = app + "kube-objects/1/velero/backups/shop--web--1----"
+
+		put(t, old, backups+"old/velero-backup.json", "x")
+		put(t, target, backups+"target/velero-backup.json", "x")
+
+		must(t, Prune(t.Context(), list(t, target, app), []Listing{list(t, old, app)}))
+		wantContents(t, target, map[string]string{backups + "target/velero-backup.json": "x"})
+	},
 	"the newest version wins": func(t *testing.T, old, peer, target *Store) {
 		put(t, old, app+"newer-in-target", "stale")
 		put(t, old, app+"newer-in-peer", "stale")

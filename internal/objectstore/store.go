@@ -143,6 +143,9 @@ func (s *Store) confirmEmpty(ctx context.Context) error {
 	return nil
 }
 
+// capturesFolder, under a VRG's Prefix, holds Velero's backups. The dr-cluster operator deletes the old ones itself.
+const capturesFolder = "kube-objects/"
+
 // Prefix is where the dr-cluster operator keeps everything of one VRG.
 func Prefix(namespace, name string) string {
 	return namespace + "/" + name + "/"

@@ -42,12 +42,20 @@ func (c Change) Next() Step {
 	sources := stores(without(current, c.Filling))
 
 	if added := stores(without(Union(c.Wanted), current)); len(added) > 0 {
-		return Step{Targets: added, Sources: sources, Filling: Union(c.Filling, added), Profiles: Union(current, added)}
+		return Step{Targets: added, Sources: sources, Filling: Union(c.Filling, added), Profiles: c.oldestFirst(Union(current, added))}
 	}
 
 	if behind := within(c.Filling, c.Wanted); len(behind) > 0 {
-		return Step{AwaitUploads: true, Targets: behind, Sources: sources, Filling: without(c.Filling, behind), Profiles: current}
+		return Step{AwaitUploads: true, Targets: behind, Sources: sources, Filling: without(c.Filling, behind), Profiles: c.oldestFirst(current)}
 	}
 	// A store that was given up half filled stays marked for as long as the VRG names it.
-	return Step{Filling: within(c.Filling, without(current, c.Final())), Profiles: c.Final()}
+	return Step{Filling: within(c.Filling, without(current, c.Final())), Profiles: c.oldestFirst(c.Final())}
+}
+
+// oldestFirst keeps the VRG's order, and puts added profiles last. A restore tries the stores in order, and from one that
+// has no Velero backup of its own yet it restores nothing and reports success.
+func (c Change) oldestFirst(profiles []string) []string {
+	order := slices.Concat(c.Current, profiles)
+
+	return slices.SortedFunc(slices.Values(profiles), func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
 }

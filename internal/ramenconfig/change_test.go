@@ -25,9 +25,16 @@ func TestStepsOfAChange(t *testing.T) {
 		"a new store": {
 			change: ramenconfig.Change{Current: names{"old", "peer"}, Wanted: names{"new", "peer"}},
 			want: []ramenconfig.Step{
-				{Targets: names{"new"}, Sources: names{"old", "peer"}, Filling: names{"new"}, Profiles: names{"new", "old", "peer"}},
-				{AwaitUploads: true, Targets: names{"new"}, Sources: names{"old", "peer"}, Profiles: names{"new", "old", "peer"}},
-				{Profiles: names{"new", "peer"}},
+				{Targets: names{"new"}, Sources: names{"old", "peer"}, Filling: names{"new"}, Profiles: names{"old", "peer", "new"}},
+				{AwaitUploads: true, Targets: names{"new"}, Sources: names{"old", "peer"}, Profiles: names{"old", "peer", "new"}},
+				{Profiles: names{"peer", "new"}},
+			},
+		},
+		"a store that a failover has skipped": {
+			change: ramenconfig.Change{Current: names{"west"}, Wanted: names{"east", "west"}},
+			want: []ramenconfig.Step{
+				{Targets: names{"east"}, Sources: names{"west"}, Filling: names{"east"}, Profiles: names{"west", "east"}},
+				{AwaitUploads: true, Targets: names{"east"}, Sources: names{"west"}, Profiles: names{"west", "east"}},
 			},
 		},
 		"the peer's store": {
@@ -112,6 +119,11 @@ func TestAChangeLosesNoObjectWhateverInterruptsIt(t *testing.T) {
 			"apply the work":   func(*rapid.T) { u.running = u.change.Current },
 			"upload":           func(*rapid.T) { u.upload() },
 			"step":             func(t *rapid.T) { u.step(rapid.IntRange(1, 3).Draw(t, "parts"), rapid.Bool().Draw(t, "upload")) },
+			"": func(t *rapid.T) {
+				if slices.Contains(u.change.Filling, u.change.Current[0]) {
+					t.Fatalf("a restore would begin with a store that is being filled: %+v", u.change)
+				}
+			},
 		})
 
 		for range 5 {

@@ -50,7 +50,7 @@ func (o *operator) upload(ctx context.Context, vrg *ramen.VolumeReplicationGroup
 			}
 		}
 
-		return s.put(ctx, "v1alpha1.VolumeReplicationGroup/a", uploaded)
+		return s.put(ctx, vrgObject, uploaded)
 	})
 	if err != nil {
 		report(vrg, condition(clusterDataProtected, false, "UploadError", err.Error()))

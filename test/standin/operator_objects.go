@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/minio/minio-go/v7"
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +44,20 @@ func (o *operator) captureIsDue(vrg *ramen.VolumeReplicationGroup) bool {
 // copy in another profile's store is not found.
 func (s *store) captures() *store {
 	return &store{s3: s.s3, bucket: s.bucket, folder: s.folder + "kube-objects/" + s.profile + "/"}
+}
+
+// restoreCapture succeeds from a store that has the VRG and no capture of its own, and restores nothing. Ramen has Velero
+// back up the empty namespace under the missing backup's name, and restores that.
+func (s *store) restoreCapture(ctx context.Context, to client.Client) error {
+	if err := s.get(ctx, s.folder+vrgObject, &ramen.VolumeReplicationGroup{}); err != nil {
+		return err
+	}
+
+	if err := s.captures().restorePods(ctx, to); minio.ToErrorResponse(err).Code != minio.NoSuchKey {
+		return err
+	}
+
+	return nil
 }
 
 // restoreWorkload starts a discovered application as soon as its volumes are ready, whatever the hub has placed.
@@ -94,7 +109,7 @@ func (o *operator) runRestore(ctx context.Context, vrg *ramen.VolumeReplicationG
 		return errRestoring
 	}
 
-	err = o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.captures().restorePods(ctx, o) })
+	err = o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error { return s.restoreCapture(ctx, o) })
 	if err != nil {
 		return errors.Join(err, o.site.managed.Delete(ctx, restore))
 	}

@@ -29,6 +29,7 @@ const (
 	storeTimeout = 2 * time.Second
 	claimFolder  = "v1.PersistentVolumeClaim/"
 	volumeFolder = "v1.PersistentVolume/"
+	vrgObject    = "v1alpha1.VolumeReplicationGroup/a"
 )
 
 // store is one VRG's folder in one S3 profile's bucket.

@@ -47,6 +47,29 @@ func testLostStore(t *testing.T) {
 		}
 	}
 
+	// The copy of west's capture cannot be restored from east's store, so this needs the one that east left there.
+	all["west is lost before its next capture"] = func(s *scenario) {
+		a := s.protect(discovered, east)
+		s.together(loseEastWithItsStore)
+		a.failOver(west)
+		a.awaitWorkload(west)
+		a.awaitProfiles(west, west.S3.Profile)
+
+		s.together(east.Site.Reconnect)
+		a.settleOn(west)
+
+		s.together(east.Restore)
+		a.awaitProfiles(east, east.S3.Profile, west.S3.Profile)
+		a.settleOn(west)
+
+		s.together(west.CutOff)
+		a.failOver(east)
+		a.awaitWorkload(east)
+
+		s.together(west.Restore)
+		a.settleOn(east)
+	}
+
 	all.run(t)
 }
 

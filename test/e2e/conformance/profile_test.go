@@ -48,11 +48,21 @@ func testProfileChange(t *testing.T) {
 		s.together(east.Restore)
 		a.settleOn(west)
 	})
+
+	all["relocation before the new store has a capture"] = func(s *scenario) {
+		a := s.protect(discovered, east)
+		s.together(changeWestsProfile)
+		a.awaitProfiles(west, west.S3.Profile, east.S3.Profile, old.Profile)
+		a.relocate(west)
+		a.settleOn(west)
+	}
+
 	all.run(t)
 }
 
 func changeWestsProfile(ctx context.Context) error {
-	store, err := sb.NewStore(ctx, west.S3.Profile+"-2")
+	// The name sorts first, so that no restore passes the new store over by luck.
+	store, err := sb.NewStore(ctx, "new-"+west.S3.Profile)
 	if err != nil {
 		return err
 	}
