@@ -36,6 +36,9 @@ const (
 	ReasonCleanupProgressing = "Progressing"
 	ReasonCleanupCompleted   = "Completed"
 
+	// ReasonKubeObjectsRestored is KubeObjectsReady's reason from the end of a promotion's restore until the next demotion.
+	ReasonKubeObjectsRestored = "KubeObjectsRestored"
+
 	ReasonReplicating       = "Replicating"
 	ReasonHookFailed        = "HookFailed"
 	ReasonUploading         = "Uploading"

@@ -31,9 +31,10 @@ type copyTask struct {
 	uid    types.UID
 	prefix string
 	step   ramenconfig.Step
-	// outdated is the target, if any, that must also lose what the sources no longer have, provided that they have the needed keys.
+	// outdated is the target, if any, that must also lose what the sources no longer have.
 	outdated string
-	needed   []string
+	// needed are the keys of the application's PVCs. Sources that have lost one may have been wiped, and prove no deletion.
+	needed []string
 }
 
 // copier fills new stores with applications' objects.
@@ -42,7 +43,7 @@ type copier struct {
 
 	mu       sync.Mutex
 	limiters map[string]*storeLimiter
-	// lackingSince holds, by prefix, when the sources were first found to lack a PVC.
+	// lackingSince holds, by target and prefix, when the sources were first found to lack a PVC.
 	lackingSince map[string]time.Time
 }
 
@@ -59,9 +60,11 @@ type copyJobs = background.Jobs[copyTask, []string]
 // newCopyJobs repeats each application's task until it is no longer wanted. A step that waits for a capture thus learns of an
 // old store that has died meanwhile.
 func newCopyJobs(opener objectstore.Opener) *copyJobs {
-	c := &copier{open: opener.Open, limiters: map[string]*storeLimiter{}, lackingSince: map[string]time.Time{}}
+	return &copyJobs{Repeat: longestRetry, LongestRetry: longestRetry, Attempt: newCopier(opener.Open).attempt}
+}
 
-	return &copyJobs{Repeat: longestRetry, LongestRetry: longestRetry, Attempt: c.attempt}
+func newCopier(open func(ctx context.Context, profile string) (*objectstore.Store, error)) *copier {
+	return &copier{open: open, limiters: map[string]*storeLimiter{}, lackingSince: map[string]time.Time{}}
 }
 
 func (c *copier) attempt(ctx context.Context, task copyTask) (silent []string, err error) {
@@ -118,21 +121,22 @@ func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent
 		return silent, fmt.Errorf("no store that answers has its objects: %w", unanswered)
 	}
 
+	if target == task.outdated && unanswered != nil {
+		return silent, fmt.Errorf("a store that may have its objects does not answer: %w", unanswered)
+	}
+
+	needed := held.Holding(task.needed)
+	if c.awaitsDeletion(target+"/"+prefix, objectstore.Lacks(found, needed...)) {
+		return silent, errors.New("its stores lack one of its PVCs: waiting to hear whether that has been deleted")
+	}
+
 	if target == task.outdated {
-		if unanswered != nil {
-			return silent, fmt.Errorf("a store that may have its objects does not answer: %w", unanswered)
-		}
-
-		if c.awaitsDeletion(prefix, objectstore.Lacks(found, task.needed...)) {
-			return silent, errors.New("its stores lack one of its PVCs: waiting to hear whether that has been deleted")
-		}
-
-		if err := objectstore.Prune(ctx, held, found, task.needed...); err != nil {
+		if err := objectstore.Prune(ctx, held, found, needed...); err != nil {
 			return silent, fmt.Errorf("removing what was deleted while the store was away: %w", err)
 		}
 	}
 
-	copied, err := objectstore.Fill(ctx, held, found)
+	copied, err := objectstore.Fill(ctx, held, found, needed...)
 	if copied > 0 {
 		log.FromContext(ctx).Info("Copied an application's objects", "prefix", prefix, "profile", target, "objects", copied)
 	}
@@ -142,21 +146,21 @@ func (c *copier) fill(ctx context.Context, task copyTask, target string) (silent
 
 // awaitsDeletion tells a PVC that has just been deleted from a store that was wiped, which nothing may be pruned against.
 // The hub hears of a deletion only with the next read of a view.
-func (c *copier) awaitsDeletion(prefix string, lacking bool) bool {
+func (c *copier) awaitsDeletion(folder string, lacking bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
 	if !lacking {
-		delete(c.lackingSince, prefix)
+		delete(c.lackingSince, folder)
 
 		return false
 	}
 
-	if c.lackingSince[prefix].IsZero() {
-		c.lackingSince[prefix] = time.Now()
+	if c.lackingSince[folder].IsZero() {
+		c.lackingSince[folder] = time.Now()
 	}
 
-	return time.Since(c.lackingSince[prefix]) < deletionLag
+	return time.Since(c.lackingSince[folder]) < deletionLag
 }
 
 func (c *copier) list(ctx context.Context, profile, prefix string) (objectstore.Listing, error) {

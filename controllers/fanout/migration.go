@@ -99,10 +99,9 @@ func (m *migrationReconciler) gather(ctx context.Context, key client.ObjectKey) 
 
 	s := &migrationScope{Migration: clusterplan.Migration{DRPC: drpc}, works: map[string]*ocm.VRGWork{}}
 
-	if annotation := drpc.Annotations[wire.AnnotationS3Filling]; annotation != "" {
-		if err := json.Unmarshal([]byte(annotation), &s.Filling); err != nil {
-			return nil, reconcile.TerminalError(fmt.Errorf("annotation %s is not a JSON list of profiles: %w", wire.AnnotationS3Filling, err))
-		}
+	s.Filling, err = plan.FillingStores(drpc)
+	if err != nil {
+		return nil, reconcile.TerminalError(err)
 	}
 
 	var works workv1.ManifestWorkList
@@ -195,10 +194,8 @@ func (m *migrationReconciler) copyObjects(
 	vrg := s.works[next.Primary].VRG
 	task := copyTask{uid: s.DRPC.UID, prefix: objectstore.Prefix(vrg.Namespace, vrg.Name), step: next.Step, outdated: next.Outdated}
 
-	if next.Outdated != "" {
-		for _, pvc := range plan.NativePVCs(s.DRPC) {
-			task.needed = append(task.needed, objectstore.PVCKey(task.prefix, pvc))
-		}
+	for _, pvc := range plan.NativePVCs(s.DRPC) {
+		task.needed = append(task.needed, objectstore.PVCKey(task.prefix, pvc))
 	}
 
 	switch result := m.copies.Ensure(ctx, client.ObjectKeyFromObject(s.DRPC), task); {

@@ -80,14 +80,14 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 			var target *s3mem.Backend
 
 			stores["new"], target = newStore(t, []string{})
-			c := &copier{limiters: map[string]*storeLimiter{}, open: func(_ context.Context, profile string) (*objectstore.Store, error) {
+			c := newCopier(func(_ context.Context, profile string) (*objectstore.Store, error) {
 				opened[profile]++
 				if profile == "hung" {
 					return nil, &objectstore.Error{Reason: objectstore.Timeout, Message: "no answer"}
 				}
 
 				return objectstore.New(stores[profile].profile, stores[profile].keys)
-			}}
+			})
 
 			for range 2 {
 				step := ramenconfig.Step{Targets: []string{"new"}, Sources: test.sources}
@@ -107,4 +107,39 @@ func TestTheCopierNeedsOneStoreThatHasTheObjects(t *testing.T) {
 			}
 		})
 	}
+}
+
+// To a store that was wiped, the dr-cluster operator uploads its VRG again, but never its PVs and PVCs.
+func TestCopiesOutliveAWipedSourceButNotADeletedPVC(t *testing.T) {
+	const pv, pvc, vrg = "shop/web/pv", "shop/web/pvc", "shop/web/vrg"
+
+	old, source := newStore(t, []string{pv, pvc, vrg})
+	fresh, target := newStore(t, []string{})
+	stores := map[string]probeTarget{"old": old, "new": fresh}
+	c := newCopier(func(_ context.Context, profile string) (*objectstore.Store, error) {
+		return objectstore.New(stores[profile].profile, stores[profile].keys)
+	})
+	attempt := func(when string, waits, kept bool, needed ...string) {
+		t.Helper()
+
+		step := ramenconfig.Step{Targets: []string{"new"}, Sources: []string{"old"}}
+		_, err := c.attempt(t.Context(), copyTask{prefix: "shop/web/", step: step, needed: needed})
+
+		if _, missing := target.HeadObject("bucket", pv); (missing == nil) != kept || (err != nil) != waits {
+			t.Fatalf("%s: kept is %t, with error %v", when, missing == nil, err)
+		}
+	}
+
+	attempt("with a PVC that no store has yet", false, true, pvc, "shop/web/added")
+
+	_, err := source.DeleteMulti("bucket", pv, pvc)
+	must(t, err)
+	attempt("just after the wipe", true, true, pvc)
+
+	for key := range c.lackingSince {
+		c.lackingSince[key] = time.Now().Add(-deletionLag)
+	}
+
+	attempt("long after the wipe", false, true, pvc)
+	attempt("once the PVC is known to be deleted", false, false)
 }

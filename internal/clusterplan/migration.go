@@ -56,6 +56,17 @@ func (c MigrationCluster) captured() bool {
 		(restored == nil || !capture.StartTime.Before(&restored.LastTransitionTime))
 }
 
+// restoredObjects reports whether a promoted VRG is known to be past its restore. Older operators have no such condition.
+func (c MigrationCluster) restoredObjects() bool {
+	if c.ObservedVRG == nil || c.ObservedVRG.Spec.ReplicationState != ramen.Primary {
+		return false
+	}
+
+	restored := meta.FindStatusCondition(c.ObservedVRG.Status.Conditions, wire.ConditionKubeObjectsReady)
+
+	return restored == nil || restored.Reason == wire.ReasonKubeObjectsRestored
+}
+
 // MigrationPlan is the next step of a migration, or else what the migration is waiting for.
 type MigrationPlan struct {
 	Waiting string
@@ -125,7 +136,12 @@ func (m *Migration) Next() MigrationPlan {
 		return MigrationPlan{Waiting: fmt.Sprintf("waiting for its VRG on cluster %s to take up profiles %q", name, step.Targets)}
 	}
 
+	// A restore that is under way could take an added store, which has no Velero backup of its own yet.
 	captures := primary.DesiredVRG.Spec.KubeObjectProtection != nil && !m.CapturesDisabled
+	if captures && len(step.Targets) > 0 && primary.DesiredVRG.Spec.Action != "" && !primary.restoredObjects() {
+		return MigrationPlan{Waiting: fmt.Sprintf("waiting for cluster %s to restore its kube objects", name)}
+	}
+
 	final := change.Final()
 	leaving := slices.DeleteFunc(slices.Clone(step.Sources), func(profile string) bool { return slices.Contains(final, profile) })
 	change.Current, change.Filling = step.Profiles, step.Filling

@@ -60,6 +60,17 @@ func TestMigration(t *testing.T) {
 		m.Filling, east.DesiredVRG.Spec.S3Profiles, east.ObservedVRG = []string{"new"}, east.Usable, reconciledWith(east.Usable...)
 	}
 
+	promoted := func(reasons ...string) change {
+		return func(_ *Migration, east, _ *MigrationCluster) {
+			east.DesiredVRG.Spec.Action, east.DesiredVRG.Spec.KubeObjectProtection = ramen.VRGActionFailover, &ramen.KubeObjectProtectionSpec{}
+			east.ObservedVRG.Spec.ReplicationState = ramen.Primary
+
+			for _, reason := range reasons {
+				east.ObservedVRG.Status.Conditions = []metav1.Condition{{Type: "KubeObjectsReady", Reason: reason}}
+			}
+		}
+	}
+
 	for name, tt := range map[string]struct {
 		arrange change
 		want    string
@@ -86,7 +97,11 @@ func TestMigration(t *testing.T) {
 		},
 		"a final sync":       {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.RunFinalSync = true }, noPrimary},
 		"a terminating work": {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
-		"uploads go to both": {added, "east: copy to [new], fill [], use [old peer new]"},
+		"uploads go to both": {added, "east: copy to [new], fill [], use [new old peer]"},
+		"a promotion that has not restored the kube objects yet": {promoted("Unused"), "waiting for cluster east to restore"},
+		"a restore that is under way":                            {promoted("Error"), "waiting for cluster east to restore"},
+		"a restore that has completed":                           {promoted("KubeObjectsRestored"), first},
+		"an operator that reports no restore":                    {promoted(), first},
 		"not uploading yet": {
 			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.ObservedVRG.Generation++ }, "waiting for its VRG on",
 		},

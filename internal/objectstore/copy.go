@@ -32,6 +32,11 @@ type Listing struct {
 // Len is the number of objects listed.
 func (l Listing) Len() int { return len(l.objects) }
 
+// Holding returns those of the keys that were listed.
+func (l Listing) Holding(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return l.objects[key].Key == "" })
+}
+
 // Close closes the store that was listed.
 func (l Listing) Close() { l.store.Close() }
 
@@ -71,8 +76,9 @@ func (s *Store) list(ctx context.Context, prefix string) (Listing, error) {
 // how many objects it wrote. It never writes over a newer object, and never writes to a source. It can be run again
 // at any point, and then copies only what is still missing.
 //
-// List the target before the sources: then nothing that the target shows can be newer than what they show.
-func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
+// List the target before the sources: then nothing that the target shows can be newer than what they show. As with Prune,
+// nothing is deleted if the sources lack one of the needed keys.
+func Fill(ctx context.Context, target Listing, sources []Listing, needed ...string) (int, error) {
 	holders := map[string][]Listing{}
 
 	for _, source := range sources {
@@ -91,6 +97,10 @@ func Fill(ctx context.Context, target Listing, sources []Listing) (int, error) {
 		if wrote {
 			copied++
 		}
+	}
+
+	if Lacks(sources, needed...) {
+		return copied, nil
 	}
 
 	for key := range target.objects {

@@ -130,6 +130,7 @@ func (p *planner) resume(source *ClusterState) {
 		p.progress(ramen.Relocating, p.was.Progression)
 		p.wait(p.restoreObstacle(source))
 	default:
+		p.ensure(source, p.withoutFillingStores(source.DesiredVRG))
 		p.setRole(source, role{state: ramen.Primary, action: ramen.VRGActionFailover})
 		p.completeAction(source)
 	}

@@ -59,9 +59,8 @@ func (p *planner) storeIsComplete(cluster *ClusterState) bool {
 // forgetSkippedStore drops the record once the primary names the store again, or no cluster does.
 func (p *planner) forgetSkippedStore() {
 	skipped, primary := p.plan.Annotations[wire.AnnotationS3Skipped], p.primaryCluster()
-	owner := p.find(func(s *ClusterState) bool { return s.DRCluster != nil && s.DRCluster.Spec.S3ProfileName == skipped })
 
-	if owner == nil || primary != nil && slices.Contains(primary.DesiredVRG.Spec.S3Profiles, skipped) {
+	if p.storeOwner(skipped) == nil || primary != nil && slices.Contains(primary.DesiredVRG.Spec.S3Profiles, skipped) {
 		delete(p.plan.Annotations, wire.AnnotationS3Skipped)
 	}
 }
@@ -71,4 +70,9 @@ func (p *planner) restoreSkippedStore(vrg *ramen.VolumeReplicationGroup) {
 	if skipped := p.DRPC.Annotations[wire.AnnotationS3Skipped]; skipped != "" && !slices.Contains(vrg.Spec.S3Profiles, skipped) {
 		vrg.Spec.S3Profiles = append(vrg.Spec.S3Profiles, skipped)
 	}
+}
+
+// storeOwner returns the cluster whose DRCluster names a profile, or nil.
+func (p *planner) storeOwner(profile string) *ClusterState {
+	return p.find(func(s *ClusterState) bool { return s.DRCluster != nil && s.DRCluster.Spec.S3ProfileName == profile })
 }

@@ -47,6 +47,10 @@ func (p *planner) syncVRGs(ended sets.Set[string]) {
 			p.setDestinations(cluster, vrg, report, ended)
 		}
 
+		if cluster.isPrimary() {
+			p.fallBackOnFillingStores(vrg)
+		}
+
 		p.extendClasses(cluster, vrg)
 		p.followDRPC(cluster, vrg)
 
@@ -85,7 +89,7 @@ func (p *planner) inheritedVRG(target, source *ClusterState) *ramen.VolumeReplic
 
 	p.refreshIdentifiers(vrg)
 
-	return vrg
+	return p.withoutFillingStores(vrg)
 }
 
 // mirror gives a VRG all that decides how the primary protects its volumes.

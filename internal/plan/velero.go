@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,10 +41,11 @@ func (p *planner) viewRestores() {
 // mayHaveLeftRestore is true of every secondary that protects objects. After a test that Ramen's own hub has reverted,
 // nothing in the VRG shows that it was ever promoted.
 func (p *planner) mayHaveLeftRestore(cluster *ClusterState) bool {
-	vrg := cluster.DesiredVRG
+	return p.protectsObjects(cluster.DesiredVRG) && !cluster.isPrimary() && p.DRPC.DeletionTimestamp == nil
+}
 
-	return vrg != nil && !cluster.isPrimary() && vrg.Spec.KubeObjectProtection != nil &&
-		!p.Config.KubeObjectProtection.Disabled && p.DRPC.DeletionTimestamp == nil
+func (p *planner) protectsObjects(vrg *ramen.VolumeReplicationGroup) bool {
+	return vrg != nil && vrg.Spec.KubeObjectProtection != nil && !p.Config.KubeObjectProtection.Disabled
 }
 
 func (p *planner) restoreRef() Ref {

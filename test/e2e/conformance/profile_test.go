@@ -9,6 +9,8 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -49,15 +51,33 @@ func testProfileChange(t *testing.T) {
 		a.settleOn(west)
 	})
 
-	all["relocation before the new store has a capture"] = func(s *scenario) {
+	// When a restore fails, Ramen goes on to the next store. From the new one it would restore nothing, and succeed.
+	all["a restore that fails before the new store has a capture"] = func(s *scenario) {
 		a := s.protect(discovered, east)
 		s.together(changeWestsProfile)
 		a.awaitProfiles(west, west.S3.Profile, east.S3.Profile, old.Profile)
+		a.enforcePodSecurity(west, "restricted")
 		a.relocate(west)
+		a.await("the restore to fail", func() error {
+			vrg, err := a.liveVRG(west)
+			if restored := meta.FindStatusCondition(vrg.Status.Conditions, "KubeObjectsReady"); restored == nil || restored.Reason != "Error" {
+				return errors.Join(err, fmt.Errorf("the VRG reports %+v", restored))
+			}
+
+			return nil
+		})
+		a.enforcePodSecurity(west, "privileged")
 		a.settleOn(west)
 	}
 
 	all.run(t)
+}
+
+func (a *app) enforcePodSecurity(on *sandbox.Cluster, level string) {
+	a.Helper()
+
+	label := fmt.Appendf(nil, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":%q}}}`, level)
+	must(a, on.Patch(a.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.namespace}}, client.RawPatch(types.MergePatchType, label)))
 }
 
 func changeWestsProfile(ctx context.Context) error {
