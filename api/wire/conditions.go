@@ -28,6 +28,9 @@ const (
 	ConditionPVsRestored = "PVsRestored"
 	MessageNoImage       = "unable to find LatestImage"
 
+	// MessageNoStore is in ClusterDataReady's message if a promoted VRG could restore its PVs from none of its stores.
+	MessageNoStore = "failed to restore PVs and PVCs using profile list"
+
 	// ConditionSourceSetUp is reported for each VolSync PVC of a primary that has a ReplicationSource.
 	ConditionSourceSetUp = "ReplicationSourceSetup"
 

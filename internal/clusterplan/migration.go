@@ -138,8 +138,8 @@ func (m *Migration) Next() MigrationPlan {
 
 	// A restore that is under way could take an added store, which has no Velero backup of its own yet.
 	captures := primary.DesiredVRG.Spec.KubeObjectProtection != nil && !m.CapturesDisabled
-	if captures && len(step.Targets) > 0 && primary.DesiredVRG.Spec.Action != "" && !primary.restoredObjects() {
-		return MigrationPlan{Waiting: fmt.Sprintf("waiting for cluster %s to restore its kube objects", name)}
+	if captures && len(step.Sources) > 0 && primary.DesiredVRG.Spec.Action != "" && !primary.restoredObjects() {
+		return MigrationPlan{Waiting: fmt.Sprintf("waiting for cluster %s to report its kube objects restored", name)}
 	}
 
 	final := change.Final()

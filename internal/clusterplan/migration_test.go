@@ -98,10 +98,14 @@ func TestMigration(t *testing.T) {
 		"a final sync":       {func(_ *Migration, east, _ *MigrationCluster) { east.DesiredVRG.Spec.RunFinalSync = true }, noPrimary},
 		"a terminating work": {func(_ *Migration, east, _ *MigrationCluster) { east.Work.DeletionTimestamp = &metav1.Time{} }, noPrimary},
 		"uploads go to both": {added, "east: copy to [new], fill [], use [new old peer]"},
-		"a promotion that has not restored the kube objects yet": {promoted("Unused"), "waiting for cluster east to restore"},
-		"a restore that is under way":                            {promoted("Error"), "waiting for cluster east to restore"},
+		"a promotion that has not restored the kube objects yet": {promoted("Unused"), "waiting for cluster east to report"},
+		"a restore that is under way":                            {promoted("Error"), "waiting for cluster east to report"},
 		"a restore that has completed":                           {promoted("KubeObjectsRestored"), first},
 		"an operator that reports no restore":                    {promoted(), first},
+		"no store to restore from": {func(m *Migration, east, west *MigrationCluster) {
+			promoted("Error")(m, east, west)
+			east.DesiredVRG.Spec.S3Profiles, west.DRCluster.Spec.S3ProfileName = []string{"NoS3"}, "NoS3"
+		}, "east: copy to [new], fill [new], use [NoS3 new]"},
 		"not uploading yet": {
 			func(m *Migration, east, west *MigrationCluster) { added(m, east, west); east.ObservedVRG.Generation++ }, "waiting for its VRG on",
 		},

@@ -153,6 +153,7 @@ func (p *planner) prepareRemoval(cluster *ClusterState) bool {
 
 	// A VRG that is deleted purges only the stores that it names.
 	p.restoreSkippedStore(vrg)
+	p.restoreFillingStores(vrg)
 	p.followRetention(vrg)
 
 	if cluster.Presence == view.Absent {

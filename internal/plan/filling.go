@@ -4,11 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
+
+// storePatience is how long a promoted VRG waits for a complete store, so that a short outage costs no kube objects.
+const storePatience = time.Minute
 
 // FillingStores returns the profiles whose stores may still lack some of a DRPC's objects.
 func FillingStores(drpc *ramen.DRPlacementControl) (profiles []string, err error) {
@@ -21,44 +27,69 @@ func FillingStores(drpc *ramen.DRPlacementControl) (profiles []string, err error
 	return profiles, nil
 }
 
-func (p *planner) isFilling(profile string) bool {
+func (p *planner) fillingStores() []string {
 	filling, _ := FillingStores(p.DRPC) // The profile change reports an annotation that cannot be read.
 
-	return slices.Contains(filling, profile)
+	return filling
 }
 
 // withoutFillingStores returns the VRG for a promotion that restores kube objects. When a Velero Restore fails, the dr-cluster
 // operator tries the next store, and from one without a backup of its own it restores nothing and reports success. The
 // profile change adds the stores again after the restore.
 func (p *planner) withoutFillingStores(vrg *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
-	vrg = vrg.DeepCopy()
+	filling, complete := p.fillingStores(), vrg.DeepCopy()
+	isFilling := func(profile string) bool { return slices.Contains(filling, profile) }
+	complete.Spec.S3Profiles = slices.DeleteFunc(complete.Spec.S3Profiles, isFilling)
 
-	if complete := slices.DeleteFunc(slices.Clone(vrg.Spec.S3Profiles), p.isFilling); p.protectsObjects(vrg) && !p.storesLost(complete) {
-		vrg.Spec.S3Profiles = complete
+	if !p.protectsObjects(vrg) || p.storesLost(complete.Spec.S3Profiles) {
+		return vrg
 	}
 
-	return vrg
+	return complete
 }
 
-// fallBackOnFillingStores undoes withoutFillingStores once the other stores turn out to be lost, since the volumes need one.
-func (p *planner) fallBackOnFillingStores(vrg *ramen.VolumeReplicationGroup) {
-	if !p.protectsObjects(vrg) || !p.storesLost(vrg.Spec.S3Profiles) {
-		return
+// needsFillingStores reports whether a primary cannot get its volumes from the stores that withoutFillingStores left it.
+func (p *planner) needsFillingStores(primary *ClusterState) bool {
+	if !p.protectsObjects(primary.DesiredVRG) || len(p.fillingStores()) == 0 {
+		return false
 	}
 
-	for _, cluster := range p.clusters {
-		if own := cluster.DRCluster; own != nil && p.isFilling(own.Spec.S3ProfileName) &&
-			!slices.Contains(vrg.Spec.S3Profiles, own.Spec.S3ProfileName) {
-			vrg.Spec.S3Profiles = append(vrg.Spec.S3Profiles, own.Spec.S3ProfileName)
+	// The probe covers neither a profile that is being replaced nor the way from the cluster to a store.
+	return p.storesLost(primary.DesiredVRG.Spec.S3Profiles) || p.cannotReadStores(primary)
+}
+
+func (p *planner) cannotReadStores(primary *ClusterState) bool {
+	if primary.ObservedVRG == nil {
+		return false
+	}
+
+	restored := currentCondition(primary.ObservedVRG, wire.ConditionClusterDataReady)
+	if restored == nil || restored.Status != metav1.ConditionFalse || !strings.Contains(restored.Message, wire.MessageNoStore) {
+		return false
+	}
+
+	left := storePatience - p.Now.Sub(restored.LastTransitionTime.Time)
+	if left > 0 {
+		p.recheckAfter(left)
+	}
+
+	return left <= 0
+}
+
+// restoreFillingStores undoes withoutFillingStores.
+func (p *planner) restoreFillingStores(vrg *ramen.VolumeReplicationGroup) {
+	for _, profile := range p.fillingStores() {
+		if p.storeOwner(profile) != nil && !slices.Contains(vrg.Spec.S3Profiles, profile) {
+			vrg.Spec.S3Profiles = append(vrg.Spec.S3Profiles, profile)
 		}
 	}
 }
 
-// storesLost reports whether the hub's probe has failed for every one of the profiles.
+// storesLost reports whether each of the profiles stands for no store, or for one that has failed the hub's probe.
 func (p *planner) storesLost(profiles []string) bool {
 	return !slices.ContainsFunc(profiles, func(profile string) bool {
 		owner := p.storeOwner(profile)
 
-		return owner == nil || !StoreStateOf(owner.DRCluster).Lost
+		return profile != wire.NoS3 && (owner == nil || !StoreStateOf(owner.DRCluster).Lost)
 	})
 }

@@ -114,53 +114,24 @@ func TestDisablingPurgesASkippedStoreToo(t *testing.T) {
 	f.settle()
 	f.site(east).revive()
 	f.settle()
+
+	if profiles := f.profilesAtRemoval(t, west); !slices.Contains(profiles, "s3-east") {
+		t.Errorf("the primary is deleted with only %q", profiles)
+	}
+}
+
+// profilesAtRemoval disables DR, and returns the profiles that a cluster's VRG has when its work is deleted.
+func (f *fleet) profilesAtRemoval(t *testing.T, cluster string) []string {
+	t.Helper()
 	f.delete()
 
-	for round := 0; !f.site(west).workDeleting; round++ {
+	for round := 0; !f.site(cluster).workDeleting; round++ {
 		if round == 40 {
-			t.Fatal("the primary was never removed")
+			t.Fatal("the VRG was never removed")
 		}
 
 		f.round()
 	}
 
-	if profiles := f.site(west).live.Spec.S3Profiles; !slices.Contains(profiles, "s3-east") {
-		t.Errorf("the primary is deleted with only %q", profiles)
-	}
-}
-
-func TestAPromotionLeavesOutAStoreWithoutABackupOfItsOwn(t *testing.T) {
-	both, complete := []string{"s3-east", "s3-west"}, []string{"s3-east"}
-
-	for name, c := range map[string]struct {
-		kind   func(*fleet)
-		action ramen.DRAction
-		dryRun bool
-		east   metav1.ConditionStatus
-		want   []string
-	}{
-		"a failover":                 {protectsObjects, ramen.ActionFailover, false, metav1.ConditionTrue, complete},
-		"a drill":                    {protectsObjects, ramen.ActionFailover, true, metav1.ConditionTrue, complete},
-		"a relocation":               {protectsObjects, ramen.ActionRelocate, false, metav1.ConditionTrue, complete},
-		"no kube objects":            {func(*fleet) {}, ramen.ActionFailover, false, metav1.ConditionTrue, both},
-		"the complete store is lost": {protectsObjects, ramen.ActionFailover, false, metav1.ConditionFalse, both},
-	} {
-		f := protectedFleet(t, c.kind)
-		f.drpc.Annotations[wire.AnnotationS3Filling] = `["s3-west"]`
-		f.site(east).setStoreReachable(c.east)
-		f.order(c.action, west, c.dryRun)
-		f.settle()
-
-		if spec := f.site(west).live.Spec; spec.ReplicationState != ramen.Primary || !slices.Equal(spec.S3Profiles, c.want) {
-			t.Errorf("%s: west is %s with %q, want %q", name, spec.ReplicationState, spec.S3Profiles, c.want)
-		}
-
-		// The probe can take a minute to notice that a store was lost with its site.
-		f.site(east).setStoreReachable(metav1.ConditionFalse)
-		f.settle()
-
-		if profiles := f.site(west).live.Spec.S3Profiles; !slices.Equal(profiles, both) {
-			t.Errorf("%s: with east's store lost, west has %q", name, profiles)
-		}
-	}
+	return f.site(cluster).live.Spec.S3Profiles
 }

@@ -47,8 +47,8 @@ func (p *planner) syncVRGs(ended sets.Set[string]) {
 			p.setDestinations(cluster, vrg, report, ended)
 		}
 
-		if cluster.isPrimary() {
-			p.fallBackOnFillingStores(vrg)
+		if cluster.isPrimary() && p.needsFillingStores(cluster) {
+			p.restoreFillingStores(vrg)
 		}
 
 		p.extendClasses(cluster, vrg)

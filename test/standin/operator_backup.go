@@ -91,7 +91,7 @@ func (o *operator) restore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 		return err
 	}
 
-	return o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error {
+	err := o.inFirstStore(ctx, vrg, func(s *store, ctx context.Context) error {
 		if err := o.restoreVolumes(ctx, s); err != nil {
 			return err
 		}
@@ -105,6 +105,11 @@ func (o *operator) restore(ctx context.Context, vrg *ramen.VolumeReplicationGrou
 			return o.restoreClaim(ctx, pvc)
 		})
 	})
+	if err != nil {
+		return fmt.Errorf("failed to restore PVs and PVCs using profile list (%v): %w", vrg.Spec.S3Profiles, err)
+	}
+
+	return nil
 }
 
 func (o *operator) restoreClaim(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {

@@ -28,14 +28,7 @@ func testLostStore(t *testing.T) {
 		all[k.name] = func(s *scenario) {
 			k.claims = map[string]string{"data": sandbox.NativeClass, "old": sandbox.NativeClass, "uploads": sandbox.VolSyncClass}
 			k.captureInterval = shortCaptureInterval
-			a := s.protect(k, east)
-			s.together(loseEastWithItsStore)
-			a.failOver(west)
-			a.awaitWorkload(west)
-			a.awaitProfiles(west, west.S3.Profile)
-
-			s.together(east.Site.Reconnect)
-			a.settleOn(west)
+			a := s.failOverWithoutEastsStore(k)
 			a.dropClaim(west, "old")
 
 			s.together(east.Restore)
@@ -49,14 +42,7 @@ func testLostStore(t *testing.T) {
 
 	// The copy of west's capture cannot be restored from east's store, so this needs the one that east left there.
 	all["west is lost before its next capture"] = func(s *scenario) {
-		a := s.protect(discovered, east)
-		s.together(loseEastWithItsStore)
-		a.failOver(west)
-		a.awaitWorkload(west)
-		a.awaitProfiles(west, west.S3.Profile)
-
-		s.together(east.Site.Reconnect)
-		a.settleOn(west)
+		a := s.failOverWithoutEastsStore(discovered)
 
 		s.together(east.Restore)
 		a.awaitProfiles(east, east.S3.Profile, west.S3.Profile)
@@ -71,6 +57,22 @@ func testLostStore(t *testing.T) {
 	}
 
 	all.run(t)
+}
+
+// failOverWithoutEastsStore ends with east back as the secondary, and its store still away.
+func (s *scenario) failOverWithoutEastsStore(k kind) *app {
+	s.Helper()
+
+	a := s.protect(k, east)
+	s.together(loseEastWithItsStore)
+	a.failOver(west)
+	a.awaitWorkload(west)
+	a.awaitProfiles(west, west.S3.Profile)
+
+	s.together(east.Site.Reconnect)
+	a.settleOn(west)
+
+	return a
 }
 
 func loseEastWithItsStore(ctx context.Context) error {

@@ -77,7 +77,8 @@ func (a *app) enforcePodSecurity(on *sandbox.Cluster, level string) {
 	a.Helper()
 
 	label := fmt.Appendf(nil, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":%q}}}`, level)
-	must(a, on.Patch(a.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.namespace}}, client.RawPatch(types.MergePatchType, label)))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.namespace}}
+	must(a, on.Patch(a.Context(), namespace, client.RawPatch(types.MergePatchType, label)))
 }
 
 func changeWestsProfile(ctx context.Context) error {
