@@ -76,7 +76,7 @@ func TestEveryReasonIsExplained(t *testing.T) {
 	found := 0
 
 	// The dr-cluster operator gives these, and drlatch only reads them.
-	ofAVRG := []string{"Replicating", "HookFailed", "Uploading", "PeerClassNotFound"}
+	ofAVRG := []string{"Replicating", "HookFailed", "Uploading", "PeerClassNotFound", "KubeObjectsRestored"}
 
 	for _, file := range files {
 		source, err := os.ReadFile(file)

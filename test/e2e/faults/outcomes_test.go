@@ -102,7 +102,7 @@ func (t *trial) switched(from, to *sandbox.Store) error {
 			return err
 		}
 
-		if want := []string{to.Profile, west.S3.Profile}; !slices.Equal(vrg.Spec.S3Profiles, want) {
+		if want := []string{west.S3.Profile, to.Profile}; !slices.Equal(vrg.Spec.S3Profiles, want) {
 			return fmt.Errorf("the VRG has the profiles %v, want %v", vrg.Spec.S3Profiles, want)
 		}
 
