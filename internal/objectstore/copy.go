@@ -34,8 +34,10 @@ func (l Listing) Len() int { return len(l.objects) }
 
 // Holding returns those of the keys that were listed.
 func (l Listing) Holding(keys []string) []string {
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return l.objects[key].Key == "" })
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !l.has(key) })
 }
+
+func (l Listing) has(key string) bool { return l.objects[key].Key != "" }
 
 // Close closes the store that was listed.
 func (l Listing) Close() { l.store.Close() }
@@ -146,7 +148,7 @@ func Prune(ctx context.Context, target Listing, sources []Listing, needed ...str
 // Lacks reports whether one of the keys is in none of the listings.
 func Lacks(listings []Listing, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
-		return !slices.ContainsFunc(listings, func(listing Listing) bool { return listing.objects[key].Key != "" })
+		return !slices.ContainsFunc(listings, func(listing Listing) bool { return listing.has(key) })
 	})
 }
 

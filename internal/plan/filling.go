@@ -37,15 +37,20 @@ func (p *planner) fillingStores() []string {
 // operator tries the next store, and from one without a backup of its own it restores nothing and reports success. The
 // profile change adds the stores again after the restore.
 func (p *planner) withoutFillingStores(vrg *ramen.VolumeReplicationGroup) *ramen.VolumeReplicationGroup {
-	filling, complete := p.fillingStores(), vrg.DeepCopy()
-	isFilling := func(profile string) bool { return slices.Contains(filling, profile) }
-	complete.Spec.S3Profiles = slices.DeleteFunc(complete.Spec.S3Profiles, isFilling)
-
-	if !p.protectsObjects(vrg) || p.storesLost(complete.Spec.S3Profiles) {
+	filling := p.fillingStores()
+	if len(filling) == 0 || !p.protectsObjects(vrg) {
 		return vrg
 	}
 
-	return complete
+	complete := slices.DeleteFunc(slices.Clone(vrg.Spec.S3Profiles), func(profile string) bool { return slices.Contains(filling, profile) })
+	if p.storesLost(complete) {
+		return vrg
+	}
+
+	vrg = vrg.DeepCopy()
+	vrg.Spec.S3Profiles = complete
+
+	return vrg
 }
 
 // needsFillingStores reports whether a primary cannot get its volumes from the stores that withoutFillingStores left it.
