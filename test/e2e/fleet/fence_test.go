@@ -127,6 +127,7 @@ func TestAStaleViewIsNoFence(t *testing.T) {
 
 	ask(t, cluster, "Unfenced")
 	eventually(t, fileFence("Unfenced", "unfencing operation successful"))
+	eventually(t, has(cluster, "Fenced=Unknown/Unfencing"))
 
 	thawStorage := west.Site.FreezeStorage("file")
 	defer thawStorage()
