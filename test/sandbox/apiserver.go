@@ -110,6 +110,16 @@ func serverEnv(options Options) []string {
 
 // StartAPIServer starts the cluster's API server, with the data it had, and waits until it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	if err := c.launchAPIServer(ctx); err != nil {
+		return err
+	}
+
+	c.sandbox.supervise(c.apiServer)
+
+	return nil
+}
+
+func (c *Cluster) launchAPIServer(ctx context.Context) error {
 	httpClient, err := rest.HTTPClientFor(c.Config)
 	if err != nil {
 		return err

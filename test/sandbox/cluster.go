@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,7 +44,7 @@ type Cluster struct {
 	certManagerErr error
 }
 
-func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error {
+func (c *Cluster) start(ctx context.Context, etcd string, kinds []string, progress io.Writer) error {
 	if err := os.Mkdir(c.path(), 0o700); err != nil {
 		return err
 	}
@@ -56,11 +58,33 @@ func (c *Cluster) start(ctx context.Context, etcd string, kinds []string) error 
 		return err
 	}
 
-	if err := c.StartAPIServer(ctx); err != nil {
+	c.WithWatch = newClient(c.Config)
+
+	// No code of drlatch's has run yet, so a crash says nothing about drlatch. A kubelet would restart the server too.
+	err := c.setUp(ctx, kinds)
+	if errors.Is(err, errEnded) {
+		fmt.Fprintf(progress, "%v\nStarting it once more.\n", err)
+
+		err = c.setUp(ctx, kinds)
+	}
+
+	if err == nil {
+		c.sandbox.supervise(c.apiServer)
+	}
+
+	return err
+}
+
+func (c *Cluster) setUp(ctx context.Context, kinds []string) error {
+	if err := c.launchAPIServer(ctx); err != nil {
 		return err
 	}
 
-	c.WithWatch = newClient(c.Config)
+	return c.apiServer.during(ctx, func(ctx context.Context) error { return c.populate(ctx, kinds) })
+}
+
+// populate can be repeated.
+func (c *Cluster) populate(ctx context.Context, kinds []string) error {
 	if err := c.InstallCRDs(ctx, kinds...); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -120,6 +124,8 @@ type process struct {
 	name, logPath string
 	cmd           *exec.Cmd
 	exited        chan struct{}
+	// killed tells an end that was asked for from a crash.
+	killed atomic.Bool
 }
 
 func (h *host) logPath(name string) string { return filepath.Join(h.logs, name+".log") }
@@ -166,6 +172,7 @@ func (p *process) running() bool {
 }
 
 func (p *process) kill() {
+	p.killed.Store(true)
 	_ = p.cmd.Process.Kill() // Fails only if it has already ended.
 	<-p.exited
 }
@@ -184,6 +191,20 @@ func (p *process) await(ctx context.Context, ready func(context.Context) error) 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 
+	return p.during(ctx, func(ctx context.Context) error {
+		if err := Wait(ctx, func() error { return ready(ctx) }); err != nil {
+			return fmt.Errorf("%s did not become ready: %w\n%s", p.name, err, lastLines(p.log(), 20))
+		}
+
+		return nil
+	})
+}
+
+// during runs do, and cancels it if the process ends. The error is then the process's own, and wraps errEnded.
+func (p *process) during(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
 	go func() {
 		select {
 		case <-p.exited:
@@ -192,16 +213,31 @@ func (p *process) await(ctx context.Context, ready func(context.Context) error) 
 		}
 	}()
 
-	err := Wait(ctx, func() error { return ready(ctx) })
+	err := do(ctx)
 	if err == nil {
 		return nil
 	}
 
-	if !p.running() {
-		err = errors.New(p.cmd.ProcessState.String())
+	// A client may see its connection break before the process has been reaped.
+	select {
+	case <-p.exited:
+		return p.ended()
+	case <-time.After(time.Second):
+		return err
 	}
+}
 
-	return fmt.Errorf("%s did not become ready: %w\n%s", p.name, err, lastLines(p.log(), 20))
+var (
+	errEnded = errors.New("ended")
+	// goCrash matches the start of a Go program's crash report, whose end is only the stacks of idle goroutines.
+	goCrash = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: ).*(\n.*){0,30}`)
+)
+
+// ended says how a process that is no longer running has ended, and what its log gives as the cause.
+func (p *process) ended() error {
+	log := p.log()
+
+	return fmt.Errorf("%s %w with %s\n%s", p.name, errEnded, p.cmd.ProcessState, cmp.Or(goCrash.FindString(log), lastLines(log, 20)))
 }
 
 func lastLines(text string, n int) string {

@@ -58,7 +58,7 @@ type Options struct {
 	Clusters []string
 	// HubKinds and ManagedKinds replace the package's lists of the same names, unless nil.
 	HubKinds, ManagedKinds []string
-	// Progress is told of slow first-time work. The default is standard error.
+	// Progress is told of slow first-time work, and of an API server that crashed while it was set up. The default is standard error.
 	Progress io.Writer
 	// Volumes makes the volumes of two managed clusters hold data, and runs kube-controller-manager on every cluster.
 	Volumes bool
@@ -101,6 +101,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		return nil, errors.New("real programs need volumes, and volumes need two managed clusters")
 	}
 
+	options.Progress = cmp.Or[io.Writer](options.Progress, os.Stderr)
+
 	host, err := newHost()
 	if err != nil {
 		return nil, err
@@ -133,7 +135,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 
-	s.Assets, err = Assets(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr))
+	s.Assets, err = Assets(ctx, options.Progress)
 	if err != nil {
 		return err
 	}
@@ -171,7 +173,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	}
 
 	if s.Volumes != nil {
-		if err := s.startControllerManagers(ctx, cmp.Or[io.Writer](options.Progress, os.Stderr)); err != nil {
+		if err := s.startControllerManagers(ctx, options.Progress); err != nil {
 			return err
 		}
 	}
@@ -228,7 +230,7 @@ func (s *Sandbox) startClusters(ctx context.Context, etcd string, options Option
 
 		cluster := &Cluster{Name: name, sandbox: s}
 
-		group.Go(func() error { return cluster.start(ctx, etcd, kinds) })
+		group.Go(func() error { return cluster.start(ctx, etcd, kinds, options.Progress) })
 
 		return cluster
 	}
@@ -292,14 +294,18 @@ func (s *Sandbox) run(name string, do func(context.Context) error) {
 	}()
 }
 
-// supervise makes the end of a process a failure of the run.
+// supervise makes it a failure of the run if a process ends without being killed by the sandbox.
 func (s *Sandbox) supervise(p *process) {
 	s.run(p.name, func(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-p.exited:
-			return fmt.Errorf("%s\n%s", p.cmd.ProcessState, lastLines(p.log(), 10))
+			if p.killed.Load() {
+				return nil
+			}
+
+			return p.ended()
 		}
 	})
 }
