@@ -31,6 +31,9 @@ const (
 	// MessageNoStore is in ClusterDataReady's message if a promoted VRG could restore its PVs from none of its stores.
 	MessageNoStore = "failed to restore PVs and PVCs using profile list"
 
+	// MessageNotBound is the message of a PVC's own DataReady condition while a primary skips it for not being bound.
+	MessageNotBound = "PVC not bound yet"
+
 	// ConditionSourceSetUp is reported for each VolSync PVC of a primary that has a ReplicationSource.
 	ConditionSourceSetUp = "ReplicationSourceSetup"
 
@@ -87,6 +90,7 @@ const (
 	ReasonDisablingDR        = "DisablingDR"
 	ReasonSyncOverdue        = "SyncOverdue"
 	ReasonLeftoverRestore    = "LeftoverRestore"
+	ReasonDestinationsPaused = "DestinationsPaused"
 )
 
 // SchedulerRamen in a PlacementRule leaves its decisions to the hub.

@@ -5,6 +5,9 @@ package wire
 // True is how a label or an annotation says yes.
 const True = "true"
 
+// LabelConsistencyGroup is the dr-cluster operator's label on a PVC that is synced together with others.
+const LabelConsistencyGroup = "ramendr.openshift.io/consistency-group"
+
 // Labels on the objects that a hub manages.
 const (
 	LabelCreatedByRamen = "ramendr.openshift.io/created-by-ramen"

@@ -44,7 +44,16 @@ const (
 	// AnnotationRoleSequence, on a VRG, grows with each change of role. It tells the later of two primaries, and a
 	// fresh view from an old one that happens to show the same spec.
 	AnnotationRoleSequence = "drlatch.io/role-sequence"
+
+	// AnnotationRestoreInterrupted, on a VRG, is true from a demotion that came before its promotion had ended, until it is
+	// promoted again. Its VolSync destinations may have been left paused.
+	AnnotationRestoreInterrupted = "drlatch.io/restore-interrupted"
 )
+
+// RoleAnnotations returns the keys that are written with a VRG's role, and that its peer does not share.
+func RoleAnnotations() []string {
+	return []string{AnnotationDryRun, AnnotationRoleSequence, AnnotationFinalSyncUID, AnnotationRestoreInterrupted}
+}
 
 // Confirmed is the value of AnnotationPausedOrder with which a user lets a restored DRPC do what its spec says.
 const Confirmed = "confirmed"

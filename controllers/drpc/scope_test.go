@@ -252,6 +252,36 @@ func TestAFailedReadDoesNotHideARestoreThatWasSeen(t *testing.T) {
 	}
 }
 
+func TestAFailedReadDoesNotHideAPausedDestination(t *testing.T) {
+	destination := plan.Ref{Kind: plan.DestinationKind, NamespacedName: client.ObjectKey{Namespace: "shop", Name: "data"}}
+
+	for failure, want := range map[string]bool{"timed out": true, `replicationdestinations.volsync.backube "data" not found`: false} {
+		f := newFixture(t, unedited)
+
+		s := f.observe()
+		updated := s.Cluster("west").DesiredVRG.DeepCopy()
+		metav1.SetMetaDataAnnotation(&updated.ObjectMeta, wire.AnnotationRestoreInterrupted, wire.True)
+		updated.Spec.VolSync.RDSpec = []ramen.VolSyncReplicationDestinationSpec{{ProtectedPVC: ramen.ProtectedPVC{Name: "data"}}}
+		s.next = plan.Plan{
+			Steps: []plan.Step{{Op: plan.Ensure, Cluster: "west", VRG: updated}}, Views: map[string][]plan.Ref{"west": {destination}},
+		}
+		s.act(t.Context())
+
+		_, stored, err := s.FindView(t.Context(), "west", destination)
+		f.must(errors.Join(append(s.failures, err)...))
+
+		stored.Status.Result.Raw = []byte(`{"spec":{"paused":true}}`)
+		stored.Status.Conditions = []metav1.Condition{
+			{Type: view.ConditionProcessing, Status: metav1.ConditionFalse, Reason: view.ReasonReadFailed, Message: failure},
+		}
+		f.must(f.store.Update(t.Context(), stored))
+
+		if got := f.observe().Cluster("west").Destination; got == nil || got.Paused != want {
+			t.Errorf("%s: got %+v", failure, got)
+		}
+	}
+}
+
 func TestDisablingDRLeavesAnEvent(t *testing.T) {
 	f := newFixture(t, unedited)
 

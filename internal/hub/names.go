@@ -41,9 +41,9 @@ func (a *Application) FindView(ctx context.Context, cluster string, ref plan.Ref
 		name = a.sharedName(wire.ViewName, "recipe", ref.Name, ref.Namespace)
 	case plan.PVCKind:
 		name = a.sharedName(wire.ViewName, "pvc", ref.Name, ref.Namespace)
-	case plan.RestoreKind:
-		// The plugin must find this view without Ramen's config and the recipe, which name the Restore.
-		name = a.sharedName(wire.ViewName, "restore", a.DRPC.Name, a.Namespace)
+	case plan.RestoreKind, plan.DestinationKind:
+		// The plugin must find these views without the plan, which picks the object.
+		name = a.sharedName(wire.ViewName, strings.ToLower(ref.Kind.Kind), a.DRPC.Name, a.Namespace)
 	default:
 		name = a.sharedName(wire.ViewName, strings.ToLower(ref.Kind.Kind), ref.Name, ref.Namespace)
 	}

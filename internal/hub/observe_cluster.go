@@ -64,6 +64,10 @@ func (a *Application) readCluster(
 		return cluster, err
 	}
 
+	if err := a.readDestinationView(ctx, &cluster); err != nil {
+		return cluster, err
+	}
+
 	return cluster, a.readVRGView(ctx, &cluster)
 }
 
@@ -225,6 +229,31 @@ func (a *Application) readRestoreView(ctx context.Context, cluster *plan.Cluster
 	return nil
 }
 
+func (a *Application) readDestinationView(ctx context.Context, cluster *plan.ClusterState) error {
+	if !cluster.RestoreInterrupted() {
+		return nil
+	}
+
+	_, viewed, err := a.FindView(ctx, cluster.Name, plan.Ref{Kind: plan.DestinationKind})
+	if viewed == nil {
+		return err
+	}
+
+	var last struct {
+		Spec struct {
+			Paused bool `json:"paused"`
+		} `json:"spec"`
+	}
+
+	// The last result stands through a failed read, which would otherwise let a relocation begin that cannot end.
+	_, presence := view.Read[struct{}](viewed, cluster.Available)
+	paused := cluster.Available && presence != view.Absent && wire.Decode(viewed.Status.Result.Raw, &last) == nil && last.Spec.Paused
+
+	cluster.Destination = &plan.DestinationView{NamespacedName: ViewedRef(viewed).NamespacedName, Paused: paused, Pending: a.pending(viewed)}
+
+	return nil
+}
+
 // readOtherViews reads the views that the last plan asked for.
 func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView) {
 	cluster.PVCs, cluster.Auxiliaries = map[types.NamespacedName]*corev1.PersistentVolumeClaim{}, map[plan.Ref]*plan.Auxiliary{}
@@ -234,7 +263,7 @@ func readOtherViews(cluster *plan.ClusterState, views []view.ManagedClusterView)
 		viewed := &views[i]
 
 		switch ref := ViewedRef(viewed); {
-		case viewed.Namespace != cluster.Name || ref.Kind == plan.VRGKind || ref.Kind == plan.RestoreKind:
+		case viewed.Namespace != cluster.Name || ref.Kind == plan.VRGKind || ref.Kind == plan.RestoreKind || ref.Kind == plan.DestinationKind:
 		case ref.Kind == plan.PVCKind:
 			if pvc, presence := view.Read[corev1.PersistentVolumeClaim](viewed, cluster.Available); presence != view.Unknown {
 				cluster.PVCs[ref.NamespacedName] = pvc

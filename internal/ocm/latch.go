@@ -150,7 +150,7 @@ func (l VRGWorks) SetRole(ctx context.Context, slot *Slot, want *ramen.VolumeRep
 		askFeedback(work, vrg, feedbackVolumes)
 		copyRole(&vrg.Spec, &want.Spec)
 
-		for _, key := range []string{wire.AnnotationDryRun, wire.AnnotationRoleSequence, wire.AnnotationFinalSyncUID} {
+		for _, key := range wire.RoleAnnotations() {
 			if value, ok := want.Annotations[key]; ok {
 				metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, key, value)
 			}

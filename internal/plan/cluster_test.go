@@ -56,6 +56,8 @@ type site struct {
 	// leftRestore is the name of a Velero Restore that an interrupted promotion has left.
 	leftRestore string
 	restoreView *plan.RestoreView
+	// viewedDestination is answered at once, and is never paused.
+	viewedDestination *types.NamespacedName
 }
 
 func newSite(name string) *site {
@@ -105,6 +107,10 @@ func (s *site) observe() plan.ClusterState {
 		}
 	}
 
+	if s.viewedDestination != nil {
+		observed.Destination = &plan.DestinationView{NamespacedName: *s.viewedDestination}
+	}
+
 	if s.namespace != nil {
 		observed.AuxiliaryWorks = []plan.AuxiliaryWork{*s.namespace}
 	}
@@ -128,7 +134,7 @@ func (s *site) write(step plan.Step) {
 		s.asksFeedback = len(step.FeedbackVolumes) > 0
 		copyRole(&s.work.Spec, &want.Spec)
 
-		for _, key := range []string{wire.AnnotationRoleSequence, wire.AnnotationDryRun, wire.AnnotationFinalSyncUID} {
+		for _, key := range wire.RoleAnnotations() {
 			if value, ok := want.Annotations[key]; ok {
 				s.work.Annotations[key] = value
 			}

@@ -171,7 +171,7 @@ func (f *fleet) restore(backup *ramen.DRPlacementControl) {
 
 	for _, s := range f.sites {
 		s.work, s.workDeleting, s.namespace, s.viewedPVCs, s.seenPVCs = nil, false, nil, nil, nil
-		s.restoreView = nil
+		s.restoreView, s.viewedDestination = nil, nil
 		s.reopenView()
 	}
 }
@@ -225,11 +225,15 @@ func (f *fleet) reconcile(writes int) int {
 
 	for _, s := range f.sites {
 		s.syncRestoreView(f.last.Views[s.name])
-		s.viewedPVCs = nil
+		s.viewedPVCs, s.viewedDestination = nil, nil
 
 		for _, ref := range f.last.Views[s.name] {
 			if ref.Kind == plan.PVCKind {
 				s.viewedPVCs = append(s.viewedPVCs, ref.NamespacedName)
+			}
+
+			if ref.Kind == plan.DestinationKind {
+				s.viewedDestination = &ref.NamespacedName
 			}
 		}
 

@@ -78,8 +78,9 @@ type ClusterState struct {
 	PVCs        map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	Auxiliaries map[Ref]*Auxiliary
 	Workloads   map[Ref]*Workload
-	// Restore is nil if there is no such view.
-	Restore *RestoreView
+	// Restore and Destination are nil if there is no such view.
+	Restore     *RestoreView
+	Destination *DestinationView
 
 	AuxiliaryWorks []AuxiliaryWork
 }

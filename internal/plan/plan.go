@@ -71,6 +71,7 @@ func Next(observation Observation) Plan {
 
 	p.describe()
 	p.viewRestores()
+	p.viewDestinations()
 	p.rankViews()
 
 	return p.finish()

@@ -105,6 +105,15 @@ func (p *planner) dropPausedDestinations(old *ClusterState) bool {
 		return false
 	default:
 		// The restore is waited for, unless it pauses nothing or can never end.
-		return old.DesiredVRG.Spec.Action != ramen.VRGActionFailover || len(old.unreceived()) > 0
+		return !restorePauses(old.DesiredVRG) || len(old.unreceived()) > 0
 	}
+}
+
+// restorePauses is true of a failover. A relocation pauses only the destination of a consistency group.
+func restorePauses(vrg *ramen.VolumeReplicationGroup) bool {
+	grouped := func(spec ramen.VolSyncReplicationDestinationSpec) bool {
+		return spec.ProtectedPVC.Labels[wire.LabelConsistencyGroup] != ""
+	}
+
+	return vrg.Spec.Action == ramen.VRGActionFailover || slices.ContainsFunc(vrg.Spec.VolSync.RDSpec, grouped)
 }

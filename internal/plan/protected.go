@@ -23,6 +23,11 @@ func (p *planner) protection(primary *ClusterState) metav1.Condition {
 		return protected(metav1.ConditionFalse, wire.ReasonLeftoverRestore, p.howToDeleteRestores(secondary))
 	}
 
+	// The primary's own conditions would show only that a sync is outstanding, and not why.
+	if secondary := p.find((*ClusterState).hasPausedDestinations); secondary != nil {
+		return protected(metav1.ConditionFalse, wire.ReasonDestinationsPaused, secondary.destinationObstacle())
+	}
+
 	vrg := primary.appliedVRG()
 	if vrg == nil {
 		return unreported(primary)
@@ -58,6 +63,8 @@ func (p *planner) replication(primary *ClusterState) metav1.Condition {
 	case len(withoutDestination(report, peer.ObservedVRG)) > 0:
 		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing,
 			peer.waitingFor("the destinations of "+joinFirstTen(withoutDestination(report, peer.ObservedVRG))))
+	case peer.destinationObstacle() != "":
+		return protected(metav1.ConditionFalse, ramen.ReasonProtectedProgressing, peer.destinationObstacle())
 	case report.Spec.Async != nil && report.Status.LastGroupSyncTime != nil:
 		age, interval := p.Now.Sub(report.Status.LastGroupSyncTime.Time), report.Spec.Async.SchedulingInterval
 		if peerclass.Lagging(age, interval) {

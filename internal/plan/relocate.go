@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
@@ -132,7 +133,7 @@ func (p *planner) relocationObstacle(source, target *ClusterState) string {
 		// The target would not be allowed to start without them.
 		return source.waitingFor("the VRG to list " + joinFirstTen(p.unlistedVolumes(source)))
 	default:
-		return p.restoreObstacle(target)
+		return cmp.Or(p.restoreObstacle(target), target.destinationObstacle())
 	}
 }
 

@@ -59,6 +59,12 @@ func (p *planner) setRole(cluster *ClusterState, role role) {
 		vrg.Annotations[wire.AnnotationFinalSyncUID] = ""
 	}
 
+	if role.state == ramen.Secondary && cluster.isPrimary() && len(vrg.Spec.VolSync.RDSpec) > 0 {
+		metav1.SetMetaDataAnnotation(&vrg.ObjectMeta, wire.AnnotationRestoreInterrupted, wire.True)
+	} else if role.state == ramen.Primary && vrg.Annotations[wire.AnnotationRestoreInterrupted] != "" {
+		vrg.Annotations[wire.AnnotationRestoreInterrupted] = ""
+	}
+
 	role.storeIn(&vrg.Spec)
 	p.setNextSequence(vrg)
 

@@ -37,12 +37,28 @@ func (p *planner) startObstacle(cluster *ClusterState) string {
 
 	switch {
 	case !cluster.ready():
-		return cluster.waitingFor("the volumes to be restored")
+		return cluster.waitingFor("the volumes to be restored") + cluster.howToBind()
 	case p.unreportedLoss:
 		return cluster.waitingFor("the loss of volumes to be reported before the workload starts")
 	default:
 		return ""
 	}
+}
+
+// howToBind names a restored PVC that is not bound. It never will be if an interrupted promotion has left its PV Released.
+func (s *ClusterState) howToBind() string {
+	if !s.restored() {
+		return ""
+	}
+
+	for i := range s.ObservedVRG.Status.ProtectedPVCs {
+		pvc := &s.ObservedVRG.Status.ProtectedPVCs[i]
+		if conditions.Find(pvc.Conditions, wire.ConditionDataReady).Message == wire.MessageNotBound {
+			return ". PVC " + keyOf(s.ObservedVRG, pvc) + " is not bound. If that lasts: drlatch explain when-a-restored-pvc-stays-pending"
+		}
+	}
+
+	return ""
 }
 
 // finishRestore is startObstacle, after the writes without which the promoted cluster would never be ready.

@@ -110,7 +110,7 @@ func (p *Plan) Pace(v View, current Pace, others ViewLoad, policy *ramen.DRPolic
 	return others.Pace(p.Urgency[v], current, syncInterval)
 }
 
-// rankViews says how urgently each VRG's view is waited for, and with it the view of a Restore that is in its way.
+// rankViews says how urgently each VRG's view is waited for, and with it the view of a Restore or a destination that is in its way.
 func (p *planner) rankViews() {
 	left := RoutineHurry - p.Now.Sub(p.lastChange())
 
@@ -132,6 +132,10 @@ func (p *planner) rankViews() {
 
 		if cluster.hasLeftoverRestore() {
 			p.plan.Urgency[View{cluster.Name, p.restoreRef()}] = urgency
+		}
+
+		if cluster.hasPausedDestinations() {
+			p.plan.Urgency[View{cluster.Name, Ref{DestinationKind, cluster.Destination.NamespacedName}}] = urgency
 		}
 	}
 }

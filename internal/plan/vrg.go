@@ -57,9 +57,11 @@ func (p *planner) counterpart(
 	cluster *ClusterState, model *ramen.VolumeReplicationGroup, state ramen.ReplicationState,
 ) *ramen.VolumeReplicationGroup {
 	vrg := p.manifestFrom(model)
-	delete(vrg.Annotations, wire.AnnotationRoleSequence)
-	delete(vrg.Annotations, wire.AnnotationDryRun)
-	delete(vrg.Annotations, wire.AnnotationFinalSyncUID)
+
+	for _, key := range wire.RoleAnnotations() {
+		delete(vrg.Annotations, key)
+	}
+
 	role{state: state}.storeIn(&vrg.Spec)
 
 	// Addresses are translated for one cluster only.

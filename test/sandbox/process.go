@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -237,7 +236,10 @@ var (
 func (p *process) ended() error {
 	log := p.log()
 
-	return fmt.Errorf("%s %w with %s\n%s", p.name, errEnded, p.cmd.ProcessState, cmp.Or(goCrash.FindString(log), lastLines(log, 20)))
+	// A restarted process appends to the log of the one before it.
+	causes := append([]string{lastLines(log, 20)}, goCrash.FindAllString(log, -1)...)
+
+	return fmt.Errorf("%s %w with %s\n%s", p.name, errEnded, p.cmd.ProcessState, causes[len(causes)-1])
 }
 
 func lastLines(text string, n int) string {

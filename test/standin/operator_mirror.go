@@ -16,8 +16,8 @@ import (
 const testFailoverAnnotation = "drplacementcontrol.ramendr.openshift.io/test-failover-dryrun"
 
 func (o *operator) promoteMirror(ctx context.Context, vrg *ramen.VolumeReplicationGroup, c claim) (progress, error) {
-	p := progress{prepared: true, finalSynced: true}
-	if c.Status.Phase != corev1.ClaimBound {
+	p := progress{prepared: true, finalSynced: true, unbound: c.Status.Phase != corev1.ClaimBound}
+	if p.unbound {
 		return p, nil
 	}
 
@@ -148,9 +148,11 @@ func (o *operator) restoreVolumes(ctx context.Context, s *store) error {
 }
 
 // validateExistingVolume refuses a PV that is on its way out, since a PVC that is restored for it would never be bound.
-// A PV stays Bound for a moment after its PVC has gone, so Ramen looks at the PVC too.
+// A PV stays Bound for a moment after its PVC has gone, so Ramen looks at the PVC too. A Released PV that is retained passes,
+// as it does with Ramen, and its PVC stays Pending.
 func (o *operator) validateExistingVolume(ctx context.Context, pv *corev1.PersistentVolume) error {
-	leaving := pv.Status.Phase == corev1.VolumeReleased || deleting(pv)
+	retained := pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
+	leaving := pv.Status.Phase == corev1.VolumeReleased && !retained || deleting(pv)
 
 	if pv.Status.Phase == corev1.VolumeBound && !leaving {
 		var pvc corev1.PersistentVolumeClaim

@@ -14,8 +14,8 @@ import (
 
 // progress is how far a primary has got with one PVC.
 type progress struct {
-	ready, sending, prepared, finalSynced bool
-	lastSync                              *metav1.Time
+	unbound, ready, sending, prepared, finalSynced bool
+	lastSync                                       *metav1.Time
 }
 
 func inFinalSync(vrg *ramen.VolumeReplicationGroup) bool {
@@ -175,6 +175,10 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 
 		if c.entry.ProtectedByVolSync && p.sending {
 			setConditions(&c.entry.Conditions, vrg.Generation, condition(sourceSetUp, true, "SourceInitialized", "Ready"))
+		}
+
+		if p.unbound {
+			setConditions(&c.entry.Conditions, vrg.Generation, condition(dataReady, false, "Progressing", "PVC not bound yet"))
 		}
 
 		entries = append(entries, c.entry)

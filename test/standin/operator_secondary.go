@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 )
 
 func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
@@ -48,6 +49,11 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 		return nil
 	}
 
+	// Ramen forgets the outcome of a restore only when a secondary's rdSpec is empty.
+	interrupted := slices.DeleteFunc(status.ProtectedPVCs, func(entry ramen.ProtectedPVC) bool {
+		return len(vrg.Spec.VolSync.RDSpec) == 0 || meta.FindStatusCondition(entry.Conditions, pvsRestored) == nil
+	})
+
 	status.ProtectedPVCs, status.RDInfo = nil, o.addresses(ctx, vrg)
 	ready, protected := "Unused", "Unused"
 
@@ -67,6 +73,7 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 		readiness = condition(dataReady, false, "Error", "No PVC is ready")
 	}
 
+	status.ProtectedPVCs = append(status.ProtectedPVCs, interrupted...)
 	report(vrg, readiness, condition(dataProtected, true, protected, "Volumes are secondary"))
 
 	return nil

@@ -58,7 +58,7 @@ func (o *operator) runSource(ctx context.Context, vrg *ramen.VolumeReplicationGr
 		return p, nil
 	}
 
-	err = errors.Join(o.shareKey(ctx, vrg, c.Namespace), o.deleteIfSeen(ctx, ref{destinationKind, at.key}))
+	err = errors.Join(o.shareKey(ctx, vrg, c.Namespace), o.deleteDestination(ctx, at.key))
 	if err != nil {
 		return p, err
 	}
@@ -194,9 +194,9 @@ func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicat
 	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), o.deleteIfSeen(ctx, ref{sourceKind, key})); err != nil {
 		return err
 	}
-	// Ramen never clears a destination's pause, so the spec is edited and not replaced.
+	// Ramen never clears a destination's pause. Writing a paused spec back could undo a user's resumption.
 	_, rd, err := getVolSync(ctx, o, ref{destinationKind, key})
-	if client.IgnoreNotFound(err) != nil {
+	if client.IgnoreNotFound(err) != nil || rd.Spec.Paused {
 		return err
 	}
 
@@ -233,11 +233,12 @@ func (o *operator) dropDestinations(
 	for _, rd := range all {
 		key := client.ObjectKeyFromObject(rd)
 
-		if slices.ContainsFunc(keep, func(d ramen.VolSyncReplicationDestinationSpec) bool { return keyOf(d.ProtectedPVC) == key }) {
+		isLocal := rd.GetLabels()[keepSnapshotLabel] != ""
+		if isLocal || slices.ContainsFunc(keep, func(d ramen.VolSyncReplicationDestinationSpec) bool { return keyOf(d.ProtectedPVC) == key }) {
 			continue
 		}
 
-		deletion := o.Delete(ctx, rd)
+		deletion := o.deleteDestination(ctx, key)
 		if deletion == nil && vrg.Spec.ReplicationState == ramen.Secondary {
 			deletion = o.Delete(ctx, Claim(key.Namespace, key.Name, ""))
 		}
@@ -276,25 +277,4 @@ func (o *operator) restoreDestination(ctx context.Context, vrg *ramen.VolumeRepl
 	}
 
 	return o.rollBack(ctx, vrg, pvc, rd)
-}
-
-// rollBack stops a destination and takes its PVC back to the last completed sync.
-func (o *operator) rollBack(
-	ctx context.Context, vrg *ramen.VolumeReplicationGroup, pvc *corev1.PersistentVolumeClaim, rd *volSyncObject,
-) error {
-	rd.Spec.Paused = true
-	if _, err := o.ensure(ctx, vrg, ref{destinationKind, client.ObjectKeyFromObject(pvc)}, &rd.Spec); err != nil {
-		return err
-	}
-
-	if used, err := inUse(ctx, o, pvc); err != nil || used {
-		return errors.Join(err, fmt.Errorf("PVC %s is still in use", pvc.Name))
-	}
-
-	id, err := o.site.volumeOf(ctx, pvc.Namespace, pvc.Name)
-	if err != nil {
-		return err
-	}
-
-	return o.site.data.Copy(o.site.snapshotID(client.ObjectKey{Namespace: pvc.Namespace, Name: rd.Status.LatestImage.Name}), id)
 }

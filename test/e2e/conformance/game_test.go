@@ -8,11 +8,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	ramen "github.com/ramendr/ramen/api/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Applications get random orders while the sites flap and the hub crashes. Then all stays up, and each application must
@@ -53,7 +48,7 @@ func testRandomOrdersAndFlappingSites(t *testing.T) {
 
 							return weatherErr
 						})
-						a.settleByAdvice(a.resumeDestinations, a.letTheScheduleRun)
+						a.settleByAdvice(a.resumeDestinations, a.bindReleasedVolumes, a.letTheScheduleRun)
 					}
 				}
 			}
@@ -75,25 +70,6 @@ func (a *app) play(random *rand.Rand, duration time.Duration, failovers bool) {
 		}
 
 		played += pause(random, 4*time.Second)
-	}
-}
-
-// resumeDestinations does what the docs leave to the user, after a failover was overtaken while its target was silent.
-func (a *app) resumeDestinations() {
-	for _, cluster := range sb.Clusters {
-		vrg, err := a.liveVRG(cluster)
-		if err != nil || vrg.Spec.ReplicationState != ramen.Secondary || vrg.Spec.Action != ramen.VRGActionFailover {
-			continue
-		}
-
-		for _, spec := range vrg.Spec.VolSync.RDSpec {
-			destination := &metav1.PartialObjectMetadata{
-				TypeMeta:   metav1.TypeMeta{APIVersion: "volsync.backube/v1alpha1", Kind: "ReplicationDestination"},
-				ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: spec.ProtectedPVC.Name},
-			}
-			resume := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"paused":false}}`))
-			must(a, client.IgnoreNotFound(cluster.Patch(a.Context(), destination, resume)))
-		}
 	}
 }
 

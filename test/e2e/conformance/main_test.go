@@ -67,6 +67,7 @@ func TestConformance(t *testing.T) {
 		all.addActions()
 		all.addCallOffs()
 		all.addLostWorks()
+		all.addReleasedVolume()
 		all.addStartOrder()
 		all.inTurns(16).run(t)
 	})

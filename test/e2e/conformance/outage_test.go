@@ -2,9 +2,6 @@ package conformance_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/drlatch/drlatch/test/sandbox"
@@ -70,27 +67,18 @@ func testOutage(t *testing.T) {
 		}
 	}
 
+	all.addPausedDestinations()
 	all.run(t)
 }
 
-// rebindByRunbook runs the runbook's own script for each PVC, with only its first line replaced.
+// rebindByRunbook runs the runbook's own script for each PVC.
 func (a *app) rebindByRunbook(on *sandbox.Cluster) {
 	a.Helper()
-
-	runbook, err := os.ReadFile(filepath.Join(sb.Root, "docs", "runbook.md"))
-	must(a, err)
-
-	_, script, found := strings.Cut(string(runbook), "ns=shop pvc=data\n")
-	if !found {
-		a.Fatal("the runbook has no such script")
-	}
-
-	script, _, _ = strings.Cut(script, "```")
 
 	for _, name := range a.claimNames() {
 		// On Ramen 4.21 the PVC belongs to the ReplicationSource, which the script deletes. Any owner may be gone by then.
 		a.shell(on, fmt.Sprintf(`kubectl patch pvc %s -n %s --type merge -p '{"metadata":{"ownerReferences":
 			[{"apiVersion":"v1","kind":"ConfigMap","name":"gone","uid":"0"}]}}'`, name, a.namespace))
-		a.shell(on, fmt.Sprintf("ns=%s pvc=%s\n%s", a.namespace, name, script))
+		a.runRunbook(on, "ns=shop pvc=data", fmt.Sprintf("ns=%s pvc=%s", a.namespace, name))
 	}
 }

@@ -228,6 +228,23 @@ func (a *app) follow(command string) {
 	must(a, client.IgnoreNotFound(sb.Hub.Get(a.Context(), a.key, a.edited)))
 }
 
+// runRunbook runs the runbook's script that begins with firstLine, with only that line replaced.
+func (a *app) runRunbook(on *sandbox.Cluster, firstLine, replacement string) {
+	a.Helper()
+	a.Logf("%s: the runbook's script for %s on %s", time.Now().Format(time.TimeOnly), replacement, on.Name)
+
+	runbook, err := os.ReadFile(filepath.Join(sb.Root, "docs", "runbook.md"))
+	must(a, err)
+
+	_, script, found := strings.Cut(string(runbook), firstLine+"\n")
+	if !found {
+		a.Fatalf("the runbook has no script that begins with %s", firstLine)
+	}
+
+	script, _, _ = strings.Cut(script, "```")
+	a.shell(on, replacement+"\n"+script)
+}
+
 func (a *app) shell(on *sandbox.Cluster, command string) {
 	a.Helper()
 	shell := on.Command(a.Context(), "sh", "-ec", command)

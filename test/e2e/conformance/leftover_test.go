@@ -1,0 +1,168 @@
+package conformance_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	ramen "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drlatch/drlatch/api/wire"
+	"github.com/drlatch/drlatch/internal/conditions"
+	"github.com/drlatch/drlatch/test/sandbox"
+)
+
+// addPausedDestinations needs an outage of east. Without Submariner, a promoted VRG keeps its destinations until it hears from the hub.
+func (all scenarios) addPausedDestinations() {
+	twoClaims := map[string]string{"uploads": sandbox.VolSyncClass, "logs": sandbox.VolSyncClass}
+
+	overtake := func(s *scenario, claims map[string]string) *app {
+		a := s.protect(kind{claims: claims, noSubmariner: true}, west)
+		resume := a.holdAt(promoting, east, func() { a.failOver(east) })
+		a.await("the rollback", func() error {
+			vrg, err := a.liveVRG(east)
+			if err == nil && conditions.Find(vrg.Status.Conditions, wire.ConditionClusterDataReady).Reason != "Restored" {
+				return errors.New("the PVCs are not restored")
+			}
+
+			return err
+		})
+		a.runResumeScript(east) // It must leave a primary's destinations paused.
+		s.together(east.CutOff)
+		a.failOver(west)
+		a.await("the demotion of the silent target", func() error {
+			vrg, err := a.desiredVRG(a.Context(), east)
+			if err == nil && vrg.Spec.ReplicationState != ramen.Secondary {
+				return errors.New("its work is primary")
+			}
+
+			return err
+		})
+		resume()
+		s.together(east.Restore)
+		a.await("the DRPC to name the paused destinations", func() error {
+			if a.pausedCluster() != east {
+				return errors.New("it does not")
+			}
+
+			return nil
+		})
+
+		return a
+	}
+
+	all["paused destinations hold a relocation"] = func(s *scenario) {
+		a := overtake(s, twoClaims)
+		a.relocate(east)
+		a.awaitMessage("drlatch explain when-a-secondarys-destinations-stay-paused")
+		a.letTheHubAct()
+		a.awaitWorkload(west)
+		a.resumeDestinations()
+		a.settleOn(east)
+	}
+
+	all["resumed destinations serve the next failover"] = func(s *scenario) {
+		a := overtake(s, twoClaims)
+		a.shell(sb.Hub, fmt.Sprintf("drlatch status %s -n %s | grep -q 'left the VolSync'", a.key.Name, a.key.Namespace))
+		a.resumeDestinations()
+		a.settleOn(west)
+		a.shell(sb.Hub, fmt.Sprintf("! drlatch status %s -n %s | grep 'VolSync dest'", a.key.Name, a.key.Namespace))
+		a.failOver(east)
+		a.settleOn(east)
+	}
+
+	all["a lone paused destination serves a failover"] = func(s *scenario) {
+		a := overtake(s, volSync.claims)
+		a.failOver(east)
+		a.settleOn(east)
+	}
+}
+
+// pausedCluster returns the cluster whose destinations the DRPC reports as paused, or nil.
+func (a *app) pausedCluster() *sandbox.Cluster {
+	drpc, err := a.observed()
+	if err != nil {
+		return nil
+	}
+
+	protected := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
+	for _, cluster := range sb.Clusters {
+		if protected != nil && protected.Reason == wire.ReasonDestinationsPaused && strings.Contains(protected.Message, "on "+cluster.Name) {
+			return cluster
+		}
+	}
+
+	return nil
+}
+
+// resumeDestinations follows the runbook if the DRPC asks for that.
+func (a *app) resumeDestinations() {
+	a.Helper()
+
+	if cluster := a.pausedCluster(); cluster != nil {
+		a.runResumeScript(cluster)
+	}
+}
+
+func (a *app) runResumeScript(on *sandbox.Cluster) {
+	a.Helper()
+	a.runRunbook(on, "vrg=shop vrg_ns=shop", fmt.Sprintf("vrg=%s vrg_ns=%s", a.key.Name, a.key.Namespace))
+}
+
+// addReleasedVolume plants the PV, since Ramen leaves one only if its demotion falls between the reconcile that restores a PVC
+// and the next, which protects it.
+func (all scenarios) addReleasedVolume() {
+	all["a Released PV on the target is bound by the runbook"] = func(s *scenario) {
+		a := s.protect(native, east)
+
+		pv := a.volumeOf(east, "data")
+		pv.ObjectMeta = metav1.ObjectMeta{Name: pv.Name, Annotations: pv.Annotations}
+		pv.Annotations["volumereplicationgroups.ramendr.openshift.io/ramen-restore"] = "True"
+		must(a, west.Create(a.Context(), pv))
+		a.await("the PV to be Released", func() error {
+			err := west.Get(a.Context(), client.ObjectKeyFromObject(pv), pv)
+			if err == nil && pv.Status.Phase != corev1.VolumeReleased {
+				return fmt.Errorf("it is %s", pv.Status.Phase)
+			}
+
+			return err
+		})
+
+		a.failOver(west)
+		a.awaitMessage("drlatch explain when-a-restored-pvc-stays-pending")
+		a.bindReleasedVolumes()
+		a.settleOn(west)
+	}
+}
+
+// volumeOf returns the PV that a PVC names, or an empty one.
+func (a *app) volumeOf(cluster *sandbox.Cluster, claim string) *corev1.PersistentVolume {
+	a.Helper()
+
+	pvc, pv := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
+	must(a, client.IgnoreNotFound(cluster.Get(a.Context(), client.ObjectKey{Namespace: a.namespace, Name: claim}, pvc)))
+
+	if pvc.Spec.VolumeName != "" {
+		must(a, client.IgnoreNotFound(cluster.Get(a.Context(), client.ObjectKey{Name: pvc.Spec.VolumeName}, pv)))
+	}
+
+	return pv
+}
+
+// bindReleasedVolumes follows the runbook for each PVC that the DRPC names, and whose PV is Released.
+func (a *app) bindReleasedVolumes() {
+	a.Helper()
+
+	for _, cluster := range sb.Clusters {
+		for name := range a.claims {
+			named := strings.Contains(a.message(), "PVC "+a.namespace+"/"+name+" is not bound")
+			if named && a.volumeOf(cluster, name).Status.Phase == corev1.VolumeReleased {
+				a.runRunbook(cluster, "ns=shop claim=data", fmt.Sprintf("ns=%s claim=%s", a.namespace, name))
+			}
+		}
+	}
+}
