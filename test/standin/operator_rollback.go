@@ -22,6 +22,11 @@ func (o *operator) rollBack(
 ) error {
 	key, image := client.ObjectKeyFromObject(pvc), rd.Status.LatestImage.Name
 
+	snapshot := ref{snapshotKind, client.ObjectKey{Namespace: key.Namespace, Name: image}}
+	if err := o.Get(ctx, snapshot.key, snapshot.object()); err != nil {
+		return fmt.Errorf("error getting volumesnapshot (%w)", err)
+	}
+
 	rd.Spec.Paused = true
 	if _, err := o.ensure(ctx, vrg, ref{destinationKind, key}, &rd.Spec); err != nil {
 		return err
@@ -36,7 +41,7 @@ func (o *operator) rollBack(
 		return err
 	}
 
-	if err := o.site.data.Copy(o.site.snapshotID(client.ObjectKey{Namespace: pvc.Namespace, Name: image}), id); err != nil {
+	if err := o.site.data.Copy(o.site.snapshotID(snapshot.key), id); err != nil {
 		return err
 	}
 
@@ -86,4 +91,30 @@ func (o *operator) deleteDestination(ctx context.Context, key client.ObjectKey) 
 	}
 
 	return o.deleteIfSeen(ctx, ref{destinationKind, key})
+}
+
+// pruneSnapshots deletes the image of every paused destination in a namespace but one. On a secondary, Ramen keeps only the
+// newest of the snapshots that a restore has used.
+func (o *operator) pruneSnapshots(ctx context.Context, vrg *ramen.VolumeReplicationGroup) error {
+	kept := map[string]bool{}
+
+	for _, destination := range vrg.Spec.VolSync.RDSpec {
+		key := keyOf(destination.ProtectedPVC)
+
+		_, rd, err := getVolSync(ctx, o.site.managed.cache, ref{destinationKind, key})
+		if err != nil || !rd.Spec.Paused {
+			continue
+		}
+
+		if kept[key.Namespace] {
+			key.Name = rd.Status.LatestImage.Name
+			if err := o.deleteIfSeen(ctx, ref{snapshotKind, key}); err != nil {
+				return err
+			}
+		}
+
+		kept[key.Namespace] = true
+	}
+
+	return nil
 }

@@ -185,7 +185,7 @@ func (o *operator) runDestinations(ctx context.Context, vrg *ramen.VolumeReplica
 		}
 	}
 
-	return nil
+	return o.pruneSnapshots(ctx, vrg)
 }
 
 func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicationGroup, entry ramen.ProtectedPVC) error {

@@ -18,9 +18,8 @@ import (
 
 // addPausedDestinations needs an outage of east. Without Submariner, a promoted VRG keeps its destinations until it hears from the hub.
 func (all scenarios) addPausedDestinations() {
-	twoClaims := map[string]string{"uploads": sandbox.VolSyncClass, "logs": sandbox.VolSyncClass}
-
-	overtake := func(s *scenario, claims map[string]string) *app {
+	overtake := func(s *scenario) *app {
+		claims := map[string]string{"uploads": sandbox.VolSyncClass, "logs": sandbox.VolSyncClass}
 		a := s.protect(kind{claims: claims, noSubmariner: true}, west)
 		resume := a.holdAt(promoting, east, func() { a.failOver(east) })
 		a.await("the rollback", func() error {
@@ -56,7 +55,7 @@ func (all scenarios) addPausedDestinations() {
 	}
 
 	all["paused destinations hold a relocation"] = func(s *scenario) {
-		a := overtake(s, twoClaims)
+		a := overtake(s)
 		a.relocate(east)
 		a.awaitMessage("drlatch explain when-a-secondarys-destinations-stay-paused")
 		a.letTheHubAct()
@@ -66,20 +65,53 @@ func (all scenarios) addPausedDestinations() {
 	}
 
 	all["resumed destinations serve the next failover"] = func(s *scenario) {
-		a := overtake(s, twoClaims)
-		a.shell(sb.Hub, fmt.Sprintf("drlatch status %s -n %s | grep -q 'left the VolSync'", a.key.Name, a.key.Namespace))
+		a := overtake(s)
+		a.awaitStatus("paused. No sync reaches them", true)
 		a.resumeDestinations()
 		a.settleOn(west)
-		a.shell(sb.Hub, fmt.Sprintf("! drlatch status %s -n %s | grep 'VolSync dest'", a.key.Name, a.key.Namespace))
+		a.awaitStatus("VolSync destination", false)
 		a.failOver(east)
 		a.settleOn(east)
 	}
 
-	all["a lone paused destination serves a failover"] = func(s *scenario) {
-		a := overtake(s, volSync.claims)
+	all["paused destinations serve a failover by the runbook"] = func(s *scenario) {
+		a := overtake(s)
 		a.failOver(east)
+		a.runRunbook(east, "ns=shop destination=data", fmt.Sprintf("ns=%s destination=%s", a.namespace, a.awaitLostSnapshot(east)))
 		a.settleOn(east)
 	}
+}
+
+// awaitStatus waits until `drlatch status` says the words of the application, or no longer does.
+func (a *app) awaitStatus(words string, said bool) {
+	a.Helper()
+	a.await("the plugin's status", func() error {
+		out, err := sb.Hub.Command(a.Context(), sb.Binary, "status", a.key.Name, "-n", a.key.Namespace).CombinedOutput()
+		if err == nil && strings.Contains(string(out), words) != said {
+			return fmt.Errorf("it says:\n%s", out)
+		}
+
+		return err
+	})
+}
+
+// awaitLostSnapshot returns the PVC that a promoted VRG cannot restore for lack of its snapshot.
+func (a *app) awaitLostSnapshot(on *sandbox.Cluster) (claim string) {
+	a.Helper()
+	a.await("a restore that lacks a snapshot", func() error {
+		vrg, err := a.liveVRG(on)
+		for _, pvc := range vrg.Status.ProtectedPVCs {
+			if strings.Contains(conditions.Find(pvc.Conditions, wire.ConditionPVsRestored).Message, "error getting volumesnapshot") {
+				claim = pvc.Name
+
+				return nil
+			}
+		}
+
+		return errors.Join(err, errors.New("the VRG reports none"))
+	})
+
+	return claim
 }
 
 // pausedCluster returns the cluster whose destinations the DRPC reports as paused, or nil.
