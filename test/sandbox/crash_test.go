@@ -40,7 +40,11 @@ func crashAPIServer(t *testing.T, times int) {
 	Must(t, err)
 
 	dir := t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\necho >> \"$0.runs\"\nif [ $(wc -l < \"$0.runs\") -le %d ]; then %s; fi\nexec \"$0.real\" \"$@\"\n", times, crash)
+	script := fmt.Sprintf(`#!/bin/sh
+echo >> "$0.runs"
+if [ $(wc -l < "$0.runs") -le %d ]; then %s; fi
+exec "$0.real" "$@"
+`, times, crash)
 	Must(t, os.WriteFile(filepath.Join(dir, "kube-apiserver"), []byte(script), 0o700))
 
 	for link, program := range map[string]string{"etcd": "etcd", "kubectl": "kubectl", "kube-apiserver.real": "kube-apiserver"} {

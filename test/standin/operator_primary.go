@@ -166,22 +166,7 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 			return false, err
 		}
 
-		c.entry.LastSyncTime = p.lastSync
-		if i := slices.IndexFunc(vrg.Status.ProtectedPVCs, c.is); i >= 0 && c.entry.ProtectedByVolSync {
-			if restored := meta.FindStatusCondition(vrg.Status.ProtectedPVCs[i].Conditions, pvsRestored); restored != nil {
-				c.entry.Conditions = []metav1.Condition{*restored}
-			}
-		}
-
-		if c.entry.ProtectedByVolSync && p.sending {
-			setConditions(&c.entry.Conditions, vrg.Generation, condition(sourceSetUp, true, "SourceInitialized", "Ready"))
-		}
-
-		if p.unbound {
-			setConditions(&c.entry.Conditions, vrg.Generation, condition(dataReady, false, "Progressing", "PVC not bound yet"))
-		}
-
-		entries = append(entries, c.entry)
+		entries = append(entries, c.entryWith(vrg, p))
 		all.ready, all.prepared, all.finalSynced = all.ready && p.ready, all.prepared && p.prepared, all.finalSynced && p.finalSynced
 	}
 
@@ -211,6 +196,26 @@ func (o *operator) promoteAll(ctx context.Context, vrg *ramen.VolumeReplicationG
 	report(vrg, readiness, o.dataProtection(ctx, vrg))
 
 	return all.ready, nil
+}
+
+// entryWith returns the PVC's entry in a primary's status.
+func (c claim) entryWith(vrg *ramen.VolumeReplicationGroup, p progress) ramen.ProtectedPVC {
+	c.entry.LastSyncTime = p.lastSync
+	if i := slices.IndexFunc(vrg.Status.ProtectedPVCs, c.is); i >= 0 && c.entry.ProtectedByVolSync {
+		if restored := meta.FindStatusCondition(vrg.Status.ProtectedPVCs[i].Conditions, pvsRestored); restored != nil {
+			c.entry.Conditions = []metav1.Condition{*restored}
+		}
+	}
+
+	if c.entry.ProtectedByVolSync && p.sending {
+		setConditions(&c.entry.Conditions, vrg.Generation, condition(sourceSetUp, true, "SourceInitialized", "Ready"))
+	}
+
+	if p.unbound {
+		setConditions(&c.entry.Conditions, vrg.Generation, condition(dataReady, false, "Progressing", "PVC not bound yet"))
+	}
+
+	return c.entry
 }
 
 func everyVolSyncPVCHas(entries []ramen.ProtectedPVC, conditionType string) bool {

@@ -74,6 +74,7 @@ func (o *operator) asSecondary(ctx context.Context, vrg *ramen.VolumeReplication
 	}
 
 	status.ProtectedPVCs = append(status.ProtectedPVCs, interrupted...)
+
 	report(vrg, readiness, condition(dataProtected, true, protected, "Volumes are secondary"))
 
 	return nil
