@@ -38,7 +38,7 @@ func (s *ClusterState) RestoreInterrupted() bool {
 func (p *planner) viewDestinations() {
 	for _, cluster := range p.clusters {
 		switch {
-		case !cluster.RestoreInterrupted() || p.DRPC.DeletionTimestamp != nil:
+		case !cluster.RestoreInterrupted():
 		case cluster.reconciledVRG() != nil:
 			p.view(cluster, cluster.sampleDestination())
 		case cluster.Destination != nil:

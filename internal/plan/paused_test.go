@@ -101,6 +101,19 @@ func TestPausedDestinationsHoldARelocationAndNoFailover(t *testing.T) {
 	}
 }
 
+func TestARelocationToAnOvertakenTargetEndsThoughDRIsBeingDisabled(t *testing.T) {
+	f := overtakenFleet(t)
+	f.order(ramen.ActionRelocate, west, false)
+	f.until(ramen.ProgressionRunningFinalSync)
+	f.delete()
+	f.reconcile(everyWrite)
+	f.settle()
+
+	if !f.released || f.placement.Current != west {
+		t.Errorf("placed on %q, and the DRPC says: %s", f.placement.Current, f.message())
+	}
+}
+
 func TestAnOvertakenRelocationFinishesOnlyTheRestoreOfAConsistencyGroup(t *testing.T) {
 	for group, demoted := range map[string]bool{"": true, "group": false} {
 		f := protectedFleet(t, volSync)
