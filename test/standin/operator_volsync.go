@@ -194,9 +194,9 @@ func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicat
 	if err := errors.Join(o.shareKey(ctx, vrg, key.Namespace), o.deleteIfSeen(ctx, ref{sourceKind, key})); err != nil {
 		return err
 	}
-	// Ramen never clears a destination's pause. Writing a paused spec back could undo a user's resumption.
+
 	_, rd, err := getVolSync(ctx, o, ref{destinationKind, key})
-	if client.IgnoreNotFound(err) != nil || rd.Spec.Paused {
+	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 
@@ -218,6 +218,11 @@ func (o *operator) runDestination(ctx context.Context, vrg *ramen.VolumeReplicat
 		}
 
 		options.DestinationPVC = key.Name
+	}
+
+	// Ramen never clears a destination's pause. Writing a paused spec back could undo a user's resumption.
+	if rd.Spec.Paused {
+		return nil
 	}
 
 	_, err = o.ensure(ctx, vrg, ref{destinationKind, key}, &rd.Spec)

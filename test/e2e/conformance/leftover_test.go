@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,9 +78,24 @@ func (all scenarios) addPausedDestinations() {
 	all["paused destinations serve a failover by the runbook"] = func(s *scenario) {
 		a := overtake(s)
 		a.failOver(east)
-		a.runRunbook(east, "ns=shop destination=data", fmt.Sprintf("ns=%s destination=%s", a.namespace, a.awaitLostSnapshot(east)))
+		a.retakeSnapshot(east, a.awaitLostSnapshot(east))
 		a.settleOn(east)
 	}
+}
+
+// retakeSnapshot runs the runbook's script twice. The first time, the volume seems newer than the last sync, and must be refused.
+func (a *app) retakeSnapshot(on *sandbox.Cluster, claim string) {
+	a.Helper()
+
+	runWithLastSync := func(at time.Time) {
+		a.shell(on, fmt.Sprintf(`kubectl patch replicationdestination %s -n %s --subresource status --type merge `+
+			`-p '{"status":{"lastSyncTime":%q}}'`, claim, a.namespace, at.UTC().Format(time.RFC3339)))
+		a.runRunbook(on, "ns=shop destination=data", fmt.Sprintf("ns=%s destination=%s", a.namespace, claim))
+	}
+
+	// Had the first run made the snapshot, the second would fail to create it.
+	runWithLastSync(time.Now().Add(-time.Hour))
+	runWithLastSync(time.Now())
 }
 
 // awaitStatus waits until `drlatch status` says the words of the application, or no longer does.
