@@ -58,7 +58,7 @@ func (all scenarios) addPausedDestinations() {
 	all["paused destinations hold a relocation"] = func(s *scenario) {
 		a := overtake(s)
 		a.relocate(east)
-		a.awaitMessage("drlatch explain when-a-secondarys-destinations-stay-paused")
+		a.followPointer("drlatch explain when-a-secondarys-destinations-stay-paused", "vrg=shop vrg_ns=shop")
 		a.letTheHubAct()
 		a.awaitWorkload(west)
 		a.resumeDestinations()
@@ -81,6 +81,13 @@ func (all scenarios) addPausedDestinations() {
 		a.retakeSnapshot(east, a.awaitLostSnapshot(east))
 		a.settleOn(east)
 	}
+}
+
+// followPointer waits for the DRPC to print a command, which must in turn print the script that begins with firstLine.
+func (a *app) followPointer(command, firstLine string) {
+	a.Helper()
+	a.awaitMessage(command)
+	a.shell(sb.Hub, fmt.Sprintf("%s | grep -q '%s'", command, firstLine))
 }
 
 // retakeSnapshot runs the runbook's script twice. The first time, the volume seems newer than the last sync, and must be refused.
@@ -181,7 +188,7 @@ func (all scenarios) addReleasedVolume() {
 		})
 
 		a.failOver(west)
-		a.awaitMessage("drlatch explain when-a-restored-pvc-stays-pending")
+		a.followPointer("drlatch explain when-a-restored-pvc-stays-pending", "ns=shop claim=data")
 		a.bindReleasedVolumes()
 		a.settleOn(west)
 	}
