@@ -249,7 +249,7 @@ func (a *Application) readDestinationView(ctx context.Context, cluster *plan.Clu
 	_, presence := view.Read[struct{}](viewed, cluster.Available)
 	paused := cluster.Available && presence != view.Absent && wire.Decode(viewed.Status.Result.Raw, &last) == nil && last.Spec.Paused
 
-	cluster.Destination = &plan.DestinationView{NamespacedName: ViewedRef(viewed).NamespacedName, Paused: paused, Pending: a.pending(viewed)}
+	cluster.Destination = &plan.DestinationView{Ref: ViewedRef(viewed), Paused: paused, Pending: a.pending(viewed)}
 
 	return nil
 }

@@ -108,7 +108,7 @@ func (s *site) observe() plan.ClusterState {
 	}
 
 	if s.viewedDestination != nil {
-		observed.Destination = &plan.DestinationView{NamespacedName: *s.viewedDestination}
+		observed.Destination = &plan.DestinationView{Ref: plan.Ref{Kind: plan.DestinationKind, NamespacedName: *s.viewedDestination}}
 	}
 
 	if s.namespace != nil {

@@ -3,10 +3,8 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drlatch/drlatch/api/wire"
 )
@@ -19,7 +17,7 @@ const explainPaused = "drlatch explain when-a-secondarys-destinations-stay-pause
 
 // DestinationView is the view of one ReplicationDestination that a restore may have paused.
 type DestinationView struct {
-	types.NamespacedName
+	Ref
 
 	Paused bool
 	// Pending is true while the view is new and has had no time to be answered.
@@ -42,7 +40,7 @@ func (p *planner) viewDestinations() {
 		case cluster.reconciledVRG() != nil:
 			p.view(cluster, cluster.sampleDestination())
 		case cluster.Destination != nil:
-			p.view(cluster, Ref{DestinationKind, cluster.Destination.NamespacedName})
+			p.view(cluster, cluster.Destination.Ref)
 		}
 
 		if cluster.Destination != nil && cluster.Destination.Pending {
@@ -56,9 +54,8 @@ func (p *planner) viewDestinations() {
 func (s *ClusterState) sampleDestination() Ref {
 	keys, unreceived := destinationKeys(s.DesiredVRG), s.unreceived()
 	first := slices.IndexFunc(keys, func(key string) bool { return !slices.Contains(unreceived, key) })
-	namespace, name, _ := strings.Cut(keys[max(0, first)], "/")
 
-	return Ref{DestinationKind, types.NamespacedName{Namespace: namespace, Name: name}}
+	return Ref{DestinationKind, splitKey(keys[max(0, first)])}
 }
 
 func (s *ClusterState) hasPausedDestinations() bool {

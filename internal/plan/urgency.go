@@ -135,7 +135,7 @@ func (p *planner) rankViews() {
 		}
 
 		if cluster.hasPausedDestinations() {
-			p.plan.Urgency[View{cluster.Name, Ref{DestinationKind, cluster.Destination.NamespacedName}}] = urgency
+			p.plan.Urgency[View{cluster.Name, cluster.Destination.Ref}] = urgency
 		}
 	}
 }

@@ -200,8 +200,7 @@ func allSynced(report *ramen.VolumeReplicationGroup) bool {
 
 // viewPVC asks for a view of a PVC, and returns its answer so far. The PVC is nil if it is known to be absent.
 func (p *planner) viewPVC(cluster *ClusterState, key string) (pvc *corev1.PersistentVolumeClaim, known bool) {
-	namespace, name, _ := strings.Cut(key, "/")
-	object := types.NamespacedName{Namespace: namespace, Name: name}
+	object := splitKey(key)
 
 	pvc, known = cluster.PVCs[object]
 
@@ -215,6 +214,13 @@ func (p *planner) viewPVC(cluster *ClusterState, key string) (pvc *corev1.Persis
 
 func keyOf(vrg *ramen.VolumeReplicationGroup, pvc *ramen.ProtectedPVC) string {
 	return cmp.Or(pvc.Namespace, vrg.Namespace) + "/" + pvc.Name
+}
+
+// splitKey undoes keyOf.
+func splitKey(key string) types.NamespacedName {
+	namespace, name, _ := strings.Cut(key, "/")
+
+	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
 func listedPVCs(report *ramen.VolumeReplicationGroup) sets.Set[string] {

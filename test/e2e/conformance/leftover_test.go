@@ -8,7 +8,6 @@ import (
 
 	ramen "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -144,9 +143,9 @@ func (a *app) pausedCluster() *sandbox.Cluster {
 		return nil
 	}
 
-	protected := meta.FindStatusCondition(drpc.Status.Conditions, ramen.ConditionProtected)
+	protected := conditions.Find(drpc.Status.Conditions, ramen.ConditionProtected)
 	for _, cluster := range sb.Clusters {
-		if protected != nil && protected.Reason == wire.ReasonDestinationsPaused && strings.Contains(protected.Message, "on "+cluster.Name) {
+		if protected.Reason == wire.ReasonDestinationsPaused && strings.Contains(protected.Message, "on "+cluster.Name) {
 			return cluster
 		}
 	}
